@@ -1,0 +1,1 @@
+"""Files that Windowsmith reads and writes."""

@@ -1,0 +1,1 @@
+"""Walls, rectified wall images, and the way from a texture back to the mesh."""

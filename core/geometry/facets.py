@@ -1,0 +1,99 @@
+"""Facets: connected, exactly coplanar sets of steep triangles, turned to face the open air."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.sparse import coo_array
+from scipy.sparse.csgraph import connected_components
+
+from ..arrays import Floats, Ints
+from ..model import Building
+from .visibility import Occluders
+
+#: A surface that leans further from the vertical is a roof.
+STEEPEST_LEAN = np.radians(20)
+COPLANAR = np.cos(np.radians(0.3))
+WELD_DISTANCE = 1e-3
+AREA_PER_PROBE = 1.0
+MOST_PROBES_PER_TRIANGLE = 400
+
+
+@dataclass(frozen=True)
+class Facets:
+    #: (t,) indices into the building's triangles, and the facet of each.
+    triangles: Ints
+    facet_of: Ints
+    #: The rest hold one row for each facet.
+    normals: Floats
+    centres: Floats
+    areas: Floats
+    #: The corners of the facet's bounding box.
+    lowest: Floats
+    highest: Floats
+    #: Whether any of it faces the open air.
+    visible: Ints
+
+
+def _coplanar_components(corners: Floats, normals: Floats) -> Ints:
+    # Welding by position joins faces that share no vertex, as in most glTF files.
+    grid = np.round((corners - corners[0, 0]).reshape(-1, 3) / WELD_DISTANCE).astype(np.int64)
+    order = np.lexsort(grid.T)
+    vertex = np.empty(len(grid), np.int64)
+    vertex[order] = np.cumsum(np.r_[False, np.diff(grid[order], axis=0).any(axis=1)])
+    start, end = vertex, np.roll(vertex.reshape(-1, 3), 1, axis=1).ravel()
+    edge = np.minimum(start, end) * len(grid) + np.maximum(start, end)
+    order = np.argsort(edge, kind="stable")
+    shared = np.diff(edge[order]) == 0
+    a, b = order[:-1][shared] // 3, order[1:][shared] // 3
+    flat = (normals[a] * normals[b]).sum(axis=1) > COPLANAR
+    links = coo_array((np.ones(flat.sum()), (a[flat], b[flat])), shape=(len(corners),) * 2)
+    return connected_components(links, directed=False)[1]
+
+
+def _probes(corners: Floats, areas: Floats) -> tuple[Floats, Ints]:
+    """Points spread evenly over the triangles, and the triangle of each."""
+    counts = np.clip(np.ceil(areas / AREA_PER_PROBE), 1, MOST_PROBES_PER_TRIANGLE).astype(int)
+    owner = np.repeat(np.arange(len(corners)), counts)
+    rank = np.arange(len(owner)) - np.repeat(np.cumsum(counts) - counts, counts)
+    # A low-discrepancy sequence that starts at the centroid.
+    weights = (1 / 3 + rank[:, None] * np.array([0.7548776662, 0.5698402910])) % 1
+    weights = np.where(weights.sum(axis=1, keepdims=True) > 1, 1 - weights, weights)
+    first = corners[owner, 0]
+    return first + np.einsum("nk,nkd->nd", weights, corners[owner, 1:] - first[:, None]), owner
+
+
+def find_facets(building: Building, occluders: Occluders, skipped_textures: Sequence[int]) -> Facets | None:
+    """None where the building has no steep, textured triangle."""
+    corners = building.vertices[building.triangles]
+    usable = ~np.isin(building.texture_of, [-1, *skipped_textures]) & np.isfinite(building.uvs).all(axis=(1, 2))
+    triangles = np.flatnonzero(usable & np.isfinite(corners).all(axis=(1, 2)))
+    corners = corners[triangles]
+    scaled = np.cross(corners[:, 1] - corners[:, 0], corners[:, 2] - corners[:, 0]) / 2
+    areas = np.linalg.norm(scaled, axis=1)
+    steep = (areas > 1e-8) & (abs(scaled[:, 2]) <= np.sin(STEEPEST_LEAN) * areas)
+    if not steep.any():
+        return None
+    triangles, corners, scaled, areas = triangles[steep], corners[steep], scaled[steep], areas[steep]
+    facet_of = _coplanar_components(corners, scaled / areas[:, None])
+
+    order = np.argsort(facet_of, kind="stable")
+    starts = np.flatnonzero(np.r_[True, np.diff(facet_of[order]) > 0])
+    facet_areas = np.add.reduceat(areas[order], starts)
+    normals = np.add.reduceat(scaled[order], starts)
+    normals /= np.linalg.norm(normals, axis=1, keepdims=True)
+    centres = np.add.reduceat((corners.mean(axis=1) * areas[:, None])[order], starts) / facet_areas[:, None]
+
+    points, owner = _probes(corners, areas)
+    probed = facet_of[owner]
+    visible = np.zeros(len(starts), dtype=bool)
+    visible[probed[occluders.sees_the_sky(points, normals[probed])]] = True
+    # A facet that is shut in at the front and open at the back has a flipped normal.
+    points, probed = points[~visible[probed]], probed[~visible[probed]]
+    flipped = np.unique(probed[occluders.sees_the_sky(points, -normals[probed])])
+    normals[flipped] *= -1
+    visible[flipped] = True
+
+    lowest = np.minimum.reduceat(corners.min(axis=1)[order], starts)
+    highest = np.maximum.reduceat(corners.max(axis=1)[order], starts)
+    return Facets(triangles, facet_of, normals, centres, facet_areas, lowest, highest, visible)

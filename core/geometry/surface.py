@@ -1,0 +1,66 @@
+"""A wall together with its textures: the link between places on the wall and places in the images."""
+
+from functools import cached_property
+
+import numpy as np
+import shapely
+
+from ..arrays import Boxes, Floats, Ints
+from ..model import Building, Wall
+from .textures import TextureStore
+
+
+def affine_maps(sources: Floats, targets: Floats) -> Floats:
+    """(n, 3, k) matrices that take [x, y, 1] in each source triangle to its target: barycentric interpolation."""
+    return np.linalg.solve(np.concatenate([sources, np.ones_like(sources[..., :1])], axis=-1), targets)
+
+
+def apply_maps(maps: Floats, points: Floats) -> Floats:
+    return np.einsum("...i,...ik->...k", points, maps[..., :2, :]) + maps[..., 2, :]
+
+
+def signed_areas(triangles: Floats) -> Floats:
+    a, b = triangles[:, 1] - triangles[:, 0], triangles[:, 2] - triangles[:, 0]
+    return (a[:, 0] * b[:, 1] - a[:, 1] * b[:, 0]) / 2
+
+
+class Surface:
+    """Its arrays hold one row for each triangle of the wall, from the back to the front."""
+
+    def __init__(self, building: Building, wall: Wall, store: TextureStore) -> None:
+        self.building, self.wall, self.store = building, wall, store
+        areas = abs(signed_areas(wall.corners))
+        rows = np.argsort(wall.corners[..., 2].mean(axis=1).round(3), kind="stable")
+        rows = rows[areas[rows] > 1e-9]
+        self.areas, self.corners = areas[rows], wall.corners[rows]
+        self.flat = self.corners[..., :2]
+        self.texture_of = building.texture_of[wall.triangles[rows]]
+        self.uvs = building.uvs[wall.triangles[rows]].astype(float)
+        self.to_uv = affine_maps(self.flat, self.uvs)
+        self.to_depth = affine_maps(self.flat, self.corners[..., 2:])
+        self.shapes = shapely.polygons(self.flat)
+        self._index = shapely.STRtree(self.shapes)
+
+    @cached_property
+    def densities(self) -> Floats:
+        """(n, 2) texels a metre, along the sharpest direction and the most blurred one."""
+        used, slot = np.unique(self.texture_of, return_inverse=True)
+        sizes = np.array([self.store.size(self.building.textures[index]) for index in used])
+        return np.linalg.svd(self.to_uv[:, :2] * sizes[slot, None], compute_uv=False)
+
+    @cached_property
+    def density(self) -> float:
+        """Texels a metre on the wall as a whole."""
+        each = np.sqrt(self.densities.prod(axis=1))
+        order = np.argsort(each)
+        return float(each[order][np.searchsorted(np.cumsum(self.areas[order]), self.areas.sum() / 2)])
+
+    def near(self, box: Boxes) -> Ints:
+        """The rows whose bounds meet `box`, from the back to the front."""
+        return np.sort(self._index.query(shapely.box(*box)))
+
+    def row_at(self, points: Floats) -> Ints:
+        """The foremost triangle at each of (n, 2) points, or -1."""
+        rows = np.full(len(points), -1)
+        np.maximum.at(rows, *self._index.query(shapely.points(points), "intersects"))
+        return rows

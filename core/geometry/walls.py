@@ -1,0 +1,110 @@
+"""Groups a building's facets into walls."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import shapely
+
+from ..arrays import Bools, Floats, Ints
+from ..model import Building, Wall
+from .facets import Facets, find_facets
+from .visibility import Occluders
+
+#: How far a wall's surface may stand out of its plane: enough for recesses, gentle curves and scanning noise.
+RELIEF = 0.35
+WIDEST_TURN = np.cos(np.radians(20))
+#: The small triangles of a scanned mesh point much more at random.
+WIDEST_TURN_OF_SMALL = np.cos(np.radians(50))
+SMALL_AREA = 1.0
+#: Facets with a wider gap between them in plan are separate walls.
+WIDEST_GAP = 0.3
+SHORTEST_SIDE = 0.5
+SMALLEST_AREA = 0.5
+
+
+def axes_facing(normal: Floats) -> Floats:
+    """Rows right, up and outward, as someone in front of the surface sees them."""
+    right = np.array([-normal[1], normal[0], 0]) / np.hypot(normal[0], normal[1])
+    return np.array([right, np.cross(normal, right), normal])
+
+
+class _Grower:
+    """Grows one wall at a time from a seed facet, refitting its plane as it goes."""
+
+    def __init__(self, facets: Facets) -> None:
+        self.facets = facets
+        self.free = facets.visible.astype(bool)
+        self._plan = shapely.STRtree(shapely.box(*facets.lowest[:, :2].T, *facets.highest[:, :2].T))
+        extent = facets.highest - facets.lowest
+        self._half_length, self._half_height = np.hypot(extent[:, 0], extent[:, 1]) / 2, extent[:, 2] / 2
+        self._middles = (facets.lowest + facets.highest) / 2
+
+    def grow(self, seed: int) -> tuple[Ints, Floats, Floats]:
+        """The facets of the seed's wall, and a point and the normal of its plane."""
+        facets, members = self.facets, np.array([seed])
+        centre, normal = facets.centres[seed], facets.normals[seed]
+        for _ in range(16):
+            low, high = facets.lowest[members, :2].min(axis=0), facets.highest[members, :2].max(axis=0)
+            reach = 1 + np.linalg.norm(high - low) / 2
+            near = np.sort(self._plan.query(shapely.box(*(low - reach), *(high + reach))))
+            near = near[self.free[near]]
+            grown = self._run_through(seed, near[self._fits(near, centre, normal) | (near == seed)], normal)
+            if np.array_equal(grown, members):
+                break
+            members = grown
+            weights = facets.areas[members] / facets.areas[members].sum()
+            centre, normal = weights @ facets.centres[members], weights @ facets.normals[members]
+            normal /= np.linalg.norm(normal)
+        self.free[members] = False
+        return members, centre, normal
+
+    def _fits(self, near: Ints, centre: Floats, normal: Floats) -> Bools:
+        facets = self.facets
+        turn = facets.normals[near] @ normal
+        swing = facets.normals[near] - turn[:, None] * normal
+        tilt = np.hypot(*swing[:, :2].T) * self._half_length[near] + abs(swing[:, 2]) * self._half_height[near]
+        distance = abs((facets.centres[near] - centre) @ normal)
+        small = facets.areas[near] < SMALL_AREA
+        return np.where(
+            small,
+            (turn > WIDEST_TURN_OF_SMALL) & (distance < RELIEF),
+            (turn > WIDEST_TURN) & (distance + tilt < RELIEF),
+        )
+
+    def _run_through(self, seed: int, near: Ints, normal: Floats) -> Ints:
+        """Those of `near` that form an unbroken stretch with the seed, seen from above."""
+        along = self._middles[near] @ axes_facing(normal)[0]
+        order = np.argsort(along - self._half_length[near])
+        starts, ends = (along - self._half_length[near])[order], (along + self._half_length[near])[order]
+        run = np.cumsum(np.r_[False, starts[1:] > np.maximum.accumulate(ends)[:-1] + WIDEST_GAP])
+        return np.sort(near[order][run == run[near[order] == seed]])
+
+
+def find_walls(building: Building, occluders: Occluders, skipped_textures: Sequence[int] = ()) -> list[Wall]:
+    """The walls that face the open air, ordered clockwise by the way they face, starting from +Y."""
+    facets = find_facets(building, occluders, skipped_textures)
+    if facets is None:
+        return []
+    order = np.argsort(facets.facet_of, kind="stable")
+    triangles_of = np.split(facets.triangles[order], np.cumsum(np.bincount(facets.facet_of))[:-1])
+    grower = _Grower(facets)
+    walls = []
+    for seed in np.argsort(-facets.areas.round(6), kind="stable").tolist():
+        if not grower.free[seed]:
+            continue
+        members, centre, normal = grower.grow(seed)
+        if facets.areas[members].sum() < SMALLEST_AREA:
+            continue
+        triangles = np.concatenate([triangles_of[member] for member in members])
+        axes = axes_facing(normal)
+        corners = (building.vertices[building.triangles[triangles]] - centre) @ axes.T
+        shift = np.append(corners[..., :2].min(axis=(0, 1)), 0)
+        wall = Wall(centre + shift @ axes, axes, triangles, corners - shift)
+        if wall.size.min() >= SHORTEST_SIDE:
+            walls.append(wall)
+    return sorted(walls, key=_place_in_order)
+
+
+def _place_in_order(wall: Wall) -> tuple[float, ...]:
+    azimuth = round(np.degrees(np.arctan2(*wall.axes[2, :2]))) % 360
+    return azimuth, *(wall.axes @ wall.origin).round(2)

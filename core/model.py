@@ -1,0 +1,113 @@
+"""The values that cross between Blender, the worker and the command. Lengths are metres, and Z is up."""
+
+from dataclasses import dataclass, field
+from pathlib import Path
+
+import numpy as np
+
+from .arrays import Floats, Ints
+
+
+@dataclass(frozen=True)
+class Texture:
+    name: str
+    #: A picture file, or a .npy file of 8-bit RGB with the top row first.
+    path: Path
+    #: What lies outside 0..1, in Blender's words: REPEAT, EXTEND, CLIP or MIRROR.
+    extension: str = "REPEAT"
+
+
+@dataclass(frozen=True, eq=False)
+class Building:
+    name: str
+    #: (v, 3) float64 in world space.
+    vertices: Floats
+    #: (t, 3) indices into `vertices`, counter-clockwise seen from the front.
+    triangles: Ints
+    #: (t, 3, 2), with v pointing up.
+    uvs: Floats
+    textures: tuple[Texture, ...]
+    #: (t,) indices into `textures`; -1 where a triangle has none.
+    texture_of: Ints
+
+
+@dataclass(frozen=True, eq=False)
+class Wall:
+    """Steep triangles that lie near one plane. Its x runs along `right` and its y along `up`, from `origin`."""
+
+    origin: Floats
+    #: Rows: right, up, and the outward normal.
+    axes: Floats
+    #: (n,) indices into the building's triangles.
+    triangles: Ints
+    #: (n, 3, 3): each corner's x, y and distance in front of the plane.
+    corners: Floats
+
+    @property
+    def size(self) -> Floats:
+        return self.corners[..., :2].max(axis=(0, 1))
+
+    def to_world(self, points: Floats) -> Floats:
+        """(..., 2) points on the plane, or (..., 3) points off it."""
+        return self.origin + points @ self.axes[: points.shape[-1]]
+
+
+@dataclass(frozen=True, eq=False)
+class Window:
+    #: "window" or "door".
+    kind: str
+    score: float
+    #: The number of its wall within the building.
+    wall: int
+    #: (n, 3) in world space, on the wall's surface, counter-clockwise seen from outside.
+    outline: Floats
+    #: Rows: right, up, and the outward normal.
+    axes: Floats
+    #: Index of the building's texture that shows most of it.
+    texture: int
+    #: The page that holds its crop, and where on it each corner of the outline lies.
+    page: int = -1
+    uvs: Floats = field(default_factory=lambda: np.zeros((0, 2)))
+
+    @property
+    def flat(self) -> Floats:
+        """(n, 2): the outline around its centre."""
+        return (self.outline - self.centre) @ self.axes[:2].T
+
+    @property
+    def centre(self) -> Floats:
+        """The middle of its bounding rectangle."""
+        local = (self.outline - self.outline[0]) @ self.axes.T
+        return self.outline[0] + (local.min(axis=0) + local.max(axis=0)) / 2 @ self.axes
+
+    @property
+    def width(self) -> float:
+        return float(np.ptp(self.outline @ self.axes[0]))
+
+    @property
+    def height(self) -> float:
+        return float(np.ptp(self.outline @ self.axes[1]))
+
+
+@dataclass(frozen=True)
+class Region:
+    """The window paper's prompts on one texture, in pixels from its top left corner."""
+
+    #: The image's name or file name.
+    image: str
+    #: x0, y0, x1, y1; None for the whole texture.
+    box: tuple[float, float, float, float] | None = None
+    #: Each is a click inside one window. Without any, the whole box is searched.
+    points: tuple[tuple[float, float], ...] = ()
+
+
+@dataclass(frozen=True)
+class Findings:
+    #: For each building, its windows in the order of wall, row and column.
+    windows: tuple[tuple[Window, ...], ...]
+    #: PNG files: one for each window, or shared atlas pages.
+    pages: tuple[Path, ...]
+    #: What ran the networks, such as "cpu, float32".
+    device: str
+    seconds: dict[str, float]
+    warnings: tuple[str, ...] = ()

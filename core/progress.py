@@ -1,0 +1,16 @@
+"""How long work reports on itself."""
+
+from collections.abc import Callable
+from typing import TypeAlias
+
+#: Takes the share that is done (0 to 1) and a few words on the current step. It may raise to stop the work.
+Progress: TypeAlias = Callable[[float, str], None]
+
+
+def silent(done: float, step: str) -> None:
+    """For callers that show no progress."""
+
+
+def part(progress: Progress, start: float, end: float) -> Progress:
+    """Maps a step's own 0 to 1 on to `start` to `end` of the whole."""
+    return lambda done, step: progress(start + done * (end - start), step)
