@@ -1,0 +1,97 @@
+"""The ResNet-50 that says whether a crop shows a window."""
+
+import itertools
+from collections.abc import Sequence
+from pathlib import Path
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+from torch.nn.utils import fuse_conv_bn_eval
+from torchvision.models import ResNet, resnet50
+
+from .. import boxes as bx
+from ..arrays import Boxes, Floats, Pixels
+from ..engine.catalogue import RESNET50
+from ..settings import Folders
+from .device import Device
+from .srim import Resizer, resize_all
+from .weights import load_weights, read_weights
+
+#: Context on each side of a box, as a share of its size.
+MARGIN = 0.45
+#: The window paper's fixed margin, in pixels.
+PAPER_MARGIN = 7
+
+
+def imagenet_normalised(rgb: Tensor) -> Tensor:
+    """(n, 3, h, w) in 0..255, as networks trained on ImageNet (and SAM2) expect it."""
+    mean, spread = rgb.new_tensor([[123.675, 116.28, 103.53], [58.395, 57.12, 57.375]])[..., None, None]
+    return (rgb - mean) / spread
+
+
+def _cut(picture: Pixels, boxes: Boxes) -> list[Pixels]:
+    spans = np.round(bx.clipped(boxes, *picture.shape[1::-1])).astype(int)
+    return [picture[y0:y1, x0:x1, :3] for x0, y0, x1, y1 in spans]
+
+
+def paper_crops(picture: Pixels, boxes: Boxes) -> list[Pixels]:
+    return _cut(picture, boxes + np.array([-1, -1, 1, 1]) * PAPER_MARGIN)
+
+
+def context_crops(picture: Pixels, boxes: Boxes) -> list[Pixels]:
+    """Crops with a margin that scales with the box, stretched to an even contrast whatever the light."""
+    crops = []
+    for crop in _cut(picture, bx.around(bx.centres(boxes), bx.sizes(boxes) * (1 + 2 * MARGIN) + 4)):
+        detail = crop.astype(np.float32) - crop.mean(dtype=np.float32)
+        crops.append((120 + detail * (55 / (detail.std() + 4))).clip(0, 255).astype(np.uint8))
+    return crops
+
+
+def imagenet_resnet50(models_folder: Path) -> ResNet:
+    network, path = resnet50(), RESNET50.path(models_folder)
+    load_weights(network, read_weights(path), path)
+    return network
+
+
+class VerifierNetwork(nn.Module):
+    """ImageNet's ResNet-50, split into the part that stays as published and the part that we train."""
+
+    def __init__(self, models_folder: Path) -> None:
+        super().__init__()
+        net = imagenet_resnet50(models_folder)
+        stem = net.conv1, net.bn1, net.relu, net.maxpool
+        self.published = nn.Sequential(*stem, net.layer1, net.layer2, net.layer3, net.layer4[:-1])
+        self.tuned = nn.Sequential(net.layer4[-1], net.avgpool, nn.Flatten(), nn.Linear(2048, 1), nn.Flatten(0))
+
+    def folded(self) -> "VerifierNetwork":
+        """Merges the published part's batch norms into its convolutions, after which it cannot be trained."""
+        for module in list(self.published.eval().modules()):
+            for (name, conv), (next_name, norm) in itertools.pairwise(list(module.named_children())):
+                if isinstance(conv, nn.Conv2d) and isinstance(norm, nn.BatchNorm2d):
+                    setattr(module, name, fuse_conv_bn_eval(conv, norm))
+                    setattr(module, next_name, nn.Identity())
+        return self
+
+    def features(self, rgb: Tensor) -> Tensor:
+        return self.published(imagenet_normalised(rgb).contiguous(memory_format=torch.channels_last))
+
+    def forward(self, rgb: Tensor) -> Tensor:
+        """One logit for each of (n, 3, 224, 224) crops in 0..255."""
+        return self.tuned(self.features(rgb))
+
+
+class Verifier:
+    def __init__(self, folders: Folders, device: Device, resizer: Resizer) -> None:
+        network, path = VerifierNetwork(folders.models).folded(), folders.weights / "verifier.safetensors"
+        load_weights(network.tuned, read_weights(path), path)
+        self._network, self._device, self._resizer = device.place(network), device, resizer
+
+    def logits(self, crops: Sequence[Pixels]) -> Floats:
+        if not crops:
+            return np.zeros(0)
+        with self._device.inference():
+            logits = self._device.batched(
+                lambda part: self._network(resize_all(crops[part], self._resizer)), len(crops), 8
+            )
+        return logits.float().cpu().numpy().astype(float)

@@ -1,0 +1,37 @@
+"""Reading and writing network weights."""
+
+from collections.abc import Mapping
+from pathlib import Path
+
+from safetensors import SafetensorError
+from safetensors.torch import load_file, save_file
+from torch import Tensor, nn
+
+from ..errors import EngineError
+from ..files import replacing
+
+FORMAT = "1"
+
+
+def read_weights(path: Path) -> dict[str, Tensor]:
+    try:
+        return load_file(path)
+    except (OSError, SafetensorError) as error:
+        raise EngineError(f"The model file {path} is missing or damaged; download or copy it again.") from error
+
+
+def load_weights(network: nn.Module, weights: Mapping[str, Tensor], source: Path) -> None:
+    """Fails unless `weights` fills the network exactly."""
+    try:
+        network.load_state_dict(weights)
+    except RuntimeError as error:
+        raise EngineError(f"The model file {source} holds another network; download or copy it again.") from error
+
+
+def write_weights(weights: Mapping[str, Tensor], path: Path) -> None:
+    halved = {
+        key: (value.half() if value.is_floating_point() else value).contiguous().cpu() for key, value in weights.items()
+    }
+    with replacing(path) as partial:
+        save_file(halved, partial, metadata={"windowsmith_format": FORMAT})
+        partial.chmod(0o644)
