@@ -1,0 +1,86 @@
+"""The worker process. It takes one job folder a line on standard input, and exits when that closes.
+
+A job folder holds `request.json`. The worker keeps `progress.json` current and ends with `answer.json`.
+"""
+
+import errno
+import importlib
+import json
+import os
+import queue
+import shutil
+import subprocess
+import sys
+import threading
+import time
+import traceback
+from contextlib import suppress
+from pathlib import Path
+
+from ..errors import WindowsmithError
+from ..files import write_json
+from ..progress import Progress
+
+#: Task -> the module whose `run(request, folder, progress)` does it.
+TASKS = {"find": ".find_task", "download": ".download_task", "install": ".install_task"}
+#: Programs that a task has started, which must end with the worker.
+children: set[subprocess.Popen[str]] = set()
+
+
+def explain(error: Exception) -> str:
+    """One sentence for the user, whatever went wrong."""
+    if isinstance(error, WindowsmithError):
+        return str(error)
+    if isinstance(error, ImportError):
+        return f"The engine cannot load {error.name or 'a package'}; install the engine again."
+    if isinstance(error, MemoryError) or any(s in str(error) for s in ("out of memory", "can't allocate memory")):
+        return "Memory ran out; close other programs, or work on fewer buildings at a time."
+    if isinstance(error, OSError) and error.errno == errno.ENOSPC:
+        return "The disk is full; free some space and try again."
+    if isinstance(error, OSError) and error.filename:
+        return f"{error.filename} cannot be used ({error.strerror}); check the path and its permissions."
+    first_line = next(iter(str(error).splitlines()), "")
+    return f"Windowsmith met an unexpected {type(error).__name__} ({first_line}); please report it."
+
+
+def _reporter(folder: Path) -> Progress:
+    last, last_step = 0.0, ""
+
+    def report(done: float, step: str) -> None:
+        nonlocal last, last_step
+        if step != last_step or time.monotonic() - last > 0.1:
+            last, last_step = time.monotonic(), step
+            # Windows refuses the rename while Blender reads the file; the next report will do.
+            with suppress(PermissionError):
+                write_json(folder / "progress.json", [done, step])
+
+    return report
+
+
+def _listen(jobs: "queue.Queue[Path]") -> None:
+    folder = None
+    # A blocking read of standard input can stall the loading of DLLs on Windows, so this reads a copy of it.
+    with os.fdopen(os.dup(sys.stdin.fileno()), "rb") as lines, open(os.devnull, "rb") as nothing:
+        os.dup2(nothing.fileno(), sys.stdin.fileno())
+        for line in lines:
+            jobs.put(folder := Path(json.loads(line)))
+    for child in list(children):
+        child.kill()
+    # If Blender has crashed, nobody else is left to tidy up.
+    if folder:
+        shutil.rmtree(folder, ignore_errors=True)
+    os._exit(0)
+
+
+def serve() -> None:
+    jobs: queue.Queue[Path] = queue.Queue()
+    threading.Thread(target=_listen, args=(jobs,), daemon=True).start()
+    while folder := jobs.get():
+        try:
+            request = json.loads((folder / "request.json").read_bytes())
+            task = importlib.import_module(TASKS[request["task"]], __package__)
+            answer = {"result": task.run(request, folder, _reporter(folder))}
+        except Exception as error:
+            traceback.print_exc()
+            answer = {"error": explain(error)}
+        write_json(folder / "answer.json", answer)
