@@ -1,0 +1,1 @@
+"""Data sets, synthetic facades and the trainers of the shipped weights."""
