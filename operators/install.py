@@ -1,0 +1,28 @@
+"""Install Engine."""
+
+from typing import Any
+
+import bpy
+
+from ..core.engine.client import Steps
+from ..core.settings import Settings
+from ..scene import engine
+from .job import Job
+
+
+class WINDOWSMITH_OT_install_engine(Job, bpy.types.Operator):
+    """Download PyTorch and the models into a folder of their own. After a failure it goes on where it stopped"""
+
+    bl_idname = "windowsmith.install_engine"
+    bl_label = "Install Engine"
+    __annotations__ = {
+        "again": bpy.props.BoolProperty(
+            name="Repair", description="Also go over an engine that seems complete", options={"SKIP_SAVE"}
+        )
+    }
+
+    def steps(self, context: Any) -> Steps[str]:
+        return engine.install(Settings.read_from(context.scene.windowsmith).sam_size, again=self.again)
+
+    def summarise(self, device: str) -> tuple[str, tuple[str, ...]]:
+        return f"The engine is ready ({device})", ()

@@ -1,0 +1,126 @@
+"""Decides what a new run does with the windows that a building has already."""
+
+import hashlib
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+
+from ..core import boxes as bx
+from ..core.arrays import Floats
+from ..core.model import Window
+from .ledger import Entry, read_ledger
+from .materials import colour_source
+from .reading import transformed
+from .shading import image_digest, shading_digest
+from .windows import corners_in_building
+
+#: Two outlines are the same window if they share this much of the smaller one.
+SAME_WINDOW = 0.3
+#: How far, in metres, a window may have been pushed in or out and still be that window.
+SAME_DEPTH = 1.1
+UNMOVED = 1e-3
+
+
+@dataclass
+class Plan:
+    #: Each window to make, with its id and the object that it updates, if any.
+    wanted: list[tuple[Window, str, Any]] = field(default_factory=list)
+    #: Objects from an earlier run that this one did not find again.
+    obsolete: list[Any] = field(default_factory=list)
+    #: The ledger's entries that stay as they are.
+    kept: dict[str, Entry] = field(default_factory=dict)
+
+
+class Looks:
+    """Digests of windows' materials and images. Atlas pages are shared, so each is worked out once."""
+
+    def __init__(self) -> None:
+        self._known: dict[int, str] = {}
+
+    def of(self, mesh: Any) -> str:
+        material = mesh.materials[0] if len(mesh.materials) == 1 else None
+        if material is None:
+            return ""
+        if material.session_uid not in self._known:
+            source = colour_source(material)
+            image = source and source.image_node.image
+            intact = image and image.packed_file and not image.is_dirty
+            self._known[material.session_uid] = (
+                shading_digest(material) + image_digest(image.packed_file.data) if intact else ""
+            )
+        return self._known[material.session_uid]
+
+
+def _is_untouched(obj: Any, entry: Entry, to_metres: Floats, looks: Looks) -> bool:
+    now, made = corners_in_building(obj), np.array(entry.corners)
+    unmoved = now.shape == made.shape and abs((now - made) @ to_metres[:3, :3].T).max() < UNMOVED
+    return bool(unmoved and not obj.modifiers and looks.of(obj.data) == entry.look)
+
+
+class _Places:
+    """Outlines in world space, to be searched for the ones that a window covers."""
+
+    def __init__(self, outlines: Sequence[Floats]) -> None:
+        self._outlines = outlines
+        self._low = np.array([outline.min(axis=0) for outline in outlines]).reshape(-1, 3) - SAME_DEPTH
+        self._high = np.array([outline.max(axis=0) for outline in outlines]).reshape(-1, 3) + SAME_DEPTH
+
+    def covered_by(self, window: Window) -> list[int]:
+        """The best match first."""
+        near = (self._low <= window.outline.max(axis=0)) & (self._high >= window.outline.min(axis=0))
+        shares = {}
+        for index in np.flatnonzero(near.all(axis=1)).tolist():
+            own, other = (
+                (points - window.outline[0]) @ window.axes.T for points in (window.outline, self._outlines[index])
+            )
+            a, b = bx.bounds(own[:, :2]), bx.bounds(other[:, :2])
+            if (
+                abs(other[:, 2]).max() < SAME_DEPTH
+                and bx.overlap(a, b) > SAME_WINDOW * min(bx.areas(a), bx.areas(b)) > 1e-4
+            ):
+                shares[index] = float(bx.iou(a, b)) - abs(other[:, 2]).mean()
+        return sorted(shares, key=lambda index: -shares[index])
+
+
+def _new_id(building_name: str, local_centre: Floats, taken: set[str]) -> str:
+    """From the window's place, so that the same model gives the same ids on every run."""
+    window_id = repr((building_name, (local_centre.round(2) + 0.0).tolist()))
+    while (window_id := hashlib.sha256(window_id.encode()).hexdigest()[:16]) in taken:
+        pass
+    taken.add(window_id)
+    return window_id
+
+
+def plan(building: Any, existing: Sequence[Any], found: Sequence[Window], to_metres: Floats, *, add_only: bool) -> Plan:
+    """Windows that the user changed, added or removed stay that way. Removing all of them starts afresh."""
+    ledger = read_ledger(building) if existing else {}
+    looks, result = Looks(), Plan(kept=dict(ledger))
+    ours: dict[str, Any] = {}
+    theirs = []
+    for obj in existing:
+        window_id = obj.get("id")
+        if window_id in ledger and window_id not in ours and _is_untouched(obj, ledger[window_id], to_metres, looks):
+            ours[window_id] = obj
+        elif obj.data.vertices:
+            theirs.append(corners_in_building(obj))
+    theirs += [np.array(entry.corners) for key, entry in ledger.items() if key not in ours]
+    blocked = _Places([transformed(to_metres, corners) for corners in theirs])
+    ids = list(ours)
+    earlier = _Places([transformed(to_metres, np.array(ledger[key].corners)) for key in ids])
+    taken, to_local = set(ledger), np.linalg.inv(to_metres)
+    for window in found:
+        if blocked.covered_by(window):
+            continue
+        match = next((ids[index] for index in earlier.covered_by(window) if ids[index] in ours), None)
+        if match is None:
+            result.wanted.append((window, _new_id(building.name, transformed(to_local, window.centre), taken), None))
+        elif not add_only:
+            result.wanted.append((window, match, ours.pop(match)))
+    parents = {obj.parent for obj in building.users_scene[0].objects} if ours else set()
+    for window_id, obj in ours.items():
+        if not add_only and obj.name == ledger[window_id].name and obj not in parents:
+            result.obsolete.append(obj)
+            del result.kept[window_id]
+    return result
