@@ -1,0 +1,40 @@
+"""Parses the command line. Each command loads its heavy modules only when it runs."""
+
+import sys
+from argparse import ArgumentParser
+from collections.abc import Sequence
+from importlib.metadata import version
+
+from ..core.engine.worker import explain
+from ..core.errors import WindowsmithError
+from . import compare_resizers, demo, detect, enrich, evaluate, experiment, train
+from .options import UsageError
+
+COMMANDS = {
+    "demo": demo,
+    "enrich": enrich,
+    "detect": detect,
+    "evaluate": evaluate,
+    "train": train,
+    "experiment": experiment,
+    "compare-resizers": compare_resizers,
+}
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    """Returns 0 when done and 1 when some input failed; a wrong call exits with 2."""
+    parser = ArgumentParser(prog="windowsmith", description="Turns the windows painted on buildings into objects.")
+    parser.add_argument("--version", action="version", version=version("windowsmith"))
+    commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
+    for name, module in COMMANDS.items():
+        module.declare(commands.add_parser(name, help=module.__doc__, description=module.__doc__))
+    parsed = parser.parse_args(arguments)
+    try:
+        return int(COMMANDS[parsed.command].run(parsed))
+    except UsageError as error:
+        commands.choices[parsed.command].error(str(error))
+    except (WindowsmithError, OSError, MemoryError) as error:
+        print(f"windowsmith: {explain(error)}", file=sys.stderr)
+        return 1
+    except KeyboardInterrupt:
+        return 130

@@ -1,0 +1,63 @@
+"""Train the prompter, EDSR or the verifier, or label aerial textures for them to learn from."""
+
+from argparse import ArgumentParser, Namespace
+from pathlib import Path
+
+from .options import UsageError, add_machine_options, add_settings, at_least, folders_from
+
+DEFAULT_STEPS = {"prompter": 2600, "edsr": 2000, "verifier": 640}
+
+
+def declare(parser: ArgumentParser) -> None:
+    add = parser.add_argument
+    add("what", choices=(*DEFAULT_STEPS, "labels"))
+    add("-o", "--output", type=Path, required=True, metavar="DIR", help="folder for the result and checkpoints")
+    add("--photos", type=Path, nargs="+", default=[], metavar="FILE", help="COCO or VIA labels of rectified facades")
+    add("--aerial", type=Path, metavar="DIR", help="unlabelled aerial textures")
+    add("--walls", type=Path, nargs="+", default=[], metavar="FILE", help="labelled aerial walls at 14 pixels a metre")
+    add("--fine-tune", action="store_true", help="go on from the prompter in --weights, not from ImageNet")
+    add("--steps", type=at_least(1), help=", ".join(f"{name}: {steps}" for name, steps in DEFAULT_STEPS.items()))
+    add("--seed", type=at_least(0), default=0)
+    add_settings(parser, only=("device",))
+    add_machine_options(parser)
+
+
+def run(arguments: Namespace) -> int:
+    what, aerial, folders = arguments.what, arguments.aerial, folders_from(arguments)
+    if (aerial or what == "labels") and not (aerial and aerial.is_dir()):
+        raise UsageError("give --aerial a folder of pictures")
+    if what != "labels" and not arguments.photos:
+        raise UsageError("give --photos a COCO or VIA file")
+
+    from ..core.detection.device import Device
+    from ..core.detection.proposing import Proposer
+    from ..core.formats.labels import read_labels
+    from ..core.formats.pictures import read_picture
+    from ..training.aerial import label_aerial
+    from ..training.datasets import load_labelled, load_scenery
+    from ..training.edsr import train_edsr
+    from ..training.loop import Run
+    from ..training.prompter import train_prompter
+    from ..training.verifier import train_verifier
+    from ..training.walls import WallStream
+
+    device = Device.choose(arguments.device)
+    if what == "labels":
+        print(f"Wrote {label_aerial(aerial, Proposer(folders.weights, device), arguments.output)}")
+        return 0
+    job = Run(arguments.output, folders.models, device, arguments.steps or DEFAULT_STEPS[what], arguments.seed)
+    scenery = load_scenery(aerial) if aerial else []
+    if what == "edsr":
+        labelled = [picture for path in arguments.photos for picture in read_labels(path) if picture.split == "train"]
+        written = train_edsr(job, [read_picture(picture.path) for picture in labelled] + scenery)
+    else:
+        photos, walls = load_labelled(arguments.photos, "train"), load_labelled(arguments.walls, "train", rescale=False)
+        stream = WallStream([sample for _, sample in photos], scenery, [sample for _, sample in walls])
+        if what == "prompter":
+            written = train_prompter(
+                job, stream, folders.weights / "prompter.safetensors" if arguments.fine_tune else None
+            )
+        else:
+            written = train_verifier(job, stream, folders)
+    print(f"Wrote {written}")
+    return 0
