@@ -31,7 +31,7 @@ def quiet_blender() -> Iterator[None]:
     for stream in streams:
         stream.flush()
     saved = [os.dup(number) for number in (1, 2)]
-    with open(os.devnull, "wb") as nowhere:
+    with Path(os.devnull).open("wb") as nowhere:
         for number in (1, 2):
             os.dup2(nowhere.fileno(), number)
     try:

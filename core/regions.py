@@ -29,7 +29,7 @@ def regions_by_image(
             points = np.array(region.points, dtype=float).reshape(-1, 2)
             if not (bx.sizes(box).min() >= 2 and ((points >= box[:2]) & (points <= box[2:])).all()):
                 raise InputError(
-                    f'A region or point lies outside "{region.image}" ({width:.0f} x {height:.0f}) or outside its region; '
+                    f'A region or point lies outside "{region.image}" ({width:.0f} x {height:.0f}) or its region; '
                     "give pixels from the top left corner."
                 )
             matched.setdefault(path, []).append(region)

@@ -64,7 +64,8 @@ def enrich(
         raise InputError("No mesh is selected; select a textured building first.")
     with tempfile.TemporaryDirectory(prefix="windowsmith-", ignore_cleanup_errors=True) as name:
         folder, start = Path(name), time.perf_counter()
-        reader, readings, warnings = Reader(folder), [], []
+        reader, readings = Reader(folder), []
+        warnings: list[str] = []
         for obj in buildings:
             try:
                 if obj.library:

@@ -81,3 +81,5 @@ def export(folder: Path, name: str, kinds: Collection[str]) -> None:
                 target.mkdir(exist_ok=True)
             else:
                 shutil.move(path, target)
+    for image in bpy.data.images:
+        image.filepath_raw = image.filepath_raw.replace(aside, str(folder.absolute()))

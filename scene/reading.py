@@ -75,7 +75,8 @@ class Reader:
         render_map = next((layer for layer in mesh.uv_layers if layer.active_render), mesh.uv_layers[0])
         uv_maps: dict[str, Floats] = {}
         uvs, texture_of = np.zeros((len(loops), 3, 2), np.float32), np.full(len(loops), -1, np.int32)
-        textures, materials, missing = [], [], []
+        textures: list[Texture] = []
+        materials, missing = [], []
         order = np.argsort(slots, kind="stable")
         for triangles in np.split(order, np.flatnonzero(np.diff(slots[order])) + 1):
             material = self._material(obj, mesh, slots[triangles[0]])

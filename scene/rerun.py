@@ -45,7 +45,7 @@ class Looks:
             return ""
         if material.session_uid not in self._known:
             source = colour_source(material)
-            image = source and source.image_node.image
+            image: Any = source and source.image_node.image
             intact = image and image.packed_file and not image.is_dirty
             self._known[material.session_uid] = (
                 shading_digest(material) + image_digest(image.packed_file.data) if intact else ""

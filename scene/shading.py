@@ -15,7 +15,7 @@ _WALL_ONLY = ("TEX_IMAGE", "NORMAL_MAP", "VERTEX_COLOR", "ATTRIBUTE")
 def _described(tree: Any) -> list[object]:
     parts: list[object] = []
     for node in tree.nodes:
-        values = [getattr(socket, "default_value", None) for socket in node.inputs if socket.enabled]
+        values: list[Any] = [getattr(socket, "default_value", None) for socket in node.inputs if socket.enabled]
         parts += [node.type, node.mute, getattr(node, "blend_type", None), getattr(node, "operation", None)]
         parts += [value[:] if hasattr(value, "__len__") else value for value in values]
         if node.type == "GROUP" and node.node_tree:

@@ -26,8 +26,8 @@ def lint(programs: Path) -> int:
             ([programs / "ruff", "check"], ROOT),
             ([programs / "ruff", "format", "--check"], ROOT),
             ([*mypy, "--exclude", "/scripts/", "windowsmith"], folder),
-            ([*mypy, "."], ROOT / "scripts"),
-            ([programs / "lint-imports", "--config", settings, "--no-cache"], folder),
+            ([*mypy, "--explicit-package-bases", "."], ROOT / "scripts"),
+            ([programs / "lint-imports", "--no-cache", "--no-logo", settings], folder),
         ]
         return max(subprocess.run(command, cwd=where).returncode for command, where in checks)
 

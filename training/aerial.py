@@ -56,9 +56,10 @@ def _upright(rgb: Pixels, teacher: Proposer) -> Pixels | None:
 
     # Oblique cameras keep a building's verticals near one of the image's axes.
     ways = [(a, b) for a, b in itertools.permutations(_main_directions(rgb)) if abs(b).max() > 0.85]
-    best, (across, down) = max(((merit(way), way) for way in ways), key=lambda pair: pair[0], default=(0, (0, 0)))
-    if best < 1.5:
+    merits = [merit(way) for way in ways]
+    if (best := max(merits, default=0)) < 1.5:
         return None
+    across, down = ways[merits.index(best)]
     return _straightened(rgb, across, -down if merit((across, -down)) > best else down, LONGEST_SIDE)
 
 

@@ -39,7 +39,7 @@ def _with_panes_joined(sample: Sample) -> Sample:
 def load_labelled(files: Sequence[Path], *splits: str, rescale: bool = True) -> list[tuple[str, Sample]]:
     """Each picture that has windows, with its building. `rescale` brings photographs to the prompter's scale."""
     samples = []
-    for path, picture in ((path, picture) for path in files for picture in read_labels(path)):
+    for path, picture in ((file, entry) for file in files for entry in read_labels(file)):
         if (splits and picture.split not in splits) or not bx.areas(picture.of("window")).any():
             continue
         kinds = [KINDS[name] for name in picture.categories if name in KINDS]

@@ -54,7 +54,7 @@ class Device:
             yield
 
     def place(self, network: Network) -> Network:
-        return network.to(self.where, memory_format=torch.channels_last).eval()  # type: ignore[call-overload,no-any-return]
+        return network.to(self.where, memory_format=torch.channels_last).eval()  # type: ignore[call-overload]
 
     def tensor(self, pictures: Pixels) -> Tensor:
         """(n, h, w, channels) uint8 as (n, channels, h, w) floats in 0..255."""

@@ -65,7 +65,7 @@ class Prompter(nn.Module):
         with torch.autocast(x.device.type, enabled=False):
             out = self.predict(x.float())
         reach = (out[:, len(KINDS) :].clamp(max=3).exp() * 10).permute(0, 2, 3, 1)
-        cells = cell_centres(*out.shape[2:], device=out.device)
+        cells = cell_centres(out.shape[2], out.shape[3], out.device)
         return out[:, : len(KINDS)], torch.cat([cells - reach[..., :2], cells + reach[..., 2:]], dim=-1)
 
 

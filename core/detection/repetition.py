@@ -57,7 +57,7 @@ class Neighbours:
     def support(self, scores: Floats) -> Floats:
         """0 to 1: how far a likely twin in its row, and one in its column, vouch for each box."""
         vouching = self.likeness * scores[self.index]
-        return sum((vouching * line).max(axis=1, initial=0) for line in (self.same_row, self.same_column)) / 2
+        return np.mean([(vouching * line).max(axis=1, initial=0) for line in (self.same_row, self.same_column)], axis=0)
 
 
 def gaps(picture: Pixels, found: Candidates) -> Candidates:

@@ -41,7 +41,7 @@ _RENAMES = (
 
 
 def _renamed(published: dict[str, Tensor]) -> dict[str, Tensor]:
-    weights = {}
+    weights: dict[str, Tensor] = {}
     for key, value in published.items():
         if key == "prompt_encoder.point_embed.weight":
             weights |= {f"sam_prompt_encoder.point_embeddings.{i}.weight": row[None] for i, row in enumerate(value)}

@@ -81,7 +81,8 @@ def find_on_wall(
         return []
     found, looks, leader = Candidates(found.boxes, expit(odds), found.is_door)[kept], looks[kept], leader[kept]
 
-    boxes, shapes = found.boxes, {}
+    boxes = found.boxes
+    shapes: dict[int, Floats] = {}
     if stages.sam2:
         with stopwatch.stage("sam2"):
             boxes, shapes = _outlined(picture, density, found.boxes, leader, networks)

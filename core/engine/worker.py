@@ -60,7 +60,7 @@ def _reporter(folder: Path) -> Progress:
 def _listen(jobs: "queue.Queue[Path]") -> None:
     folder = None
     # A blocking read of standard input can stall the loading of DLLs on Windows, so this reads a copy of it.
-    with os.fdopen(os.dup(sys.stdin.fileno()), "rb") as lines, open(os.devnull, "rb") as nothing:
+    with os.fdopen(os.dup(sys.stdin.fileno()), "rb") as lines, Path(os.devnull).open("rb") as nothing:
         os.dup2(nothing.fileno(), sys.stdin.fileno())
         for line in lines:
             jobs.put(folder := Path(json.loads(line)))

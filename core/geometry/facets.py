@@ -7,12 +7,15 @@ import numpy as np
 from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 
-from ..arrays import Floats, Ints
+from ..arrays import Bools, Floats, Ints
 from ..model import Building
 from .visibility import Occluders
 
 #: A surface that leans further from the vertical is a roof.
 STEEPEST_LEAN = np.radians(20)
+#: The small triangles of a scanned wall point much more at random, so they count up to this lean.
+SMALL_AREA = 1.0
+STEEPEST_LEAN_OF_SMALL = np.radians(70)
 COPLANAR = np.cos(np.radians(0.3))
 WELD_DISTANCE = 1e-3
 AREA_PER_PROBE = 1.0
@@ -31,8 +34,12 @@ class Facets:
     #: The corners of the facet's bounding box.
     lowest: Floats
     highest: Floats
-    #: Whether any of it faces the open air.
-    visible: Ints
+    #: Whether it is steep and some of it faces the open air.
+    is_facade: Bools
+
+
+def is_steep(normals: Floats) -> Bools:
+    return abs(normals[..., 2]) <= np.sin(STEEPEST_LEAN)
 
 
 def _coplanar_components(corners: Floats, normals: Floats) -> Ints:
@@ -71,7 +78,7 @@ def find_facets(building: Building, occluders: Occluders, skipped_textures: Sequ
     corners = corners[triangles]
     scaled = np.cross(corners[:, 1] - corners[:, 0], corners[:, 2] - corners[:, 0]) / 2
     areas = np.linalg.norm(scaled, axis=1)
-    steep = (areas > 1e-8) & (abs(scaled[:, 2]) <= np.sin(STEEPEST_LEAN) * areas)
+    steep = (areas > 1e-8) & (abs(scaled[:, 2]) <= np.sin(STEEPEST_LEAN_OF_SMALL) * areas)
     if not steep.any():
         return None
     triangles, corners, scaled, areas = triangles[steep], corners[steep], scaled[steep], areas[steep]
@@ -84,8 +91,9 @@ def find_facets(building: Building, occluders: Occluders, skipped_textures: Sequ
     normals /= np.linalg.norm(normals, axis=1, keepdims=True)
     centres = np.add.reduceat((corners.mean(axis=1) * areas[:, None])[order], starts) / facet_areas[:, None]
 
-    points, owner = _probes(corners, areas)
-    probed = facet_of[owner]
+    upright = is_steep(normals)[facet_of]
+    points, owner = _probes(corners[upright], areas[upright])
+    probed = facet_of[upright][owner]
     visible = np.zeros(len(starts), dtype=bool)
     visible[probed[occluders.sees_the_sky(points, normals[probed])]] = True
     # A facet that is shut in at the front and open at the back has a flipped normal.

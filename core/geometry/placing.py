@@ -7,6 +7,7 @@ import shapely
 
 from ..arrays import Floats
 from ..model import Window
+from .facets import is_steep
 from .surface import Surface, apply_maps
 from .walls import axes_facing
 
@@ -53,9 +54,11 @@ def place(surface: Surface, outline: Floats, kind: str, score: float, wall_numbe
     if len(flat) < 3 or np.ptp(flat, axis=0).min() < SHORTEST_SIDE:
         return None
     normal = np.append(-to_depth[:2, 0], 1) @ surface.wall.axes
+    normal /= np.linalg.norm(normal)
+    if not is_steep(normal):
+        return None
     world = surface.wall.to_world(np.column_stack([flat, apply_maps(to_depth, flat)]))
-    axes = axes_facing(normal / np.linalg.norm(normal))
-    return Window(kind, float(score), wall_number, world, axes, int(surface.texture_of[main]))
+    return Window(kind, float(score), wall_number, world, axes_facing(normal), int(surface.texture_of[main]))
 
 
 def _largest_piece(covered: shapely.Geometry) -> shapely.Polygon:

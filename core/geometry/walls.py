@@ -7,15 +7,14 @@ import shapely
 
 from ..arrays import Bools, Floats, Ints
 from ..model import Building, Wall
-from .facets import Facets, find_facets
+from .facets import SMALL_AREA, Facets, find_facets, is_steep
 from .visibility import Occluders
 
 #: How far a wall's surface may stand out of its plane: enough for recesses, gentle curves and scanning noise.
 RELIEF = 0.35
 WIDEST_TURN = np.cos(np.radians(20))
-#: The small triangles of a scanned mesh point much more at random.
-WIDEST_TURN_OF_SMALL = np.cos(np.radians(50))
-SMALL_AREA = 1.0
+WIDEST_TURN_OF_SMALL = np.cos(np.radians(75))
+RELIEF_OF_SMALL = 0.5
 #: Facets with a wider gap between them in plan are separate walls.
 WIDEST_GAP = 0.3
 SHORTEST_SIDE = 0.5
@@ -33,7 +32,7 @@ class _Grower:
 
     def __init__(self, facets: Facets) -> None:
         self.facets = facets
-        self.free = facets.visible.astype(bool)
+        self.free = facets.is_facade | (facets.areas < SMALL_AREA)
         self._plan = shapely.STRtree(shapely.box(*facets.lowest[:, :2].T, *facets.highest[:, :2].T))
         extent = facets.highest - facets.lowest
         self._half_length, self._half_height = np.hypot(extent[:, 0], extent[:, 1]) / 2, extent[:, 2] / 2
@@ -52,7 +51,9 @@ class _Grower:
             if np.array_equal(grown, members):
                 break
             members = grown
-            weights = facets.areas[members] / facets.areas[members].sum()
+            # Small facets that lean or are hidden only fill holes in the picture; they have no say in the plane.
+            weights = facets.areas[members] * facets.is_facade[members]
+            weights /= weights.sum()
             centre, normal = weights @ facets.centres[members], weights @ facets.normals[members]
             normal /= np.linalg.norm(normal)
         self.free[members] = False
@@ -67,7 +68,7 @@ class _Grower:
         small = facets.areas[near] < SMALL_AREA
         return np.where(
             small,
-            (turn > WIDEST_TURN_OF_SMALL) & (distance < RELIEF),
+            (turn > WIDEST_TURN_OF_SMALL) & (distance < RELIEF_OF_SMALL),
             (turn > WIDEST_TURN) & (distance + tilt < RELIEF),
         )
 
@@ -90,10 +91,10 @@ def find_walls(building: Building, occluders: Occluders, skipped_textures: Seque
     grower = _Grower(facets)
     walls = []
     for seed in np.argsort(-facets.areas.round(6), kind="stable").tolist():
-        if not grower.free[seed]:
+        if not (grower.free[seed] and facets.is_facade[seed]):
             continue
         members, centre, normal = grower.grow(seed)
-        if facets.areas[members].sum() < SMALLEST_AREA:
+        if facets.areas[members] @ facets.is_facade[members] < SMALLEST_AREA or not is_steep(normal):
             continue
         triangles = np.concatenate([triangles_of[member] for member in members])
         axes = axes_facing(normal)
