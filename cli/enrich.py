@@ -91,7 +91,7 @@ def enrich_model(
     from ..core.formats.report import write_report
     from ..scene.enriching import FINDING, enrich, to_the_end
     from ..scene.exporting import export
-    from ..scene.importing import open_model
+    from ..scene.importing import open_model, scene_origin
     from ..scene.reporting import describe
 
     with progress_bar(model.name) as progress:
@@ -116,7 +116,7 @@ def enrich_model(
         stage: round(taken, 3) for stage, taken in (outcome.seconds | {"export": time.perf_counter() - start}).items()
     }
     details = {"preset": settings.preset, "device": outcome.device, "seconds": seconds, "warnings": outcome.warnings}
-    write_report(stem.with_name(f"{stem.name}.windows.json"), model.name, buildings, **details)
+    write_report(stem.with_name(f"{stem.name}.windows.json"), model.name, buildings, origin=scene_origin(), **details)
     return outcome
 
 

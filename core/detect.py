@@ -48,7 +48,7 @@ def detect_windows(rgb: Pixels, settings: Settings, networks: Networks) -> list[
         extent = np.array(rgb.shape[1::-1])
         outlines = [
             Outline((o.points * extent / picture.shape[1::-1]).clip(0, extent), o.score, o.kind)
-            for o in find_on_wall(picture, PIXELS_PER_METRE / zoom, networks, Stopwatch())
+            for o in find_on_wall(picture, PIXELS_PER_METRE / zoom, settings.threshold, networks, Stopwatch())
         ]
     else:
         outlines = []

@@ -11,6 +11,6 @@ def silent(done: float, step: str) -> None:
     """For callers that show no progress."""
 
 
-def part(progress: Progress, start: float, end: float) -> Progress:
-    """Maps a step's own 0 to 1 on to `start` to `end` of the whole."""
-    return lambda done, step: progress(start + done * (end - start), step)
+def part(progress: Progress, start: float, end: float, name: str = "") -> Progress:
+    """Maps a step's own 0 to 1 on to `start` to `end` of the whole. `name` fills in for an empty step."""
+    return lambda done, step: progress(start + done * (end - start), step or name)

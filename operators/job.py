@@ -48,7 +48,7 @@ class Job:
     def invoke(self, context: Any, event: Any) -> set[str]:
         if bpy.app.background:
             return self.execute(context)
-        self._steps, self._idle = self.steps(context), False
+        self._steps, self._idle, self._line = self.steps(context), False, ""
         self._timer = context.window_manager.event_timer_add(TICK, window=context.window)
         status.running, status.stop_requested, status.messages = True, False, ()
         outcome = self._advance(context)
@@ -91,8 +91,11 @@ class Job:
         except Exception:
             self.cancel(context)
             raise
-        context.workspace.status_text_set(f"Windowsmith: {status.step}, {status.done:.0%}. Esc stops it.")
-        _redraw(context)
+        # Drawing takes processor time from the worker, so it waits for something new to show.
+        if (line := f"Windowsmith: {status.step}, {status.done:.0%}. Esc stops it.") != self._line:
+            self._line = line
+            context.workspace.status_text_set(line)
+            _redraw(context)
         return None
 
     def _succeed(self, result: Any) -> set[str]:

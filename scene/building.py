@@ -133,5 +133,5 @@ def _attach(part: _Part, building: Any, before: Entry | None, offset: float) -> 
         obj.visible_shadow = False
     obj.data = part.mesh
     obj.matrix_parent_inverse, obj.matrix_basis = Matrix(), part.place
-    label(obj, part.window, part.id)
-    return Entry(before.name if before else obj.name, corners_in_building(obj).round(6).tolist(), offset, part.look)
+    label(obj, part.window, part.id, offset)
+    return Entry(before.name if before else obj.name, corners_in_building(obj).round(6).tolist(), part.look)

@@ -66,6 +66,9 @@ def enrich(
         folder, start = Path(name), time.perf_counter()
         reader, readings = Reader(folder), []
         warnings: list[str] = []
+        # A script can change a mesh without telling Blender, which would then hand out the old one.
+        for obj in buildings:
+            obj.data.update_tag()
         for obj in buildings:
             try:
                 if obj.library:

@@ -18,8 +18,6 @@ class Entry:
     name: str
     #: Its corners in the building's own coordinates, with the offset.
     corners: list[list[float]]
-    #: Metres in front of the wall.
-    offset: float
     #: A digest of its material and image.
     look: str
 

@@ -68,6 +68,7 @@ def window_mesh(window: Window, offset: float, to_metres: Floats) -> tuple[Any, 
     return mesh, Matrix(place.tolist())
 
 
-def label(obj: Any, window: Window, window_id: str) -> None:
+def label(obj: Any, window: Window, window_id: str, offset: float) -> None:
+    obj["offset"] = round(offset, 6)
     obj[MARK], obj["id"], obj["kind"], obj["wall"] = FORMAT, window_id, window.kind, window.wall
     obj["width"], obj["height"], obj["score"] = (round(v, 4) for v in (window.width, window.height, window.score))

@@ -21,7 +21,7 @@ def lint(programs: Path) -> int:
     with tempfile.TemporaryDirectory() as folder:
         Path(folder, "windowsmith").symlink_to(ROOT, target_is_directory=True)
         settings = ROOT / "pyproject.toml"
-        mypy = [programs / "mypy", "--config-file", settings, "--cache-dir", ROOT / ".mypy_cache"]
+        mypy: list[str | Path] = [programs / "mypy", "--config-file", settings, "--cache-dir", ROOT / ".mypy_cache"]
         checks: list[tuple[list[str | Path], str | Path]] = [
             ([programs / "ruff", "check"], ROOT),
             ([programs / "ruff", "format", "--check"], ROOT),

@@ -16,7 +16,7 @@ def programs(environment: Path) -> Path:
 
 
 def _pip(environment: Path, *arguments: object) -> None:
-    command = [programs(environment) / "python", "-m", "pip", "--disable-pip-version-check", *map(str, arguments)]
+    command = [str(programs(environment) / "python"), "-m", "pip", "--disable-pip-version-check", *map(str, arguments)]
     subprocess.run(command, check=True, cwd=ROOT, env=os.environ | {"SAM2_BUILD_CUDA": "0"})
 
 

@@ -1,14 +1,15 @@
 """Scores found windows against labels."""
 
 import json
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
 from ..core import boxes as bx
-from ..core.arrays import Boxes
+from ..core.arrays import Bools, Boxes, Floats, Ints
 from ..core.errors import InputError
 from ..core.formats.labels import read_labels
 
@@ -26,14 +27,22 @@ class Scene:
     area: float
 
 
+def judge(scene: Scene) -> tuple[Ints, Ints, Bools]:
+    """The found and the labelled window of each pair at IoU 0.5, and which found windows count.
+
+    An unpaired one does not count if half of it lies in ignored areas.
+    """
+    own, theirs = bx.pair_up(scene.found, scene.labelled, 0.5).T
+    counts = bx.overlap(scene.found[:, None], scene.ignored[None]).sum(axis=1) < bx.areas(scene.found) / 2
+    counts[own] = True
+    return own, theirs, counts
+
+
 def score(scenes: Iterable[Scene]) -> dict[str, float]:
-    """Pairs need an IoU of 0.5. An unpaired window is false unless half of it lies in ignored areas."""
     labelled = counted = 0
     ious, aspects, ratios = [], [], []
     for scene in scenes:
-        own, theirs = bx.pair_up(scene.found, scene.labelled, 0.5).T
-        counts = bx.overlap(scene.found[:, None], scene.ignored[None]).sum(axis=1) < bx.areas(scene.found) / 2
-        counts[own] = True
+        own, theirs, counts = judge(scene)
         labelled, counted = labelled + len(scene.labelled), counted + int(counts.sum())
         ious += bx.iou(scene.found[own], scene.labelled[theirs]).tolist()
         wide, high = (bx.sizes(scene.found[own]) / bx.sizes(scene.labelled[theirs])).T
@@ -57,7 +66,11 @@ def wall_scenes(report: Path, labels: Path) -> Iterator[Scene]:
     """An `enrich` report against wall regions labelled in world space."""
     windows = [window for building in json.loads(report.read_bytes())["buildings"] for window in building["windows"]]
     outlines = [np.array(window["outline"], dtype=float) for window in windows if window["kind"] == "window"]
-    for region in json.loads(labels.read_bytes())["regions"]:
+    return region_scenes(outlines, json.loads(labels.read_bytes())["regions"])
+
+
+def region_scenes(outlines: Sequence[Floats], regions: Iterable[dict[str, Any]]) -> Iterator[Scene]:
+    for region in regions:
         right, up, origin, size = (np.array(region[key], dtype=float) for key in ("right", "up", "origin", "size"))
         axes = np.column_stack([right, up, np.cross(right, up)])
         local = [(outline - origin) @ axes for outline in outlines]

@@ -1,6 +1,8 @@
 """The task that makes the engine. It runs on Blender's own Python, so it uses only the standard library."""
 
+import os
 import re
+import shutil
 import subprocess
 import sys
 from collections import deque
@@ -16,19 +18,36 @@ from .places import PACKAGE_FOLDER
 from .plans import OTHER_PACKAGES_MB, TORCH, TorchSource, plan_for, this_machine
 
 
+def _scratch() -> Path:
+    return engine_folder() / "scratch"
+
+
+def _clear_leftovers() -> None:
+    """Of an installation that was stopped, or made by a Blender that is gone. Whole packages stay."""
+    shutil.rmtree(_scratch(), ignore_errors=True)
+    for link in engine_python().parent.glob("python*"):
+        link.unlink()
+    # pip writes INSTALLER last, but would take a package without it for complete.
+    for record in list(engine_folder().glob("[lL]ib/**/site-packages/*.dist-info")):
+        if not (record / "INSTALLER").exists():
+            shutil.rmtree(record)
+
+
 def _follow(command: list[str], megabytes: int, step: str, progress: Progress) -> None:
     """Runs pip or venv, and turns pip's byte counts into progress."""
     progress(0, step)
     fetched, current = 0, 0
     last_lines: deque[str] = deque(maxlen=40)
-    pipes: dict[str, Any] = {"stdin": subprocess.DEVNULL, "stdout": subprocess.PIPE, "stderr": subprocess.STDOUT}
-    with subprocess.Popen(command, encoding="utf-8", errors="replace", creationflags=NO_CONSOLE, **pipes) as child:
+    plumbing: dict[str, Any] = {"stdin": subprocess.DEVNULL, "stdout": subprocess.PIPE, "stderr": subprocess.STDOUT}
+    # The system's temporary folder is often too small for PyTorch, and a stopped pip would leave gigabytes in it.
+    plumbing["env"] = os.environ | {"TMPDIR": str(_scratch())}
+    with subprocess.Popen(command, encoding="utf-8", errors="replace", creationflags=NO_CONSOLE, **plumbing) as child:
         worker.children.add(child)
         for line in child.stdout or ():
             if counted := re.match(r"Progress (\d+) of", line):
                 fetched += int(counted[1]) - (current if int(counted[1]) >= current else 0)
                 current = int(counted[1])
-                progress(0.8 * min(fetched / 1e6 / megabytes, 1), f"{step}: {fetched / 1e6:.0f} MB")
+                progress(0.8 * min(fetched / 1e6 / megabytes, 1), f"{step}: {fetched // 10**7 * 10:,} MB")
                 continue
             print(line, end="")
             last_lines.append(line)
@@ -62,9 +81,8 @@ def _install_torch(sources: tuple[TorchSource, ...], progress: Progress) -> None
 def run(request: dict[str, Any], folder: Path, progress: Progress) -> None:
     """Every step skips what is there already, so running it again resumes."""
     sources = plan_for(this_machine())
-    # The interpreter's links may point into a Blender that is gone; the installed packages stay.
-    for link in engine_python().parent.glob("python*"):
-        link.unlink()
+    _clear_leftovers()
+    _scratch().mkdir(parents=True)
     _follow(
         [sys.executable, "-I", "-m", "venv", str(engine_folder())], 1, "Making the environment", part(progress, 0, 0.02)
     )

@@ -1,0 +1,45 @@
+"""Weighs the prompter's score, the facade's repetition and the verifier's verdict into one score."""
+
+import numpy as np
+from scipy.special import expit, logit
+
+from ..arrays import Floats, Ints, Pixels
+from ..geometry.rectify import without_holes
+from .candidates import Candidates
+from .repetition import leaders
+from .verifier import Verifier, context_crops
+
+#: A window's log-odds are these times (1, prompter's log-odds, support, verdict). benchmarks/calibrate.py fits them.
+WEIGHTS = np.array([-1.0, 0.8, 2.5, 0.4])
+#: The verifier's log-odds count up to this size.
+LOUDEST_VERDICT = 4.0
+#: How alike the members of a group are: loosely where the score is high, closely where the verdict decides.
+SURE = 0.9
+SURE_LIKENESS, DOUBTFUL_LIKENESS = 0.4, 0.7
+
+
+def terms(found: Candidates, support: Floats, verdicts: Floats | float) -> Floats:
+    odds = logit(found.scores.clip(0.01, 0.99))
+    return np.column_stack(np.broadcast_arrays(1.0, odds, support, verdicts))
+
+
+def weigh(found: Candidates, support: Floats, verdicts: Floats | float) -> Floats:
+    """Doors do not repeat, and the verifier does not know them, so they keep the prompter's score."""
+    return np.where(found.is_door, found.scores, expit(terms(found, support, verdicts) @ WEIGHTS))
+
+
+def group(found: Candidates, looks: Floats, support: Floats) -> Ints:
+    """For each candidate, the look-alike that stands for it."""
+    leader, sure = np.arange(len(found)), weigh(found, support, 0) > SURE
+    for chosen, likeness in ((sure, SURE_LIKENESS), (~sure, DOUBTFUL_LIKENESS)):
+        index = np.flatnonzero(chosen & ~found.is_door)
+        leader[index] = index[leaders(found.boxes[index], looks[index], found.scores[index], likeness)]
+    return leader
+
+
+def verdicts(picture: Pixels, found: Candidates, leader: Ints, verifier: Verifier) -> Floats:
+    """One crop speaks for each group."""
+    asked = np.unique(leader[~found.is_door])
+    odds = np.zeros(len(found))
+    odds[asked] = verifier.logits(context_crops(without_holes(picture), found.boxes[asked]))
+    return odds[leader].clip(-LOUDEST_VERDICT, LOUDEST_VERDICT)

@@ -1,0 +1,45 @@
+"""Corrects the prompter's boxes with SAM2's masks."""
+
+import numpy as np
+
+from .. import boxes as bx
+from ..arrays import Boxes, Floats, Ints, Pixels
+from .outliner import TILE, Outliner
+from .prompter import PIXELS_PER_METRE
+from .shapes import curved_outline, mask_box
+
+#: SAM2 outlines this many of a group. Its box counts this much against the prompter's, if they overlap this well.
+OUTLINED_PER_GROUP = 4
+SAM_SHARE = 0.5
+SAM_AGREES = 0.65
+#: Blur rounds the corners of any window that is fewer texels across.
+TEXELS_FOR_A_SHAPE = 16
+
+
+def refine(
+    picture: Pixels, density: float, boxes: Boxes, leader: Ints, outliner: Outliner
+) -> tuple[Boxes, dict[int, Floats]]:
+    """The boxes as SAM2 corrects them, and the outlines of those that are not rectangles."""
+    # Members that stand close together, in the tile with most windows, cost the encoder least.
+    middles = bx.centres(boxes)
+    _, tile_of, crowd = np.unique(middles // TILE, axis=0, return_inverse=True, return_counts=True)
+    tile_of = tile_of.ravel()
+    order = np.lexsort((abs(middles % TILE - TILE / 2).max(axis=1), tile_of, -crowd[tile_of], leader))
+    groups = np.split(order, np.flatnonzero(np.diff(leader[order])) + 1)
+    asked = np.concatenate([group[:OUTLINED_PER_GROUP] for group in groups])
+    masks = dict(zip(asked.tolist(), outliner.from_boxes(picture, boxes[asked]), strict=True))
+
+    corrected, shapes = boxes.copy(), {}
+    for group in groups:
+        answers = {i: box for i in group[:OUTLINED_PER_GROUP].tolist() if (box := mask_box(masks[i])) is not None}
+        answers = {i: box for i, box in answers.items() if bx.iou(box, boxes[i]) > SAM_AGREES}
+        if not answers:
+            continue
+        corrected[group] += SAM_SHARE * np.median([box - boxes[i] for i, box in answers.items()], axis=0)
+        for index in group.tolist():
+            nearest = index if index in masks else next(iter(answers))
+            if nearest in answers and bx.sizes(boxes[index]).min() * density / PIXELS_PER_METRE >= TEXELS_FOR_A_SHAPE:
+                shape = curved_outline(masks[nearest])
+                if shape is not None:
+                    shapes[index], corrected[index] = shape, bx.bounds(shape) + boxes[index] - boxes[nearest]
+    return corrected, shapes

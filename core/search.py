@@ -1,0 +1,90 @@
+"""The two ways to search a model: wall by wall (the default preset), or texture by texture (the paper's)."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TypeAlias
+
+import numpy as np
+
+from .arrays import Floats
+from .detection.candidates import Outline
+from .detection.clicks import find_at_points
+from .detection.networks import Networks
+from .detection.paper import find_as_the_paper
+from .detection.prompter import PIXELS_PER_METRE
+from .detection.tuned import find_on_wall
+from .geometry.rectify import rectify_wall
+from .geometry.surface import Surface, apply_maps
+from .geometry.unwrap import TextureToWall
+from .model import Region
+from .progress import Progress, part
+from .stopwatch import Stopwatch
+
+#: Each surface with outlines in its wall's metres.
+Found: TypeAlias = Iterator[tuple[Surface, list[Outline]]]
+
+
+def _images_of(surface: Surface) -> list[Path]:
+    return sorted({surface.building.textures[index].path for index in np.unique(surface.texture_of)})
+
+
+def _is_in_a_box(surface: Surface, spot: Floats, regions: Sequence[tuple[Path, Region]]) -> bool:
+    row = surface.row_at(spot[None])[0]
+    texture = surface.building.textures[surface.texture_of[row]]
+    x, y = apply_maps(surface.to_uv[row], spot) * (1, -1) % 1 * surface.store.size(texture)
+    boxes = [region.box for path, region in regions if path == texture.path and not region.points]
+    return row >= 0 and any(box is None or (box[0] <= x <= box[2] and box[1] <= y <= box[3]) for box in boxes)
+
+
+@dataclass(frozen=True)
+class Search:
+    #: By image. Without any, everything is searched.
+    regions: Mapping[Path, Sequence[Region]]
+    threshold: float
+    networks: Networks
+    stopwatch: Stopwatch
+    progress: Progress
+
+    def on_walls(self, surfaces: Sequence[Surface]) -> Found:
+        surfaces = [surface for surface in surfaces if not self.regions or self.regions.keys() & _images_of(surface)]
+        areas = [surface.wall.size.prod() for surface in surfaces]
+        marks = np.cumsum([0, *areas]) / max(sum(areas), 1)
+        for index, surface in enumerate(surfaces):
+            progress = part(self.progress, marks[index], marks[index + 1], f"Wall {index + 1} of {len(surfaces)}")
+            progress(0, "")
+            yield surface, self._on_wall(surface, progress)
+
+    def _on_wall(self, surface: Surface, progress: Progress) -> list[Outline]:
+        with self.stopwatch.stage("rectify"):
+            picture = rectify_wall(surface, PIXELS_PER_METRE)
+        # Between the picture's pixels, which count down from its top, and the wall's metres.
+        scale, top = np.array([1, -1]) * PIXELS_PER_METRE, np.array([0, len(picture)])
+        own = [(path, region) for path in _images_of(surface) for region in self.regions.get(path, ())]
+        outlines = []
+        if not own or any(not region.points for _, region in own):
+            outlines = find_on_wall(picture, surface.density, self.threshold, self.networks, self.stopwatch, progress)
+        if own:
+            outlines = [o for o in outlines if _is_in_a_box(surface, (o.points.mean(axis=0) - top) / scale, own)]
+            clicks = [
+                spot[0] * scale + top
+                for path, region in own
+                for point in region.points
+                for spot in TextureToWall(surface, path).outlines(np.array([point], dtype=float))
+            ]
+            outlines = find_at_points(picture, clicks, outlines, self.networks, self.stopwatch)
+        return [Outline((o.points - top) / scale, o.score, o.kind) for o in outlines]
+
+    def in_textures(self, surfaces: Sequence[Surface]) -> Found:
+        showing: dict[Path, list[Surface]] = {}
+        for surface in surfaces:
+            for path in _images_of(surface):
+                if not self.regions or path in self.regions:
+                    showing.setdefault(path, []).append(surface)
+        for index, (path, users) in enumerate(showing.items()):
+            self.progress(index / len(showing), f"Texture {index + 1} of {len(showing)}")
+            pixels = users[0].store.pixels(next(t for t in users[0].building.textures if t.path == path))
+            outlines = find_as_the_paper(pixels, self.regions.get(path, ()), self.networks, self.stopwatch)
+            for surface in users:
+                mapping = TextureToWall(surface, path)
+                yield surface, [Outline(points, o.score) for o in outlines for points in mapping.outlines(o.points)]
