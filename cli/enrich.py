@@ -7,8 +7,7 @@ from collections.abc import Collection, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from ..core.engine.worker import explain
-from ..core.errors import EngineError
+from ..core.errors import EngineError, explain
 from ..core.settings import Folders, Settings
 from .console import fetch_models, progress_bar, quiet_blender
 from .inputs import expand

@@ -5,8 +5,8 @@ from argparse import ArgumentParser
 from collections.abc import Sequence
 from importlib.metadata import version
 
-from ..core.engine.worker import explain
-from ..core.errors import WindowsmithError
+from ..core.errors import WindowsmithError, explain
+from ..core.threads import keep_numpy_on_one_thread
 from . import compare_resizers, demo, detect, enrich, evaluate, experiment, train
 from .options import UsageError
 
@@ -23,6 +23,7 @@ COMMANDS = {
 
 def main(arguments: Sequence[str] | None = None) -> int:
     """Returns 0 when done and 1 when some input failed; a wrong call exits with 2."""
+    keep_numpy_on_one_thread()
     parser = ArgumentParser(prog="windowsmith", description="Turns the windows painted on buildings into objects.")
     parser.add_argument("--version", action="version", version=version("windowsmith"))
     commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")

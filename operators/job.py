@@ -7,8 +7,7 @@ from typing import Any
 import bpy
 
 from ..core.engine.client import Steps
-from ..core.engine.worker import explain
-from ..core.errors import WindowsmithError
+from ..core.errors import WindowsmithError, explain
 from ..scene.enriching import to_the_end
 from ..scene.status import status
 

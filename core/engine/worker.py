@@ -3,7 +3,6 @@
 A job folder holds `request.json`. The worker keeps `progress.json` current and ends with `answer.json`.
 """
 
-import errno
 import importlib
 import json
 import os
@@ -17,30 +16,15 @@ import traceback
 from contextlib import suppress
 from pathlib import Path
 
-from ..errors import WindowsmithError
+from ..errors import explain
 from ..files import write_json
 from ..progress import Progress
+from ..threads import keep_numpy_on_one_thread
 
 #: Task -> the module whose `run(request, folder, progress)` does it.
 TASKS = {"find": ".find_task", "download": ".download_task", "install": ".install_task"}
 #: Programs that a task has started, which must end with the worker.
 children: set[subprocess.Popen[str]] = set()
-
-
-def explain(error: Exception) -> str:
-    """One sentence for the user, whatever went wrong."""
-    if isinstance(error, WindowsmithError):
-        return str(error)
-    if isinstance(error, ImportError):
-        return f"The engine cannot load {error.name or 'a package'}; install the engine again."
-    if isinstance(error, MemoryError) or any(s in str(error) for s in ("out of memory", "can't allocate memory")):
-        return "Memory ran out; close other programs, or work on fewer buildings at a time."
-    if isinstance(error, OSError) and error.errno == errno.ENOSPC:
-        return "The disk is full; free some space and try again."
-    if isinstance(error, OSError) and error.filename:
-        return f"{error.filename} cannot be used ({error.strerror}); check the path and its permissions."
-    first_line = next(iter(str(error).splitlines()), "")
-    return f"Windowsmith met an unexpected {type(error).__name__} ({first_line}); please report it."
 
 
 def _reporter(folder: Path) -> Progress:
@@ -73,6 +57,7 @@ def _listen(jobs: "queue.Queue[Path]") -> None:
 
 
 def serve() -> None:
+    keep_numpy_on_one_thread()
     jobs: queue.Queue[Path] = queue.Queue()
     threading.Thread(target=_listen, args=(jobs,), daemon=True).start()
     while folder := jobs.get():
