@@ -1,0 +1,56 @@
+"""The score and the time of the default preset without each of its stages."""
+
+import time
+from dataclasses import replace
+
+import numpy as np
+
+from ..core import boxes as bx
+from ..core.arrays import Floats
+from ..core.detection.networks import networks_for
+from ..core.detection.tuned import Stages, find_on_wall
+from ..core.settings import Folders, Settings
+from ..core.stopwatch import Stopwatch
+from ..training.scoring import region_scenes, score
+from ..training.validation import Case
+from .data import MODELS, labelled_walls, scene_of, validation_sets
+from .output import print_machine, print_table
+
+VARIANTS = {
+    "default": (Settings(), Stages()),
+    "no repetition": (Settings(), Stages(repetition=False)),
+    "no verifier": (Settings(), Stages(verifier=False)),
+    "no SAM2": (Settings(), Stages(sam2=False)),
+    "no regularising": (Settings(), Stages(regularising=False)),
+    "no SRIM (bilinear)": (replace(Settings(), resizer="bilinear"), Stages()),
+}
+
+
+def outlines(case: Case, settings: Settings, stages: Stages) -> list[Floats]:
+    networks = networks_for(settings, Folders())
+    found = find_on_wall(case.sample.image, case.density, settings.threshold, networks, Stopwatch(), stages=stages)
+    return [outline.points for outline in found if outline.kind == "window"]
+
+
+def main() -> None:
+    print_machine()
+    validation = {}
+    for name, cases in validation_sets().items():
+        found = [np.reshape([bx.bounds(o) for o in outlines(case, *VARIANTS["default"])], (-1, 4)) for case in cases]
+        validation[name] = score(scene_of(case.sample, boxes) for case, boxes in zip(cases, found, strict=True))
+    print_table(validation)
+
+    models, rows = [labelled_walls(model) for model in MODELS], {}
+    for name, (settings, stages) in VARIANTS.items():
+        networks_for(settings, Folders())
+        start = time.perf_counter()
+        found_on = [[w.to_world(o) for w in walls for o in outlines(w.case, settings, stages)] for walls, _ in models]
+        seconds = time.perf_counter() - start
+        scores = [score(region_scenes(some, regions)) for some, (_, regions) in zip(found_on, models, strict=True)]
+        rows[name] = {key: float(np.mean([one[key] for one in scores])) for key in scores[0] if key != "windows"}
+        rows[name]["seconds"] = seconds
+    print_table(rows)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,110 @@
+"""The walls that the benchmarks run on."""
+
+import json
+import os
+import tempfile
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from ..cli.console import quiet_blender
+from ..core import boxes as bx
+from ..core.arrays import Boxes, Floats
+from ..core.detection.prompter import PIXELS_PER_METRE
+from ..core.engine.places import PACKAGE_FOLDER
+from ..core.geometry.rectify import rectify_wall
+from ..core.geometry.surface import Surface
+from ..core.geometry.textures import TextureStore
+from ..core.geometry.visibility import Occluders
+from ..core.geometry.walls import find_walls
+from ..core.model import Wall
+from ..scene.importing import open_model
+from ..scene.reading import Reader
+from ..training.datasets import load_labelled, load_scenery
+from ..training.sample import UNSURE, WINDOW, Sample
+from ..training.scoring import OFF_PLANE, Scene
+from ..training.validation import Case, degraded_photos, generated_walls
+
+DATA = Path(os.environ.get("WINDOWSMITH_DATA", PACKAGE_FOLDER.parent / "shared" / "data"))
+PHOTOS = DATA / "photos" / "cmp" / "annotations.json"
+#: The test set. Nothing is trained on these or fitted to them.
+MODELS = [
+    DATA / "models" / name for name in ("berlin/berlin.obj", "tower_2ad3/tower_2ad3.glb", "tower_594c/tower_594c.glb")
+]
+
+
+def labels_of(model: Path) -> Path:
+    return model.with_suffix(".labels.json")
+
+
+def validation_sets() -> dict[str, list[Case]]:
+    photos = [sample for _, sample in load_labelled([PHOTOS], "val")]
+    scenery = load_scenery(DATA / "aerial_textures" / "berlin" / "images")
+    return {"generated": generated_walls(40), "degraded photos": degraded_photos(photos, scenery)}
+
+
+def scene_of(sample: Sample, found: Boxes) -> Scene:
+    area = float((sample.image[..., 3] > 0).sum())
+    return Scene(found, sample.boxes[sample.kinds == WINDOW], sample.boxes[sample.kinds == UNSURE], area)
+
+
+@dataclass(frozen=True)
+class LabelledWall:
+    """A wall of a labelled model."""
+
+    case: Case
+    wall: Wall
+    #: Its labelled regions, in pixels.
+    regions: Boxes
+
+    def to_world(self, pixels: Floats) -> Floats:
+        return self.wall.to_world((pixels * (1, -1) + (0, len(self.case.sample.image))) / PIXELS_PER_METRE)
+
+
+def _in_pixels(boxes: Any, region: dict[str, Any], wall: Wall, rows: int) -> Boxes:
+    world = region["origin"] + bx.corners(np.reshape(boxes, (-1, 4))) @ np.array([region["right"], region["up"]])
+    return bx.bounds((world - wall.origin) @ wall.axes[:2].T * (1, -1) * PIXELS_PER_METRE + (0, rows))
+
+
+def _holds(wall: Wall, region: dict[str, Any]) -> bool:
+    corners = region["origin"] + bx.corners(np.array([0, 0, *region["size"]])) @ np.array(
+        [region["right"], region["up"]]
+    )
+    local = (corners - wall.origin) @ wall.axes.T
+    return bool(
+        abs(local[:, 2]).max() < 3 * OFF_PLANE and bx.overlap(bx.bounds(local[:, :2]), np.array([0, 0, *wall.size])) > 1
+    )
+
+
+def _surfaces(model: Path) -> Iterator[Surface]:
+    with tempfile.TemporaryDirectory() as folder:
+        with quiet_blender():
+            reader = Reader(Path(folder))
+            buildings = [reader.read(obj).building for obj in open_model(model)]
+        occluders, store = Occluders(buildings), TextureStore()
+        for building in buildings:
+            yield from (Surface(building, wall, store) for wall in find_walls(building, occluders))
+
+
+def wall_images(model: Path) -> set[Path]:
+    return {surface.building.textures[index].path for surface in _surfaces(model) for index in surface.texture_of}
+
+
+def labelled_walls(model: Path) -> tuple[list[LabelledWall], list[dict[str, Any]]]:
+    """The walls that hold labelled regions, and the regions."""
+    regions = json.loads(labels_of(model).read_bytes())["regions"]
+    walls = []
+    for surface in _surfaces(model):
+        if own := [region | {"all": [0, 0, *region["size"]]} for region in regions if _holds(surface.wall, region)]:
+            picture = rectify_wall(surface, PIXELS_PER_METRE)
+            windows, ignored, areas = (
+                np.concatenate([_in_pixels(region[key], region, surface.wall, len(picture)) for region in own])
+                for key in ("windows", "ignore", "all")
+            )
+            kinds = np.repeat([WINDOW, UNSURE], [len(windows), len(ignored)])
+            sample = Sample(picture, np.concatenate([windows, ignored]), kinds)
+            walls.append(LabelledWall(Case(sample, surface.density), surface.wall, areas))
+    return walls, regions

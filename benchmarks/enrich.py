@@ -1,0 +1,67 @@
+"""The whole `enrich` command on the labelled models: score, time by stage and peak memory, beside `paper`."""
+
+import json
+import os
+import subprocess
+import sys
+import tempfile
+import time
+from argparse import ArgumentParser
+from pathlib import Path
+
+import numpy as np
+
+from ..training.scoring import evaluate
+from .data import MODELS, labels_of, wall_images
+from .output import print_machine, print_table
+
+
+def run(model: Path, *options: str) -> tuple[dict[str, float], dict[str, float]]:
+    """The score, and the seconds and gigabytes."""
+    with tempfile.TemporaryDirectory() as folder:
+        start = time.perf_counter()
+        command = [str(Path(sys.executable).with_name("windowsmith")), "enrich", str(model), "-o", folder, *options]
+        process = subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
+        _, process.returncode, usage = os.wait4(process.pid, 0)
+        total = time.perf_counter() - start
+        if process.returncode:
+            sys.exit(f"{' '.join(command)} failed")
+        path = Path(folder, f"{model.stem}.windows.json")
+        report = json.loads(path.read_bytes())
+        cost = {"start-up": total - sum(report["seconds"].values()), **report["seconds"], "total": total}
+        count = sum(len(building["windows"]) for building in report["buildings"])
+        print(f"{model.name} {' '.join(options[:2])}: {report['device']}", file=sys.stderr)
+        return evaluate(path, labels_of(model)), cost | {"peak GB": usage.ru_maxrss / 2**20, "objects made": count}
+
+
+def main() -> None:
+    parser = ArgumentParser(description=__doc__)
+    parser.add_argument(
+        "--paper",
+        choices=("none", "sample", "all"),
+        default="sample",
+        help="sample runs it on the one model that has a single texture, and scales by the others' numbers of textures",
+    )
+    paper = parser.parse_args().paper
+    print_machine()
+    results = {model.stem: run(model) for model in MODELS}
+    scores = {name: score for name, (score, _) in results.items()}
+    scores["mean"] = {key: float(np.mean([row[key] for row in scores.values()])) for key in scores["berlin"]}
+    costs = {name: cost for name, (_, cost) in results.items()}
+    ratios = {}
+    if paper != "none":
+        counts = {model: len(wall_images(model)) for model in MODELS}
+        for model in MODELS if paper == "all" else [min(MODELS, key=lambda model: counts[model])]:
+            scores[f"{model.stem}, paper"], sampled = run(model, "--preset", "paper")
+            costs[f"{model.stem}, paper"], per_texture = sampled, sampled["sam2"] / counts[model]
+        for model in MODELS:
+            measured = costs.get(f"{model.stem}, paper")
+            seconds = measured["total"] if measured else per_texture * counts[model]
+            row = {"textures": counts[model], "paper, s": seconds, "times faster": seconds / costs[model.stem]["total"]}
+            ratios[model.stem + ("" if measured else " (estimated)")] = row
+    for table in filter(None, (scores, costs, ratios)):
+        print_table(table)
+
+
+if __name__ == "__main__":
+    main()
