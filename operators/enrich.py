@@ -8,6 +8,7 @@ from ..core.engine.client import Steps
 from ..core.settings import Settings, options
 from ..scene.enriching import Outcome, enrich
 from ..scene.properties import setting_properties
+from ..scene.windows import select_windows
 from .job import Job
 
 
@@ -26,5 +27,8 @@ class WINDOWSMITH_OT_enrich(Job, bpy.types.Operator):
                 setattr(self, name, getattr(context.scene.windowsmith, name))
         return enrich([context.active_object, *context.selected_objects], Settings.read_from(self))
 
-    def summarise(self, outcome: Outcome) -> tuple[str, tuple[str, ...]]:
+    def conclude(self, outcome: Outcome) -> tuple[str, tuple[str, ...]]:
+        # Windows look just like the wall, so without the selection a click would seem to have done nothing.
+        if self.options.is_invoke:
+            select_windows(outcome.windows)
         return outcome.summary, outcome.warnings

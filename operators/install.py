@@ -24,5 +24,5 @@ class WINDOWSMITH_OT_install_engine(Job, bpy.types.Operator):
     def steps(self, context: Any) -> Steps[str]:
         return engine.install(Settings.read_from(context.scene.windowsmith).sam_size, again=self.again)
 
-    def summarise(self, device: str) -> tuple[str, tuple[str, ...]]:
+    def conclude(self, device: str) -> tuple[str, tuple[str, ...]]:
         return f"The engine is ready ({device})", ()

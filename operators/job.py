@@ -25,12 +25,12 @@ def _redraw(context: Any) -> None:
 
 
 class Job:
-    """A mix-in for operators, which supply `steps` and `summarise`."""
+    """A mix-in for operators, which supply `steps` and `conclude`."""
 
     report: Callable[[set[str], str], None]
     steps: Callable[[Any], Steps[Any]]
-    #: From the result to a line about it, and any warnings.
-    summarise: Callable[[Any], tuple[str, tuple[str, ...]]]
+    #: Takes the result, and returns a line about it and any warnings.
+    conclude: Callable[[Any], tuple[str, tuple[str, ...]]]
 
     @classmethod
     def poll(cls, context: Any) -> bool:
@@ -98,7 +98,7 @@ class Job:
         return None
 
     def _succeed(self, result: Any) -> set[str]:
-        summary, warnings = self.summarise(result)
+        summary, warnings = self.conclude(result)
         for warning in warnings:
             self.report({"WARNING"}, warning)
         self.report({"INFO"}, summary)

@@ -22,7 +22,6 @@ def paragraph(layout: Any, context: Any, text: str, icon: str = "NONE") -> None:
 def draw_status(layout: Any, context: Any) -> None:
     if status.running:
         row = layout.row(align=True)
-        row.scale_y = 1.6
         row.progress(factor=status.done, text=f"{status.done:.0%}")
         row.operator("windowsmith.stop", text="", icon="X")
         paragraph(layout, context, status.step)

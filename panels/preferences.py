@@ -6,7 +6,6 @@ import bpy
 
 from ..scene import engine
 from ..scene.properties import PREFERENCES
-from ..scene.status import status
 from .parts import draw_install, draw_status, sam_size
 
 
@@ -18,7 +17,7 @@ class WindowsmithPreferences(bpy.types.AddonPreferences):
         if engine.is_ready(sam_size(context)):
             self.layout.label(text=f"Engine: {engine.engine_python()}")
             self.layout.operator("windowsmith.install_engine", text="Check and Repair Engine").again = True
-        elif not status.running:
+        else:
             draw_install(self.layout, context)
         draw_status(self.layout, context)
         self.layout.use_property_split = True

@@ -6,7 +6,6 @@ import bpy
 
 from ..core.settings import options
 from ..scene import engine
-from ..scene.status import status
 from .parts import draw_install, draw_status, sam_size
 
 
@@ -20,13 +19,12 @@ class WINDOWSMITH_PT_main(_InSidebar, bpy.types.Panel):
     bl_label = "Windowsmith"
 
     def draw(self, context: Any) -> None:
-        if not status.running:
-            ready = engine.is_ready(sam_size(context))
-            if not ready:
-                draw_install(self.layout, context)
-            row = self.layout.row()
-            row.scale_y, row.active = 1.6, ready
-            row.operator("windowsmith.enrich", icon="MOD_LATTICE")
+        ready = engine.is_ready(sam_size(context))
+        if not ready:
+            draw_install(self.layout, context)
+        row = self.layout.row()
+        row.scale_y, row.active = 1.6, ready
+        row.operator("windowsmith.enrich", icon="MOD_LATTICE")
         draw_status(self.layout, context)
 
 

@@ -1,7 +1,7 @@
 """Window objects: recognising them, measuring them and giving them their shape."""
 
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 import bpy
@@ -34,6 +34,15 @@ def buildings_among(objects: Iterable[Any]) -> list[Any]:
     """The meshes, by name, with each window standing for its building."""
     meshes = {obj.parent if is_window(obj) else obj for obj in objects if obj}
     return sorted((obj for obj in meshes if obj and obj.type == "MESH"), key=lambda obj: obj.name_full)
+
+
+def select_windows(windows_of: Mapping[Any, Iterable[Any]]) -> None:
+    """Selects each building's windows in its place. The active object stays."""
+    shown = set(bpy.context.selectable_objects)
+    for building, windows in windows_of.items():
+        for window in shown.intersection(windows):
+            window.select_set(True)
+            building.select_set(False)
 
 
 def corners_in_building(obj: Any) -> Floats:
