@@ -1,4 +1,4 @@
-"""Fits the weights of the evidence to the validation walls, by logistic regression."""
+"""Fits the weights of the evidence to walls with exact labels, by logistic regression."""
 
 import numpy as np
 from scipy.optimize import minimize
@@ -10,7 +10,7 @@ from ..core.detection.repetition import Neighbours, describe, gaps
 from ..core.settings import Folders, Settings
 from ..training.sample import Sample
 from ..training.scoring import judge
-from .data import scene_of, validation_sets
+from .data import calibration_walls, scene_of
 
 
 def observations(sample: Sample, networks: Networks) -> Floats:
@@ -19,7 +19,7 @@ def observations(sample: Sample, networks: Networks) -> Floats:
     found += gaps(sample.image, found)
     found = found[~found.is_door]
     if not len(found):
-        return np.zeros((0, 5))
+        return np.zeros((0, 4))
     looks = describe(sample.image, found.boxes)
     support = Neighbours.of(found.boxes, looks).support(found.scores)
     verdicts = evidence.verdicts(sample.image, found, evidence.group(found, looks, support), networks.verifier)
@@ -29,12 +29,11 @@ def observations(sample: Sample, networks: Networks) -> Floats:
 
 def main() -> None:
     networks = networks_for(Settings(), Folders())
-    rows = np.concatenate(
-        [observations(case.sample, networks) for cases in validation_sets().values() for case in cases]
-    )
+    rows = np.concatenate([observations(case.sample, networks) for case in calibration_walls()])
     terms, signs = rows[:, :-1], 2 * rows[:, -1] - 1
-    fitted = minimize(lambda weights: np.logaddexp(0, -signs * (terms @ weights)).mean(), evidence.WEIGHTS)
-    print(f"{len(rows)} candidates; weights {fitted.x.round(2).tolist()}; in use {evidence.WEIGHTS.tolist()}")
+    # The intercept is fitted but not used: it reflects only how many party walls this set was given.
+    fitted = minimize(lambda w: np.logaddexp(0, -signs * (terms @ w[1:] + w[0])).mean(), np.zeros(4)).x[1:]
+    print(f"{len(rows)} candidates; weights {fitted.round(2).tolist()}; in use {evidence.WEIGHTS.tolist()}")
 
 
 if __name__ == "__main__":

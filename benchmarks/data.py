@@ -26,10 +26,11 @@ from ..scene.reading import Reader
 from ..training.datasets import load_labelled, load_scenery
 from ..training.sample import UNSURE, WINDOW, Sample
 from ..training.scoring import OFF_PLANE, Scene
-from ..training.validation import Case, degraded_photos, generated_walls
+from ..training.validation import Case, degraded_photos, exactly_labelled, generated_walls
 
 DATA = Path(os.environ.get("WINDOWSMITH_DATA", PACKAGE_FOLDER.parent / "shared" / "data"))
 PHOTOS = DATA / "photos" / "cmp" / "annotations.json"
+AERIAL = DATA / "aerial_textures" / "berlin" / "images"
 #: The test set. Nothing is trained on these or fitted to them.
 MODELS = [
     DATA / "models" / name for name in ("berlin/berlin.obj", "tower_2ad3/tower_2ad3.glb", "tower_594c/tower_594c.glb")
@@ -42,8 +43,13 @@ def labels_of(model: Path) -> Path:
 
 def validation_sets() -> dict[str, list[Case]]:
     photos = [sample for _, sample in load_labelled([PHOTOS], "val")]
-    scenery = load_scenery(DATA / "aerial_textures" / "berlin" / "images")
+    scenery = load_scenery(AERIAL)
     return {"generated": generated_walls(40), "degraded photos": degraded_photos(photos, scenery)}
+
+
+def calibration_walls() -> list[Case]:
+    """No photographs: many of their windows have no label, which would teach the fit to distrust real ones."""
+    return exactly_labelled(64, load_scenery(AERIAL, "held_out_scenery.txt"))
 
 
 def scene_of(sample: Sample, found: Boxes) -> Scene:
@@ -74,9 +80,9 @@ def _holds(wall: Wall, region: dict[str, Any]) -> bool:
         [region["right"], region["up"]]
     )
     local = (corners - wall.origin) @ wall.axes.T
-    return bool(
-        abs(local[:, 2]).max() < 3 * OFF_PLANE and bx.overlap(bx.bounds(local[:, :2]), np.array([0, 0, *wall.size])) > 1
-    )
+    faces_alike = np.cross(region["right"], region["up"]) @ wall.axes[2] > 0.99
+    shared = bx.overlap(bx.bounds(local[:, :2]), np.array([0, 0, *wall.size]))
+    return bool(faces_alike and abs(local[:, 2]).max() < 2 * OFF_PLANE and shared > 1)
 
 
 def _surfaces(model: Path) -> Iterator[Surface]:
@@ -104,6 +110,8 @@ def labelled_walls(model: Path) -> tuple[list[LabelledWall], list[dict[str, Any]
                 np.concatenate([_in_pixels(region[key], region, surface.wall, len(picture)) for region in own])
                 for key in ("windows", "ignore", "all")
             )
+            # A region can run on over a neighbouring wall.
+            windows = windows[bx.areas(bx.clipped(windows, *picture.shape[1::-1])) > 0.6 * bx.areas(windows)]
             kinds = np.repeat([WINDOW, UNSURE], [len(windows), len(ignored)])
             sample = Sample(picture, np.concatenate([windows, ignored]), kinds)
             walls.append(LabelledWall(Case(sample, surface.density), surface.wall, areas))

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from .options import UsageError, add_machine_options, add_settings, at_least, folders_from
 
-DEFAULT_STEPS = {"prompter": 2600, "edsr": 2000, "verifier": 640}
+DEFAULT_STEPS = {"prompter": 2600, "edsr": 2000, "verifier": 420}
 
 
 def declare(parser: ArgumentParser) -> None:

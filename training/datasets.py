@@ -66,6 +66,6 @@ def listed(name: str) -> list[str]:
     return [word for line in lines if not line.startswith("#") for word in line.split()]
 
 
-def load_scenery(aerial_folder: Path) -> list[Pixels]:
+def load_scenery(aerial_folder: Path, names: str = "scenery.txt") -> list[Pixels]:
     """The aerial textures that are known to show no wall."""
-    return [read_picture(aerial_folder / name) for name in listed("scenery.txt") if (aerial_folder / name).exists()]
+    return [read_picture(aerial_folder / name) for name in listed(names) if (aerial_folder / name).exists()]

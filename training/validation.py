@@ -44,3 +44,14 @@ def degraded_photos(photos: Sequence[Sample], scenery: Sequence[Pixels] = ()) ->
         seen = degrade.relight(rng, degrade.obstruct(rng, photo, scenery) if number % 3 == 0 else photo)
         cases.append(Case(degrade.photograph(rng, seen, (texel * PIXELS_PER_METRE,) * 2), 1 / texel))
     return cases
+
+
+def exactly_labelled(count: int, scenery: Sequence[Pixels]) -> list[Case]:
+    """Synthetic facades in hard light and behind things, and as many party walls that show only scenery."""
+    side = round(16 * PIXELS_PER_METRE)
+    facades, party_walls = [], []
+    for number in range(count):
+        rng = np.random.default_rng([SEED, 2, number])
+        facades.append(random_facade(rng, 16, 16, 2 * PIXELS_PER_METRE).resized(0.5))
+        party_walls.append(Sample.of(degrade.smeared(rng, scenery[number % len(scenery)], side, side)))
+    return degraded_photos(facades, scenery) + [Case(wall, PIXELS_PER_METRE) for wall in party_walls]

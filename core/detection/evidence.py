@@ -9,8 +9,11 @@ from .candidates import Candidates
 from .repetition import leaders
 from .verifier import Verifier, context_crops
 
-#: A window's log-odds are these times (1, prompter's log-odds, support, verdict). benchmarks/calibrate.py fits them.
-WEIGHTS = np.array([-1.0, 0.8, 2.5, 0.4])
+#: A window's log-odds are these times the prompter's log-odds, the support and the verdict.
+#: benchmarks/calibrate.py fits them.
+WEIGHTS = np.array([1.13, 1.97, 0.18])
+#: The support that neither helps nor harms: about that of one good twin.
+USUAL_SUPPORT = 0.4
 #: The verifier's log-odds count up to this size.
 LOUDEST_VERDICT = 4.0
 #: How alike the members of a group are: loosely where the score is high, closely where the verdict decides.
@@ -20,7 +23,7 @@ SURE_LIKENESS, DOUBTFUL_LIKENESS = 0.4, 0.7
 
 def terms(found: Candidates, support: Floats, verdicts: Floats | float) -> Floats:
     odds = logit(found.scores.clip(0.01, 0.99))
-    return np.column_stack(np.broadcast_arrays(1.0, odds, support, verdicts))
+    return np.column_stack(np.broadcast_arrays(odds, support - USUAL_SUPPORT, verdicts))
 
 
 def weigh(found: Candidates, support: Floats, verdicts: Floats | float) -> Floats:

@@ -13,7 +13,7 @@ from .candidates import Candidates
 from .device import Device
 from .overlaps import without_overlaps
 from .prompter import ALIGN, STRIDE, Prompter
-from .weights import load_weights, read_weights
+from .weights import fold_batch_norms, load_weights, read_weights
 
 TILE = 768
 #: Context around each tile. A window belongs to the tile that holds its centre, and is seen whole from there.
@@ -25,6 +25,7 @@ class Proposer:
     def __init__(self, weights_folder: Path, device: Device) -> None:
         network, path = Prompter(), weights_folder / "prompter.safetensors"
         load_weights(network, read_weights(path), path)
+        fold_batch_norms(network)
         self._network, self._device = device.place(network), device
 
     def propose(self, picture: Pixels) -> Candidates:

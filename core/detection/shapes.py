@@ -33,7 +33,7 @@ def _in_picture(mask: Mask, points: Floats) -> Floats:
 def mask_box(mask: Mask) -> Boxes | None:
     """The rectangle that the mask fills, unmoved by ragged edges and blurred corners."""
     inside = _inside(mask)
-    return _in_picture(mask, _span(inside, 0.5).reshape(2, 2)).ravel() if inside.any() else None
+    return _in_picture(mask, _span(inside, 0.25).reshape(2, 2)).ravel() if inside.any() else None
 
 
 def curved_outline(mask: Mask) -> Floats | None:

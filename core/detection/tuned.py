@@ -16,9 +16,6 @@ from .refining import refine
 from .repetition import Neighbours, agreed, describe, gaps
 from .shapes import refitted
 
-#: The support of an average candidate, which stands in when repetition is switched off.
-USUAL_SUPPORT = 0.4
-
 
 @dataclass(frozen=True)
 class Stages:
@@ -52,7 +49,7 @@ def find_on_wall(
         if stages.repetition:
             found += gaps(picture, found)
         looks = describe(picture, found.boxes)
-        support = np.full(len(found), USUAL_SUPPORT)
+        support = np.full(len(found), evidence.USUAL_SUPPORT)
         if stages.repetition:
             support = Neighbours.of(found.boxes, looks).support(found.scores)
         # The verifier is not asked about those that even its loudest verdict would not save.

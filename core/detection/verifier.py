@@ -1,13 +1,11 @@
 """The ResNet-50 that says whether a crop shows a window."""
 
-import itertools
 from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
 import torch
 from torch import Tensor, nn
-from torch.nn.utils import fuse_conv_bn_eval
 from torchvision.models import ResNet, resnet50
 
 from .. import boxes as bx
@@ -16,7 +14,7 @@ from ..engine.catalogue import RESNET50
 from ..settings import Folders
 from .device import Device
 from .srim import Resizer, resize_all
-from .weights import load_weights, read_weights
+from .weights import fold_batch_norms, load_weights, read_weights
 
 #: Context on each side of a box, as a share of its size.
 MARGIN = 0.45
@@ -65,12 +63,8 @@ class VerifierNetwork(nn.Module):
         self.tuned = nn.Sequential(net.layer4[-1], net.avgpool, nn.Flatten(), nn.Linear(2048, 1), nn.Flatten(0))
 
     def folded(self) -> "VerifierNetwork":
-        """Merges the published part's batch norms into its convolutions, after which it cannot be trained."""
-        for module in list(self.published.eval().modules()):
-            for (name, conv), (next_name, norm) in itertools.pairwise(list(module.named_children())):
-                if isinstance(conv, nn.Conv2d) and isinstance(norm, nn.BatchNorm2d):
-                    setattr(module, name, fuse_conv_bn_eval(conv, norm))
-                    setattr(module, next_name, nn.Identity())
+        """Faster, but its published part can no longer be trained."""
+        fold_batch_norms(self.published)
         return self
 
     def features(self, rgb: Tensor) -> Tensor:

@@ -1,11 +1,13 @@
 """Reading and writing network weights."""
 
+import itertools
 from collections.abc import Mapping
 from pathlib import Path
 
 from safetensors import SafetensorError
 from safetensors.torch import load_file, save_file
 from torch import Tensor, nn
+from torch.nn.utils import fuse_conv_bn_eval
 
 from ..errors import EngineError
 from ..files import replacing
@@ -26,6 +28,15 @@ def load_weights(network: nn.Module, weights: Mapping[str, Tensor], source: Path
         network.load_state_dict(weights)
     except RuntimeError as error:
         raise EngineError(f"The model file {source} holds another network; download or copy it again.") from error
+
+
+def fold_batch_norms(network: nn.Module) -> None:
+    """Merges each batch norm into the convolution declared before it, for inference."""
+    for module in list(network.eval().modules()):
+        for (name, conv), (next_name, norm) in itertools.pairwise(list(module.named_children())):
+            if isinstance(conv, nn.Conv2d) and isinstance(norm, nn.BatchNorm2d):
+                setattr(module, name, fuse_conv_bn_eval(conv, norm))
+                setattr(module, next_name, nn.Identity())
 
 
 def write_weights(weights: Mapping[str, Tensor], path: Path) -> None:
