@@ -1,6 +1,7 @@
 """Scores found windows against labels."""
 
 import json
+import unicodedata
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -11,7 +12,7 @@ import numpy as np
 from ..core import boxes as bx
 from ..core.arrays import Bools, Boxes, Floats, Ints
 from ..core.errors import InputError
-from ..core.formats.labels import read_labels
+from ..core.formats.labels import LabelledPicture, read_labels
 
 #: Metres that a window may lie off a labelled region's plane.
 OFF_PLANE = 0.15
@@ -82,18 +83,24 @@ def region_scenes(outlines: Sequence[Floats], regions: Iterable[dict[str, Any]])
         yield Scene(found[inside], next(marked), next(marked), size.prod())
 
 
+def _by_name(path: Path) -> dict[str, LabelledPicture]:
+    pictures: dict[str, LabelledPicture] = {}
+    for picture in read_labels(path):
+        # macOS spells accented names in another normal form.
+        if pictures.setdefault(unicodedata.normalize("NFC", picture.path.name), picture) is not picture:
+            raise InputError(f"{path} has two pictures called {picture.path.name}; score one folder at a time.")
+    return pictures
+
+
 def picture_scenes(result: Path, labels: Path) -> Iterator[Scene]:
     """A `detect` result against COCO or VIA labels, on the pictures that both name."""
-    truths = {picture.path.name: picture for picture in read_labels(labels)}
-    sizes = [image["width"] * image["height"] for image in json.loads(result.read_bytes())["images"]]
-    shared = [
-        (found, area) for found, area in zip(read_labels(result), sizes, strict=True) if found.path.name in truths
-    ]
-    if not shared:
+    truths, results = _by_name(labels), _by_name(result)
+    areas = [image["width"] * image["height"] for image in json.loads(result.read_bytes())["images"]]
+    if not truths.keys() & results.keys():
         raise InputError(f"{result} and {labels} have no picture in common; check their file names.")
-    for found, area in shared:
-        truth = truths[found.path.name]
-        yield Scene(found.of("window"), truth.of("window"), truth.of("ignore"), area)
+    for (name, found), area in zip(results.items(), areas, strict=True):
+        if truth := truths.get(name):
+            yield Scene(found.of("window"), truth.of("window"), truth.of("ignore"), area)
 
 
 def evaluate(result: Path, labels: Path) -> dict[str, float]:

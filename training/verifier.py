@@ -1,4 +1,4 @@
-"""Trains the verifier's last block on the prompter's own hits and mistakes, and on the paper's random negatives."""
+"""Trains the verifier's last block on the prompter's hits and mistakes, and on the paper's easier crops."""
 
 from collections.abc import Iterator
 from pathlib import Path
@@ -28,7 +28,7 @@ from .walls import WallStream
 WALL_SIDE = 176
 BATCH = 48
 #: How often each crop is seen, on average.
-PASSES = 6
+PASSES = 5
 #: One verifier serves both presets, so some crops are cut as the paper cuts them.
 PAPER_SHARE = 0.15
 
@@ -36,14 +36,16 @@ PAPER_SHARE = 0.15
 def labelled_crops(rng: Generator, wall: Sample, proposer: Proposer) -> Iterator[tuple[Pixels, bool]]:
     """A few crops of one wall, each with whether it shows a window."""
     found = proposer.propose(wall.image)
-    windows, others = wall.boxes[wall.kinds == WINDOW], wall.boxes[wall.kinds != WINDOW]
-    random = negatives(rng, wall, rng.uniform(9, 34, (int(rng.random() < 0.6), 2)))
-    fit_of = bx.iou(found.boxes[:, None], windows[None]).max(axis=1, initial=0)
-    excused = bx.overlap(found.boxes[:, None], others[None]).sum(axis=1) > 0.3 * bx.areas(found.boxes)
-    hit, mistake = fit_of > 0.55, (fit_of < 0.3) & ~excused
+    windows = wall.boxes[wall.kinds == WINDOW]
+    chosen = rng.permutation(windows)[:2]
+    random = negatives(rng, wall, bx.sizes(chosen) if len(chosen) else rng.uniform(9, 34, (1, 2)))
+    hit = bx.iou(found.boxes[:, None], windows[None]).max(axis=1, initial=0) > 0.55
+    # A pane of a window, or a confident box that the labels forgot, would teach that windows are none.
+    mistake = bx.overlap(found.boxes[:, None], wall.boxes[None]).sum(axis=1) < 0.2 * bx.areas(found.boxes)
+    mistake &= (found.scores < 0.5) | (len(windows) == 0)
     # The prompter's least certain hits are those on which the verifier's word decides.
-    hits = found.boxes[hit][np.argsort(found.scores[hit] + rng.random(hit.sum()))[:2]]
-    mistakes = found.boxes[mistake][np.argsort(-found.scores[mistake])[:3]]
+    hits = np.concatenate([chosen, found.boxes[hit][np.argsort(found.scores[hit] + rng.random(hit.sum()))[:1]]])
+    mistakes = found.boxes[mistake][np.argsort(-found.scores[mistake])[:2]]
     cut = paper_crops if rng.random() < PAPER_SHARE else context_crops
     picture = without_holes(wall.image)
     for boxes, is_window in ((hits, True), (mistakes, False), (random, False)):
@@ -76,7 +78,7 @@ def train_verifier(run: Run, walls: WallStream, folders: Folders) -> Path:
         logits = network.tuned(F.dropout2d(batch, 0.2))
         return F.binary_cross_entropy_with_logits(logits, truths[chosen].to(run.device.where) * 0.96 + 0.02)
 
-    fit(run, "verifier", network.tuned, loss_of, rate=1e-3)
+    fit(run, "verifier", network.tuned, loss_of, rate=2e-3)
     path = run.output / "verifier.safetensors"
     write_weights(network.tuned.state_dict(), path)
     return path

@@ -11,7 +11,7 @@ from .verifier import Verifier, context_crops
 
 #: A window's log-odds are these times the prompter's log-odds, the support and the verdict.
 #: benchmarks/calibrate.py fits them.
-WEIGHTS = np.array([1.13, 1.97, 0.18])
+WEIGHTS = np.array([1.05, 2.02, 0.31])
 #: The support that neither helps nor harms: about that of one good twin.
 USUAL_SUPPORT = 0.4
 #: The verifier's log-odds count up to this size.

@@ -41,7 +41,7 @@ def curved_outline(mask: Mask) -> Floats | None:
     inside = _inside(mask)
     if not inside.any():
         return None
-    x0, y0, x1, y1 = _span(inside, 0.15)
+    x0, y0, x1, y1 = _span(inside, 0.05)
     shape = np.ascontiguousarray(inside[y0:y1, x0:x1])
     side = max(round(CORNER * min(shape.shape)), 1)
     if max(shape[:side, :side].mean(), shape[:side, -side:].mean()) > SQUARE_CORNER:
