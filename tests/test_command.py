@@ -5,6 +5,7 @@ import shutil
 import subprocess
 import sys
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 import bpy
@@ -13,6 +14,7 @@ import pytest
 from helpers import assert_same_windows, outline_of, reported
 
 from windowsmith.cli.main import main
+from windowsmith.core.detection import paper
 from windowsmith.core.formats.pictures import read_picture
 from windowsmith.core.formats.wavefront import write_obj
 from windowsmith.scene.importing import open_model
@@ -114,12 +116,18 @@ def test_the_paper_preset_outlines_each_point(house, house_folder, tmp_path):
     assert (second.max(axis=0) < house.windows[8].max(axis=0) + 0.15).all()
 
 
-def test_the_paper_preset_searches_a_region_automatically(house, house_folder, tmp_path):
+def test_the_paper_preset_searches_a_region_automatically(house, house_folder, tmp_path, monkeypatch):
+    # The stock grid of 32 x 32 points takes minutes on a CPU.
+    monkeypatch.setattr(
+        paper, "SAM2AutomaticMaskGenerator", partial(paper.SAM2AutomaticMaskGenerator, points_per_side=12)
+    )
     options = ["--preset", "paper", "--sam", "tiny", "--roi", "demo_atlas.png:192,20,480,120"]
     assert windowsmith("enrich", house_folder / "house.obj", "-o", tmp_path, *options) == 0
     found = np.array([np.mean(window["outline"], axis=0) for window in reported(tmp_path / "house.windows.json")])
     assert ((found > (-6, -7.01, 3.9)) & (found < (3, -6.99, 7.1))).all()
-    assert all(np.linalg.norm(found - wanted.mean(axis=0), axis=1).min() < 0.2 for wanted in house.windows[2:5])
+    # On so sharp a texture SAM2 proposes panes, and the paper merges nothing.
+    for wanted in house.windows[2:5]:
+        assert ((found > wanted.min(axis=0) - 0.01) & (found < wanted.max(axis=0) + 0.01)).all(axis=1).any()
 
 
 def test_the_demo(tmp_path):
