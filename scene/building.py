@@ -75,9 +75,12 @@ def _free_names(kind: str, taken: set[str]) -> Iterator[str]:
 
 
 def build(
-    readings: Sequence[Reading], findings: Findings, offset: float, *, add_only: bool = False
+    readings: Sequence[Reading], findings: Findings, offset: float, start: float, *, add_only: bool = False
 ) -> Steps[list[Any]]:
-    """Returns the buildings that still exist. The scene changes only in the last step."""
+    """Returns the buildings that still exist. The scene changes only in the last step.
+
+    Its progress runs from `start` to 1.
+    """
     objects = {obj.session_uid: obj for obj in bpy.context.scene.objects}
     existing = windows_by_building()
     jobs = []
@@ -90,7 +93,7 @@ def build(
                     rerun.plan(building, existing[building], found, reading.to_metres, add_only=add_only),
                 )
             )
-            yield 0, "Making windows", False
+            yield start, "Making windows", False
     obsolete = [obj for _, _, plan in jobs for obj in plan.obsolete]
     taken = set(bpy.data.objects.keys()) - {obj.name for obj in obsolete}
     names = {kind: _free_names(kind, taken) for kind in ("window", "door")}
@@ -104,7 +107,7 @@ def build(
                 name = earlier.name if earlier else next(names[window.kind])
                 mesh, place = workshop.mesh(reading, window, name, offset)
                 parts[-1].append(_Part(window, window_id, name, mesh, place, workshop.looks.of(mesh), earlier))
-                yield next(done) / total, "Making windows", False
+                yield start + next(done) / total * (1 - start), "Making windows", False
 
         outgoing = obsolete + [part.earlier for some in parts for part in some if part.earlier]
         replaced = [block for obj in outgoing for block in belongings(obj.data)]

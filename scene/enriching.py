@@ -88,7 +88,7 @@ def enrich(
         # Objects made in Edit Mode would fall outside its undo history.
         if bpy.context.mode != "OBJECT":
             bpy.ops.object.mode_set(mode="OBJECT")
-        buildings = yield from _last_stretch(build(readings, findings, settings.offset, add_only=bool(regions)))
+        buildings = yield from build(readings, findings, settings.offset, FINDING[1], add_only=bool(regions))
     if not buildings:
         raise InputError("The building was deleted during the run; undo that and run again.")
     bpy.context.view_layer.update()
@@ -96,17 +96,6 @@ def enrich(
     seconds = {"read": reading_seconds, **findings.seconds, "objects": time.perf_counter() - start}
     in_order = {obj: sorted(windows[obj], key=lambda window: (len(window.name), window.name)) for obj in buildings}
     return Outcome(in_order, findings.device, seconds, (*warnings, *findings.warnings))
-
-
-def _last_stretch(steps: Steps[Result]) -> Steps[Result]:
-    try:
-        while True:
-            done, step, idle = next(steps)
-            yield FINDING[1] + done * (1 - FINDING[1]), step, idle
-    except StopIteration as finished:
-        return finished.value
-    finally:
-        steps.close()
 
 
 def to_the_end(steps: Steps[Result], progress: Progress = silent) -> Result:

@@ -8,6 +8,7 @@ import torch
 from torch.nn import functional as F
 from torchvision.ops import box_iou, nms
 
+from .. import boxes as bx
 from ..arrays import Pixels
 from .candidates import Candidates
 from .device import Device
@@ -39,7 +40,7 @@ class Proposer:
             seen = self._in_tile(tile)
             boxes = seen.boxes + np.array([x, y, x, y])
             # Neighbouring tiles overlap by a cell, so that none of them disowns a window on their border.
-            offset = (boxes[:, :2] + boxes[:, 2:]) / 2 - (left, top)
+            offset = bx.centres(boxes) - (left, top)
             owned = ((offset >= -STRIDE) & (offset < TILE + STRIDE)).all(axis=1)
             found += Candidates(boxes, seen.scores, seen.is_door)[owned]
         return found[without_overlaps(found.boxes, found.scores)]

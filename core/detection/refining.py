@@ -1,5 +1,7 @@
 """Corrects the prompter's boxes with SAM2's masks."""
 
+from functools import cache
+
 import numpy as np
 
 from .. import boxes as bx
@@ -29,6 +31,8 @@ def refine(
     asked = np.concatenate([group[:OUTLINED_PER_GROUP] for group in groups])
     masks = dict(zip(asked.tolist(), outliner.from_boxes(picture, boxes[asked]), strict=True))
 
+    # One mask can stand for hundreds of look-alikes.
+    shape_of = cache(lambda index: curved_outline(masks[index]))
     corrected, shapes = boxes.copy(), {}
     for group in groups:
         answers = {i: box for i in group[:OUTLINED_PER_GROUP].tolist() if (box := mask_box(masks[i])) is not None}
@@ -39,7 +43,7 @@ def refine(
         for index in group.tolist():
             nearest = index if index in masks else next(iter(answers))
             if nearest in answers and bx.sizes(boxes[index]).min() * density / PIXELS_PER_METRE >= TEXELS_FOR_A_SHAPE:
-                shape = curved_outline(masks[nearest])
+                shape = shape_of(nearest)
                 if shape is not None:
                     shapes[index], corrected[index] = shape, bx.bounds(shape) + boxes[index] - boxes[nearest]
     return corrected, shapes
