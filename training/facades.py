@@ -44,18 +44,20 @@ def _random_bays(rng: Generator, floor_height: float) -> list[Bay]:
         if content == "balcony":
             return Bay(content, rng.uniform(2, 4.5), floor_height - 0.4, rng.uniform(0.4, 1.2), 0.3)
         if content == "round":
-            width = height = rng.uniform(0.8, 1.6)
+            width = height = rng.uniform(0.7, 1.8)
         stair = floor_height / 2 if bays and rng.random() < 0.12 else 0
         return Bay(content, width, min(height, floor_height - 0.7), pier, drop + stair)
 
     drop = rng.uniform(0.3, 0.6)
     bays: list[Bay] = []
-    main = draw(rng.choice(["square", "arched", "round", "panel", "blank"], p=[0.87, 0.04, 0.015, 0.035, 0.04]))
+    main = draw(rng.choice(["square", "arched", "round", "panel", "blank"], p=[0.85, 0.05, 0.025, 0.035, 0.04]))
     bays += [main] * rng.integers(1, 4)
     if rng.random() < 0.2:  # A pair of windows with a narrow pier between them.
         bays.insert(0, Bay(main.content, main.width, main.height, rng.uniform(0.32, 0.55), main.drop))
     for _ in range(rng.choice(4, p=[0.4, 0.3, 0.2, 0.1])):
-        extra = rng.choice(["square", "balcony", "blank", "panel", "vent"], p=[0.55, 0.2, 0.15, 0.06, 0.04])
+        extra = rng.choice(
+            ["square", "round", "balcony", "blank", "panel", "vent"], p=[0.5, 0.06, 0.2, 0.14, 0.06, 0.04]
+        )
         bays.insert(rng.integers(len(bays) + 1), draw(extra))
     return bays
 
@@ -120,7 +122,7 @@ def weather(canvas: Canvas, rng: Generator, strength: float = 1.0) -> None:
 
 
 def random_facade(rng: Generator, width: float, height: float, pixels_per_metre: float) -> Sample:
-    """A clean facade of `width` by `height` metres, in a style drawn from `rng`."""
+    """A clean facade of `width` by `height` metres with windows set in a wall, in a style drawn from `rng`."""
     wall = wall_colour(rng)
     canvas = Canvas(width, height, pixels_per_metre, wall)
     style = Glazing.random(rng, wall)
@@ -137,7 +139,7 @@ def random_facade(rng: Generator, width: float, height: float, pixels_per_metre:
     _paint_masonry(canvas, rng, floors)
 
     labels: list[tuple[Rect, int]] = []
-    street = height - rng.uniform(3, 4) if rng.random() < 0.25 else np.inf
+    street = height - rng.uniform(3, 4) if rng.random() < 0.3 else np.inf
     missing = rng.choice([0, 0.1, 0.6], p=[0.7, 0.22, 0.08])
     railed, conditioned = rng.random(2) < (0.1, 0.12)
     parapet = wall * rng.uniform(0.8, 1.2) if rng.random() < 0.6 else wall_colour(rng)
@@ -168,10 +170,15 @@ def random_facade(rng: Generator, width: float, height: float, pixels_per_metre:
         paint_look_alike(canvas, rng, sign, wall, "sign")
         x0, y0, x1, y1 = np.maximum(canvas.snap(sign), 0)
         cover[y0:y1, x0:x1] = 1
+    return finished(canvas, rng, labels).hidden_by(cover)
+
+
+def finished(canvas: Canvas, rng: Generator, labels: list[tuple[Rect, int]]) -> Sample:
+    """The canvas weathered, with its labels in pixels."""
     weather(canvas, rng)
     rgb = canvas.rgb.clip(0, 255).astype(np.uint8)
     sample = Sample.of(rgb, [canvas.snap(rect) for rect, _ in labels], [kind for _, kind in labels])
-    return sample.warped(np.eye(2, 3), rgb.shape[1], rgb.shape[0]).hidden_by(cover)
+    return sample.warped(np.eye(2, 3), rgb.shape[1], rgb.shape[0])
 
 
 def _paint_street_floor(canvas: Canvas, rng: Generator, top: float, style: Glazing) -> list[tuple[Rect, int]]:
@@ -180,8 +187,9 @@ def _paint_street_floor(canvas: Canvas, rng: Generator, top: float, style: Glazi
     canvas.fill((0, top, canvas.width, ground), style.wall * rng.uniform(0.65, 1.05))
     x = rng.uniform(0, 2)
     while x < canvas.width:
-        if rng.random() < 0.35:
-            rect = x, ground - rng.uniform(2.1, 2.8), x + rng.uniform(0.9, 2), ground
+        if rng.random() < 0.4:
+            step = rng.choice([0, rng.uniform(0.1, 0.4)])
+            rect = x, ground - step - rng.uniform(2, 2.6), x + rng.uniform(0.9, 2.2), ground - step
             paint_door(canvas, rng, rect, style)
             labels.append((rect, DOOR))
         elif rng.random() < 0.6:

@@ -1,5 +1,6 @@
 """Windows, doors, balconies and their look-alikes, as painted on a synthetic facade."""
 
+import itertools
 from dataclasses import dataclass
 
 import numpy as np
@@ -55,6 +56,8 @@ class Glazing:
             rng.choice(3, p=[0.5, 0.3, 0.2])
         ]
         depth = sometimes(0.65, 0.05, 0.35)
+        if rng.random() < 0.05:  # Drawn in a modeller: flat, with pale glass in a coloured frame.
+            glass, frame, depth = grey(rng, 170, 235) * (0.85, 1.02, 1.08), grey(rng, 50, 130, 0.35), 0.0
         return Glazing(
             wall=wall,
             glass=glass,
@@ -112,10 +115,11 @@ def paint_window(canvas: Canvas, rng: Generator, rect: Rect, style: Glazing, sha
     edge = min(style.frame_width, (x1 - x0) / 8, (y1 - y0) / 8)
     glass = style.glass * np.exp(rng.normal(0, style.glass_spread))
     lowered = min(rng.uniform(0.15, 1.3), 1) if rng.random() < style.blind_chance else 0
-    panes = max(1, round((x1 - x0) / style.pane_width))
+    crossed = shape == "round" and style.pane_width < 1.5
+    panes = 2 if crossed else max(1, round((x1 - x0) / style.pane_width))
     mullion = min(style.mullion_width, style.pane_width / 4)
     shares = np.ones(panes)
-    shares[1::2] = style.uneven_panes
+    shares[1::2] = 1 if crossed else style.uneven_panes
     bars = x0 + edge + np.cumsum([0, *shares]) / shares.sum() * (x1 - x0 - 2 * edge + mullion)
     for left, right in zip(bars[:-1], bars[1:] - mullion, strict=True):
         top, bottom = y0 + edge, y1 - edge
@@ -126,32 +130,42 @@ def paint_window(canvas: Canvas, rng: Generator, rect: Rect, style: Glazing, sha
         elif rng.random() < style.blind_chance / 3:
             curtain = _side_strip((left, top, right, bottom), rng.uniform(-0.4, 0.4))
             canvas.fill(curtain, grey(rng, 90, 220, 0.1))
-    if style.transom and y1 - y0 > 1.1:
-        bar = y0 + style.transom * (y1 - y0)
+    if crossed or (style.transom and y1 - y0 > 1.1):
+        bar = (y0 + y1 - mullion) / 2 if crossed else y0 + style.transom * (y1 - y0)
         canvas.fill((x0, bar, x1, bar + mullion), style.frame)
     canvas.fill((x0, y1 - min(style.reveal_bottom, (y1 - y0) / 4), x1, y1), style.wall * (style.reveal_light + 0.15))
     canvas.fill(_side_strip(rect, style.reveal_side), style.wall * (style.reveal_light - 0.15))
     canvas.shade((x0, y0, x1, y0 + min(style.shadow_top, (y1 - y0) / 2)), 0.5)
     canvas.shade(_side_strip(rect, style.shadow_side), 0.55)
-    if shape != "square" and behind.size:
-        rows, columns = behind.shape[:2]
-        y, x = np.mgrid[:rows, :columns] + 0.5
-        radius = min(rows, columns) / 2
-        outside = ((x - columns / 2) / (columns / 2)) ** 2 + ((y - radius) / radius) ** 2 > 1
-        if shape == "arched":
-            outside &= y < radius
-        canvas.patch(rect)[outside] = behind[outside]
+    if shape != "square":
+        _round_off(canvas, rect, behind, style.frame, edge, arched=shape == "arched")
+
+
+def _round_off(canvas: Canvas, rect: Rect, behind: Floats, frame: Floats, edge: float, *, arched: bool) -> None:
+    """Gives the corners back to the wall, and bends the frame along the curve."""
+    x0, y0, x1, y1 = canvas.snap(rect)
+    # The canvas may show only a part of the opening.
+    y, x = np.indices(behind.shape[:2]) + np.array([max(-y0, 0), max(-x0, 0)])[:, None, None] + 0.5
+    across, down = (x1 - x0) / 2, min(x1 - x0, y1 - y0) / 2
+    beyond = (np.hypot(x / across - 1, y / down - 1) - 1) * down
+    curved = y < (down if arched else np.inf)
+    patch = canvas.patch(rect)
+    patch[curved & (beyond > -edge * canvas.scale)] = frame
+    patch[curved & (beyond > 0)] = behind[curved & (beyond > 0)]
 
 
 def paint_door(canvas: Canvas, rng: Generator, rect: Rect, style: Glazing) -> None:
+    """One leaf or two, each solid or with a pane of any height."""
     x0, y0, x1, y1 = rect
-    leaf = wall_colour(rng) * rng.uniform(0.25, 0.8)
-    canvas.fill(grown(rect, 0.1), style.trim)
-    canvas.fill(rect, leaf)
-    canvas.fill((x0 + 0.2, y0 + 0.2, x1 - 0.2, y0 + rng.uniform(0.4, 1.2)), style.glass)
-    canvas.shade((x0 + 0.2, y1 - 0.8, x1 - 0.2, y1 - 0.2), 0.8)
-    if x1 - x0 > 1.3:
-        canvas.fill(((x0 + x1) / 2 - 0.05, y0, (x0 + x1) / 2 + 0.05, y1), leaf * 0.7)
+    leaf = wall_colour(rng) * rng.uniform(0.25, 0.8) if rng.random() < 0.6 else style.frame
+    canvas.fill(grown(rect, rng.choice([0, 0.1])), style.trim)
+    canvas.fill(rect, leaf * 0.7)
+    stile, glazed = rng.uniform(0.1, 0.25), rng.choice([0, rng.uniform(0.4, 1.2), y1 - y0 - 0.4], p=[0.15, 0.55, 0.3])
+    edges = np.linspace(x0, x1, 3 if x1 - x0 > 1.3 else 2)
+    for left, right in itertools.pairwise(edges):
+        canvas.fill(grown((left, y0, right, y1), -0.03), leaf)
+        canvas.fill((left + stile, y0 + stile, right - stile, y0 + glazed), style.glass)
+        canvas.shade((left + stile, max(y1 - 0.8, y0 + glazed + 0.1), right - stile, y1 - 0.2), 0.8)
 
 
 def paint_railing(canvas: Canvas, rect: Rect, colour: Floats) -> None:
