@@ -1,11 +1,14 @@
 """The values that cross between Blender, the worker and the command. Lengths are metres, and Z is up."""
 
-from dataclasses import dataclass, field
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
-from .arrays import Floats, Ints
+from .arrays import Bools, Floats, Ints
 
 
 @dataclass(frozen=True)
@@ -29,6 +32,14 @@ class Building:
     textures: tuple[Texture, ...]
     #: (t,) indices into `textures`; -1 where a triangle has none.
     texture_of: Ints
+    #: (t,) for a tile whose file numbers its buildings; else empty.
+    batch_ids: Ints = field(default_factory=lambda: np.zeros(0, int))
+    #: (t,) to search only some triangles; else empty.
+    chosen: Bools = field(default_factory=lambda: np.zeros(0, bool))
+
+    def only(self, triangles: Ints) -> "Building":
+        names = [name for name in ("triangles", "uvs", "texture_of", "batch_ids", "chosen") if len(getattr(self, name))]
+        return replace(self, **{name: getattr(self, name)[triangles] for name in names})
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,7 +54,7 @@ class Wall:
     #: (n, 3, 3): each corner's x, y and distance in front of the plane.
     corners: Floats
 
-    @property
+    @cached_property
     def size(self) -> Floats:
         return self.corners[..., :2].max(axis=(0, 1))
 
@@ -65,6 +76,8 @@ class Window:
     axes: Floats
     #: Index of the building's texture that shows most of it.
     texture: int
+    #: Its building's full name. In a tile that is not the mesh's.
+    building: str = ""
     #: The page that holds its crop, and where on it each corner of the outline lies.
     page: int = -1
     uvs: Floats = field(default_factory=lambda: np.zeros((0, 2)))
@@ -74,7 +87,7 @@ class Window:
         """(n, 2): the outline around its centre."""
         return (self.outline - self.centre) @ self.axes[:2].T
 
-    @property
+    @cached_property
     def centre(self) -> Floats:
         """The middle of its bounding rectangle."""
         local = (self.outline - self.outline[0]) @ self.axes.T
@@ -101,6 +114,15 @@ class Region:
     points: tuple[tuple[float, float], ...] = ()
 
 
+def regions_from(boxes: Sequence[tuple[str, Any]], points: Sequence[tuple[str, Any]]) -> list[Region]:
+    """Each is given with its image. A point belongs to the first box that holds it, or else to the whole image."""
+    held: dict[tuple[str, Any], list[Any]] = {named_box: [] for named_box in boxes}
+    for image, (x, y) in points:
+        holders = (box for name, box in boxes if name == image and box[0] <= x <= box[2] and box[1] <= y <= box[3])
+        held.setdefault((image, next(holders, None)), []).append((x, y))
+    return [Region(image, box, tuple(inside)) for (image, box), inside in held.items()]
+
+
 @dataclass(frozen=True)
 class Findings:
     #: For each building, its windows in the order of wall, row and column.
@@ -108,6 +130,9 @@ class Findings:
     #: PNG files: one for each window, or shared atlas pages.
     pages: tuple[Path, ...]
     #: What ran the networks, such as "cpu, float32".
-    device: str
-    seconds: dict[str, float]
+    device: str = ""
+    seconds: dict[str, float] = field(default_factory=dict)
     warnings: tuple[str, ...] = ()
+    #: For each building, the candidates that fell short of the confidence, and its square metres of searched wall.
+    spares: tuple[tuple[Window, ...], ...] = ()
+    wall_areas: tuple[float, ...] = ()

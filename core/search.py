@@ -1,5 +1,6 @@
 """The two ways to search a model: wall by wall (the default preset), or texture by texture (the paper's)."""
 
+import itertools
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -9,10 +10,10 @@ import numpy as np
 
 from .arrays import Floats
 from .detection.candidates import Outline
-from .detection.clicks import find_at_points
+from .detection.clicks import with_clicks
 from .detection.networks import Networks
 from .detection.paper import find_as_the_paper
-from .detection.prompter import PIXELS_PER_METRE
+from .detection.scale import PIXELS_PER_METRE
 from .detection.tuned import find_on_wall
 from .geometry.rectify import rectify_wall
 from .geometry.surface import Surface, apply_maps
@@ -37,6 +38,13 @@ def _is_in_a_box(surface: Surface, spot: Floats, regions: Sequence[tuple[Path, R
     return row >= 0 and any(box is None or (box[0] <= x <= box[2] and box[1] <= y <= box[3]) for box in boxes)
 
 
+def _on_chosen_faces(surface: Surface, outlines: list[Outline]) -> list[Outline]:
+    if not (outlines and len(surface.building.chosen)):
+        return outlines
+    rows = surface.row_at(np.array([outline.points.mean(axis=0) for outline in outlines]))
+    return list(itertools.compress(outlines, (rows >= 0) & surface.building.chosen[surface.triangles[rows]]))
+
+
 @dataclass(frozen=True)
 class Search:
     #: By image. Without any, everything is searched.
@@ -48,12 +56,13 @@ class Search:
 
     def on_walls(self, surfaces: Sequence[Surface]) -> Found:
         surfaces = [surface for surface in surfaces if not self.regions or self.regions.keys() & _images_of(surface)]
+        surfaces = [s for s in surfaces if not len(s.building.chosen) or s.building.chosen[s.triangles].any()]
         areas = [surface.wall.size.prod() for surface in surfaces]
         marks = np.cumsum([0, *areas]) / max(sum(areas), 1)
         for index, surface in enumerate(surfaces):
             progress = part(self.progress, marks[index], marks[index + 1], f"Wall {index + 1} of {len(surfaces)}")
             progress(0, "")
-            yield surface, self._on_wall(surface, progress)
+            yield surface, _on_chosen_faces(surface, self._on_wall(surface, progress))
 
     def _on_wall(self, surface: Surface, progress: Progress) -> list[Outline]:
         with self.stopwatch.stage("rectify"):
@@ -72,7 +81,8 @@ class Search:
                 for point in region.points
                 for spot in TextureToWall(surface, path).outlines(np.array([point], dtype=float))
             ]
-            outlines = find_at_points(picture, clicks, outlines, self.networks, self.stopwatch)
+            with self.stopwatch.stage("sam2"):
+                outlines = with_clicks(picture, surface.density, clicks, outlines, self.networks)
         return [Outline((o.points - top) / scale, o.score, o.kind) for o in outlines]
 
     def in_textures(self, surfaces: Sequence[Surface]) -> Found:
@@ -87,4 +97,5 @@ class Search:
             outlines = find_as_the_paper(pixels, self.regions.get(path, ()), self.networks, self.stopwatch)
             for surface in users:
                 mapping = TextureToWall(surface, path)
-                yield surface, [Outline(points, o.score) for o in outlines for points in mapping.outlines(o.points)]
+                on_wall = [Outline(points, o.score) for o in outlines for points in mapping.outlines(o.points)]
+                yield surface, _on_chosen_faces(surface, on_wall)

@@ -6,35 +6,38 @@ import numpy as np
 
 from .. import boxes as bx
 from ..arrays import Floats, Pixels
-from ..stopwatch import Stopwatch
 from .candidates import Outline
 from .networks import Networks
 from .overlaps import without_overlaps
-from .refining import SAM_AGREES, SAM_SHARE
+from .refining import refine
+from .scale import PIXELS_PER_METRE
 from .shapes import mask_box
 
+#: Pixels around a click that are looked at: the widest window and its neighbours.
+SURROUNDINGS = 96
+LARGEST = 4.5 * PIXELS_PER_METRE
 
-def find_at_points(
-    picture: Pixels, points: Sequence[Floats], known: Sequence[Outline], networks: Networks, stopwatch: Stopwatch
+
+def find_at_point(picture: Pixels, density: float, spot: Floats, networks: Networks) -> Outline | None:
+    """The user says that a window is there, so no verifier is asked."""
+    x, y = corner = np.maximum(spot - SURROUNDINGS, 0).astype(int)
+    picture, spot = picture[y : y + 2 * SURROUNDINGS, x : x + 2 * SURROUNDINGS], spot - corner
+    # One point often gives SAM2 a single pane, or the whole wall; the prompter knows what a window is.
+    proposed = networks.proposer.propose(picture).boxes
+    holders = proposed[((proposed[:, :2] <= spot) & (spot <= proposed[:, 2:])).all(axis=1)]
+    if len(holders):
+        boxes, shapes = refine(picture, density, holders[:1], np.zeros(1, int), networks.outliner)
+        return Outline(shapes.get(0, bx.corners(boxes[0])) + corner, 1.0)
+    [mask] = networks.outliner.from_points(picture, spot[None])
+    box = mask_box(mask)
+    # A mask that runs on over the wall is no window.
+    return None if box is None or bx.sizes(box).min() > LARGEST else Outline(bx.corners(box) + corner, 1.0)
+
+
+def with_clicks(
+    picture: Pixels, density: float, spots: Sequence[Floats], known: Sequence[Outline], networks: Networks
 ) -> list[Outline]:
-    """`known` and a window at each point. The user says that one is there, so no verifier is asked."""
-    if not points:
-        return list(known)
-    spots = np.array(points)
-    with stopwatch.stage("prompter"):
-        proposed = networks.proposer.propose(picture).boxes
-    with stopwatch.stage("sam2"):
-        masks = networks.outliner.from_points(picture, spots)
-    outlines = []
-    for spot, mask in zip(spots, masks, strict=True):
-        # One point often gives SAM2 a single pane, or the whole wall; the prompter knows what a window is.
-        holders = proposed[((proposed[:, :2] <= spot) & (spot <= proposed[:, 2:])).all(axis=1)]
-        box = mask_box(mask)
-        if len(holders):
-            agrees = box is not None and bx.iou(box, holders[0]) > SAM_AGREES
-            box = holders[0] + SAM_SHARE * (box - holders[0]) if agrees else holders[0]
-        if box is not None:
-            outlines.append(Outline(bx.corners(box), 1.0))
-    outlines += known
+    """`known` and a window at each spot."""
+    outlines = [*filter(None, (find_at_point(picture, density, spot, networks) for spot in spots)), *known]
     boxes = np.array([bx.bounds(outline.points) for outline in outlines]).reshape(-1, 4)
     return [outlines[index] for index in without_overlaps(boxes, np.array([o.score for o in outlines]))]

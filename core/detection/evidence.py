@@ -3,8 +3,7 @@
 import numpy as np
 from scipy.special import expit, logit
 
-from ..arrays import Floats, Ints, Pixels
-from ..geometry.rectify import without_holes
+from ..arrays import Bools, Floats, Ints, Pixels
 from .candidates import Candidates
 from .repetition import leaders
 from .verifier import Verifier, context_crops
@@ -40,9 +39,14 @@ def group(found: Candidates, looks: Floats, support: Floats) -> Ints:
     return leader
 
 
-def verdicts(picture: Pixels, found: Candidates, leader: Ints, verifier: Verifier) -> Floats:
-    """One crop speaks for each group."""
-    asked = np.unique(leader[~found.is_door])
+def undecided(found: Candidates, support: Floats, threshold: float) -> Bools:
+    """The candidates that a verdict can carry across the threshold, either way."""
+    return (weigh(found, support, -LOUDEST_VERDICT) < threshold) & (weigh(found, support, LOUDEST_VERDICT) >= threshold)
+
+
+def verdicts(picture: Pixels, found: Candidates, leader: Ints, wanted: Bools, verifier: Verifier) -> Floats:
+    """For the `wanted` candidates, and 0 for the others. One crop speaks for each group."""
+    asked = np.unique(leader[wanted])
     odds = np.zeros(len(found))
-    odds[asked] = verifier.logits(context_crops(without_holes(picture), found.boxes[asked]))
-    return odds[leader].clip(-LOUDEST_VERDICT, LOUDEST_VERDICT)
+    odds[asked] = verifier.logits(context_crops(picture, found.boxes[asked]))
+    return odds[leader].clip(-LOUDEST_VERDICT, LOUDEST_VERDICT) * wanted

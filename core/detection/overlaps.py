@@ -6,19 +6,17 @@ import shapely
 from .. import boxes as bx
 from ..arrays import Boxes, Floats, Ints
 
-MOST_OVERLAP = 0.25
-
 
 def touching(a: Boxes, b: Boxes) -> Ints:
     """(2, n) indices of the pairs that meet, found without comparing all with all."""
     return shapely.STRtree(shapely.box(*b.T)).query(shapely.box(*a.T))
 
 
-def without_overlaps(boxes: Boxes, scores: Floats) -> Ints:
-    """The indices that remain when, of two boxes that overlap much, the weaker one goes."""
+def without_overlaps(boxes: Boxes, scores: Floats, most: float = 0.25) -> Ints:
+    """The indices that remain when, of two boxes that share over `most` of the smaller, the weaker one goes."""
     first, second = touching(boxes, boxes)
     smaller = np.minimum(bx.areas(boxes[first]), bx.areas(boxes[second]))
-    clash = (first != second) & (bx.overlap(boxes[first], boxes[second]) > MOST_OVERLAP * smaller)
+    clash = (first != second) & (bx.overlap(boxes[first], boxes[second]) > most * smaller)
     rank = np.argsort(np.argsort(-scores, kind="stable"))
     stronger_first = clash & (rank[first] < rank[second])
     alive = np.ones(len(boxes), dtype=bool)

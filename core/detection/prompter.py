@@ -5,7 +5,6 @@ from torch import Tensor, nn
 from torch.nn import functional as F
 from torchvision.models import resnet18
 
-PIXELS_PER_METRE = 14.0
 STRIDE = 4
 #: Input sides are multiples of this.
 ALIGN = 16

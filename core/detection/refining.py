@@ -7,7 +7,7 @@ import numpy as np
 from .. import boxes as bx
 from ..arrays import Boxes, Floats, Ints, Pixels
 from .outliner import TILE, Outliner
-from .prompter import PIXELS_PER_METRE
+from .scale import PIXELS_PER_METRE
 from .shapes import curved_outline, mask_box
 
 #: SAM2 outlines this many of a group. Its box counts this much against the prompter's, if they overlap this well.

@@ -1,4 +1,4 @@
-"""Facades repeat. This finds the candidates that look alike, and the gaps in their rows and columns."""
+"""Facades repeat. This finds the candidates that look alike."""
 
 from dataclasses import dataclass
 
@@ -9,15 +9,12 @@ from scipy.spatial import KDTree
 
 from .. import boxes as bx
 from ..arrays import Bools, Boxes, Floats, Ints, Pixels
-from .candidates import Candidates
-from .overlaps import touching, without_overlaps
 
 SAMPLES = 12
 CONTEXT = 1.6
 NEIGHBOURS = 24
 #: Sizes count as equal within this factor.
 SIZE_SLACK = 1.3
-CONFIDENT = 0.6
 TWIN = 0.6
 
 
@@ -58,26 +55,6 @@ class Neighbours:
         """0 to 1: how far a likely twin in its row, and one in its column, vouch for each box."""
         vouching = self.likeness * scores[self.index]
         return np.mean([(vouching * line).max(axis=1, initial=0) for line in (self.same_row, self.same_column)], axis=0)
-
-
-def gaps(picture: Pixels, found: Candidates) -> Candidates:
-    """Empty places that continue a row or column of confident windows and look like them."""
-    boxes = found.boxes[(found.scores > CONFIDENT) & ~found.is_door]
-    if len(boxes) < 3:
-        return Candidates.none()
-    looks = describe(picture, boxes)
-    near = Neighbours.of(boxes, looks)
-    source, slot = np.nonzero((near.same_row | near.same_column) & (near.likeness > 0.5))
-    step = np.tile(bx.centres(boxes[near.index[source, slot]]) - bx.centres(boxes[source]), 2)
-    guesses = np.concatenate([boxes[source] - step, boxes[source] + step / 2])
-    source = np.tile(source, 2)
-    free = bx.areas(bx.clipped(guesses, *picture.shape[1::-1])) > 0.95 * bx.areas(guesses)
-    free[touching(guesses, found.boxes)[0]] = False
-    guesses, source = guesses[free], source[free]
-    likeness = (describe(picture, guesses) * looks[source]).sum(axis=1)
-    guesses, likeness = guesses[likeness > 0.7], likeness[likeness > 0.7]
-    guesses = guesses[without_overlaps(guesses, likeness)]
-    return Candidates(guesses, np.full(len(guesses), 0.08), np.zeros(len(guesses), dtype=bool))
 
 
 def leaders(boxes: Boxes, looks: Floats, scores: Floats, least_likeness: float) -> Ints:

@@ -1,4 +1,4 @@
-"""The default preset on one rectified wall: prompt, complete, verify, outline and regularise."""
+"""The default preset on one rectified wall: prompt, verify, outline and regularise."""
 
 from dataclasses import dataclass
 
@@ -13,7 +13,7 @@ from .candidates import Candidates, Outline
 from .networks import Networks
 from .overlaps import without_overlaps
 from .refining import refine
-from .repetition import Neighbours, agreed, describe, gaps
+from .repetition import Neighbours, agreed, describe
 from .shapes import refitted
 
 
@@ -28,6 +28,8 @@ class Stages:
 
 
 ALL_STAGES = Stages()
+#: With fewer texels a metre a window is a blob, in which SAM2 and the verifier see no more than the prompter did.
+DETAIL_FROM = 5.0
 
 
 def find_on_wall(
@@ -39,42 +41,40 @@ def find_on_wall(
     progress: Progress = silent,
     stages: Stages = ALL_STAGES,
 ) -> list[Outline]:
-    """`picture` is RGBA at the prompter's scale, made from a texture of `density` texels a metre."""
+    """`picture` is RGBA at the prompter's scale, made from a texture of `density` texels a metre.
+
+    Candidates under the threshold are among the result, as the prompter drew them.
+    """
     with stopwatch.stage("prompter"):
         found = networks.proposer.propose(picture)
     if not len(found):
         return []
     progress(0.3, "")
+    has_detail = density >= DETAIL_FROM
     with stopwatch.stage("repetition"):
-        if stages.repetition:
-            found += gaps(picture, found)
         looks = describe(picture, found.boxes)
         support = np.full(len(found), evidence.USUAL_SUPPORT)
         if stages.repetition:
             support = Neighbours.of(found.boxes, looks).support(found.scores)
-        # The verifier is not asked about those that even its loudest verdict would not save.
-        hopeful = evidence.weigh(found, support, evidence.LOUDEST_VERDICT) >= threshold
-        found, looks, support = found[hopeful], looks[hopeful], support[hopeful]
-        leader = evidence.group(found, looks, support)
+        leader = evidence.group(found, looks, support) if has_detail else np.arange(len(found))
     with stopwatch.stage("verifier"):
-        verdicts = evidence.verdicts(picture, found, leader, networks.verifier) if stages.verifier else 0
+        asked = evidence.undecided(found, support, threshold) & (has_detail and stages.verifier)
+        verdicts = evidence.verdicts(picture, found, leader, asked, networks.verifier)
     progress(0.6, "")
-    found = Candidates(found.boxes, evidence.weigh(found, support, verdicts), found.is_door)
-    kept = found.scores >= threshold
-    if not kept.any():
-        return []
-    found, looks, leader = found[kept], looks[kept], leader[kept]
-
-    with stopwatch.stage("sam2"):
-        boxes, shapes = (
-            refine(picture, density, found.boxes, leader, networks.outliner) if stages.sam2 else (found.boxes, {})
-        )
+    found = Candidates(found.boxes.copy(), evidence.weigh(found, support, verdicts), found.is_door)
+    kept = np.flatnonzero(found.scores >= threshold)
+    boxes, shapes = found.boxes[kept], dict[int, Floats]()
+    if len(kept) and has_detail and stages.sam2:
+        with stopwatch.stage("sam2"):
+            boxes, shapes = refine(picture, density, boxes, leader[kept], networks.outliner)
     with stopwatch.stage("regularising"):
-        if stages.regularising:
-            boxes = agreed(boxes, Neighbours.of(boxes, looks), found.scores)
+        if len(kept) and stages.regularising:
+            boxes = agreed(boxes, Neighbours.of(boxes, looks[kept]), found.scores[kept])
+        found.boxes[kept] = boxes
+        shapes = {int(kept[index]): shape for index, shape in shapes.items()}
         return [
-            Outline(_points(boxes[i], shapes.get(i)), found.scores[i], "door" if found.is_door[i] else "window")
-            for i in without_overlaps(boxes, found.scores).tolist()
+            Outline(_points(found.boxes[i], shapes.get(i)), found.scores[i], "door" if found.is_door[i] else "window")
+            for i in without_overlaps(found.boxes, found.scores).tolist()
         ]
 
 

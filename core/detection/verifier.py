@@ -11,6 +11,7 @@ from torchvision.models import ResNet, resnet50
 from .. import boxes as bx
 from ..arrays import Boxes, Floats, Pixels
 from ..engine.catalogue import RESNET50
+from ..geometry.rectify import without_holes
 from ..settings import Folders
 from .device import Device
 from .srim import Resizer, resize_all
@@ -30,7 +31,7 @@ def imagenet_normalised(rgb: Tensor) -> Tensor:
 
 def _cut(picture: Pixels, boxes: Boxes) -> list[Pixels]:
     spans = np.round(bx.clipped(boxes, *picture.shape[1::-1])).astype(int)
-    return [picture[y0:y1, x0:x1, :3] for x0, y0, x1, y1 in spans]
+    return [without_holes(picture[y0:y1, x0:x1]) for x0, y0, x1, y1 in spans]
 
 
 def paper_crops(picture: Pixels, boxes: Boxes) -> list[Pixels]:

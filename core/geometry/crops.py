@@ -1,6 +1,6 @@
 """Cuts each window's picture from its wall, and writes the pictures singly or packed on atlas pages."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
@@ -10,51 +10,28 @@ from .. import boxes as bx
 from ..arrays import Floats, Ints, Pixels
 from ..formats.pictures import encode_png
 from ..model import Window
+from ..packing import GUTTER, PAGE, shelves
 from .rectify import rectify, without_holes
 from .surface import Surface
 
-PAGE = 2048
-#: Pixels of the real wall around each crop, so that filtering at its edge matches the wall.
-GUTTER = 2
 #: A crop is filtered twice, here and in the renderer. Two pixels a texel keep that from blurring it.
 PIXELS_PER_TEXEL = 2
 
 
-def _on_wall(surface: Surface, window: Window) -> Floats:
-    return (window.outline - surface.wall.origin) @ surface.wall.axes[:2].T
-
-
 def _crop_size(surface: Surface, window: Window) -> Ints:
     """Width and height with the gutter."""
-    box = bx.bounds(_on_wall(surface, window))
+    box = bx.bounds(surface.flatten(window.outline))
     density = surface.densities[surface.near(box), 0].max() * PIXELS_PER_TEXEL
     return np.clip(np.ceil(bx.sizes(box) * density), 2, PAGE - 2 * GUTTER).astype(int) + 2 * GUTTER
 
 
 def _cut(surface: Surface, window: Window, size: Ints) -> tuple[Pixels, Floats]:
     """The crop, and the outline in its pixels."""
-    outline = _on_wall(surface, window)
+    outline = surface.flatten(window.outline)
     box = bx.bounds(outline)
     pixel = bx.sizes(box) / (size - 2 * GUTTER)
     box = bx.around(bx.centres(box), size * pixel)
     return without_holes(rectify(surface, box, *size)), (outline - (box[0], box[3])) / pixel * (1, -1)
-
-
-def _shelves(sizes: Sequence[Ints]) -> Iterator[dict[int, tuple[int, int]]]:
-    """For each page, the top left corner of the crops on it."""
-    page: dict[int, tuple[int, int]] = {}
-    x = y = shelf = 0
-    for index in sorted(range(len(sizes)), key=lambda index: -sizes[index][1]):
-        width, height = sizes[index]
-        if x + width > PAGE:
-            x, y, shelf = 0, y + shelf, 0
-        if y + height > PAGE:
-            yield page
-            page, x, y, shelf = {}, 0, 0, 0
-        page[index] = x, y
-        x, shelf = x + width, max(shelf, height)
-    if page:
-        yield page
 
 
 def write_crops(
@@ -62,7 +39,7 @@ def write_crops(
 ) -> tuple[list[Window], list[Path]]:
     """The windows with their page and UVs, and the pages' files."""
     sizes = [_crop_size(surface, window) for surface, window in placed]
-    layouts = _shelves(sizes) if share else ({index: (0, 0)} for index in range(len(placed)))
+    layouts = shelves(sizes) if share else ({index: (0, 0)} for index in range(len(placed)))
     windows, paths = [window for _, window in placed], []
     for number, layout in enumerate(layouts):
         extent = np.max([sizes[index] + corner for index, corner in layout.items()], axis=0)

@@ -1,6 +1,5 @@
 """Facets: connected, exactly coplanar sets of steep triangles, turned to face the open air."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -42,20 +41,29 @@ def is_steep(normals: Floats) -> Bools:
     return abs(normals[..., 2]) <= np.sin(STEEPEST_LEAN)
 
 
-def _coplanar_components(corners: Floats, normals: Floats) -> Ints:
-    # Welding by position joins faces that share no vertex, as in most glTF files.
+def components(count: int, first: Ints, second: Ints) -> Ints:
+    """For each of `count` things, its group under the links between `first` and `second`."""
+    return connected_components(coo_array((np.ones(len(first)), (first, second)), (count, count)), directed=False)[1]
+
+
+def welded(corners: Floats) -> Ints:
+    """(t, 3) numbers that are equal where corners coincide. That joins faces that share no vertex, as in glTF."""
     grid = np.round((corners - corners[0, 0]).reshape(-1, 3) / WELD_DISTANCE).astype(np.int64)
     order = np.lexsort(grid.T)
     vertex = np.empty(len(grid), np.int64)
     vertex[order] = np.cumsum(np.r_[False, np.diff(grid[order], axis=0).any(axis=1)])
-    start, end = vertex, np.roll(vertex.reshape(-1, 3), 1, axis=1).ravel()
-    edge = np.minimum(start, end) * len(grid) + np.maximum(start, end)
+    return vertex.reshape(-1, 3)
+
+
+def coplanar_components(vertex: Ints, normals: Floats) -> Ints:
+    """For each triangle, the patch of coplanar ones that it is joined to by edges."""
+    start, end = vertex.ravel(), np.roll(vertex, 1, axis=1).ravel()
+    edge = np.minimum(start, end) * vertex.size + np.maximum(start, end)
     order = np.argsort(edge, kind="stable")
     shared = np.diff(edge[order]) == 0
     a, b = order[:-1][shared] // 3, order[1:][shared] // 3
     flat = (normals[a] * normals[b]).sum(axis=1) > COPLANAR
-    links = coo_array((np.ones(flat.sum()), (a[flat], b[flat])), shape=(len(corners),) * 2)
-    return connected_components(links, directed=False)[1]
+    return components(len(vertex), a[flat], b[flat])
 
 
 def _probes(corners: Floats, areas: Floats) -> tuple[Floats, Ints]:
@@ -70,10 +78,10 @@ def _probes(corners: Floats, areas: Floats) -> tuple[Floats, Ints]:
     return first + np.einsum("nk,nkd->nd", weights, corners[owner, 1:] - first[:, None]), owner
 
 
-def find_facets(building: Building, occluders: Occluders, skipped_textures: Sequence[int]) -> Facets | None:
-    """None where the building has no steep, textured triangle."""
+def find_facets(building: Building, occluders: Occluders, wanted: Bools) -> Facets | None:
+    """None where the building has no steep triangle among the `wanted` ones."""
     corners = building.vertices[building.triangles]
-    usable = ~np.isin(building.texture_of, [-1, *skipped_textures]) & np.isfinite(building.uvs).all(axis=(1, 2))
+    usable = wanted & np.isfinite(building.uvs).all(axis=(1, 2))
     triangles = np.flatnonzero(usable & np.isfinite(corners).all(axis=(1, 2)))
     corners = corners[triangles]
     scaled = np.cross(corners[:, 1] - corners[:, 0], corners[:, 2] - corners[:, 0]) / 2
@@ -82,7 +90,7 @@ def find_facets(building: Building, occluders: Occluders, skipped_textures: Sequ
     if not steep.any():
         return None
     triangles, corners, scaled, areas = triangles[steep], corners[steep], scaled[steep], areas[steep]
-    facet_of = _coplanar_components(corners, scaled / areas[:, None])
+    facet_of = coplanar_components(welded(corners), scaled / areas[:, None])
 
     order = np.argsort(facet_of, kind="stable")
     starts = np.flatnonzero(np.r_[True, np.diff(facet_of[order]) > 0])

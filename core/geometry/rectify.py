@@ -61,7 +61,7 @@ def _fill_block(surface: Surface, block: Pixels, corner: Floats, pixel: Floats) 
 
 def without_holes(rgba: Pixels) -> Pixels:
     """RGB in which every pixel off the wall repeats the nearest one on it."""
-    off_wall = rgba[..., 3] == 0
+    off_wall = (rgba[..., 3:] == 0).any(axis=-1)
     if not off_wall.any() or off_wall.all():
         return np.ascontiguousarray(rgba[..., :3])
     _, nearest = cv2.distanceTransformWithLabels(

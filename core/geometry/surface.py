@@ -9,6 +9,8 @@ from ..arrays import Boxes, Floats, Ints
 from ..model import Building, Wall
 from .textures import TextureStore
 
+MOST_TO_UNITE = 2000
+
 
 def affine_maps(sources: Floats, targets: Floats) -> Floats:
     """(n, 3, k) matrices that take [x, y, 1] in each source triangle to its target: barycentric interpolation."""
@@ -34,8 +36,8 @@ class Surface:
         rows = rows[areas[rows] > 1e-9]
         self.areas, self.corners = areas[rows], wall.corners[rows]
         self.flat = self.corners[..., :2]
-        self.texture_of = building.texture_of[wall.triangles[rows]]
-        self.uvs = building.uvs[wall.triangles[rows]].astype(float)
+        self.triangles = wall.triangles[rows]
+        self.texture_of, self.uvs = building.texture_of[self.triangles], building.uvs[self.triangles].astype(float)
         self.to_uv = affine_maps(self.flat, self.uvs)
         self.to_depth = affine_maps(self.flat, self.corners[..., 2:])
         self.shapes = shapely.polygons(self.flat)
@@ -54,6 +56,30 @@ class Surface:
         each = np.sqrt(self.densities.prod(axis=1))
         order = np.argsort(each)
         return float(each[order][np.searchsorted(np.cumsum(self.areas[order]), self.areas.sum() / 2)])
+
+    def flatten(self, points: Floats) -> Floats:
+        """(..., 3) points in the world as (..., 2) points on the wall."""
+        return (points - self.wall.origin) @ self.wall.axes[:2].T
+
+    @cached_property
+    def shape(self) -> shapely.Geometry | None:
+        """All of it as one polygon; None for a scanned wall, whose many triangles would take long to unite."""
+        if len(self.shapes) > MOST_TO_UNITE:
+            return None
+        united = shapely.union_all(self.shapes)
+        shapely.prepare(united)
+        return united
+
+    def holds(self, box: Boxes) -> bool:
+        return bool(shapely.contains(self.shape, shapely.box(*box)))
+
+    def weights(self, rows: Ints, point: Floats) -> Floats:
+        """(n, 3): the point's barycentric weights in each of the triangles."""
+        return apply_maps(self._to_weights[rows], point)
+
+    @cached_property
+    def _to_weights(self) -> Floats:
+        return affine_maps(self.flat, np.broadcast_to(np.eye(3), (len(self.flat), 3, 3)))
 
     def near(self, box: Boxes) -> Ints:
         """The rows whose bounds meet `box`, from the back to the front."""

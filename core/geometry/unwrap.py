@@ -7,9 +7,8 @@ import numpy as np
 
 from ..arrays import Floats, Ints
 from ..errors import InputError
+from ..limits import MOST_REPEATS
 from .surface import Surface, affine_maps, apply_maps, signed_areas
-
-MOST_REPEATS = 100_000
 
 
 class TextureToWall:

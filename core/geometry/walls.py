@@ -1,12 +1,11 @@
 """Groups a building's facets into walls."""
 
-from collections.abc import Sequence
-
 import numpy as np
 import shapely
 
 from ..arrays import Bools, Floats, Ints
 from ..model import Building, Wall
+from ..outlines import axes_facing
 from .facets import SMALL_AREA, Facets, find_facets, is_steep
 from .visibility import Occluders
 
@@ -19,12 +18,6 @@ RELIEF_OF_SMALL = 0.5
 WIDEST_GAP = 0.3
 SHORTEST_SIDE = 0.5
 SMALLEST_AREA = 0.5
-
-
-def axes_facing(normal: Floats) -> Floats:
-    """Rows right, up and outward, as someone in front of the surface sees them."""
-    right = np.array([-normal[1], normal[0], 0]) / np.hypot(normal[0], normal[1])
-    return np.array([right, np.cross(normal, right), normal])
 
 
 class _Grower:
@@ -81,9 +74,9 @@ class _Grower:
         return np.sort(near[order][run == run[near[order] == seed]])
 
 
-def find_walls(building: Building, occluders: Occluders, skipped_textures: Sequence[int] = ()) -> list[Wall]:
-    """The walls that face the open air, ordered clockwise by the way they face, starting from +Y."""
-    facets = find_facets(building, occluders, skipped_textures)
+def find_walls(building: Building, occluders: Occluders, wanted: Bools) -> list[Wall]:
+    """The walls of the `wanted` triangles that face the open air, clockwise by the way they face, from +Y."""
+    facets = find_facets(building, occluders, wanted)
     if facets is None:
         return []
     order = np.argsort(facets.facet_of, kind="stable")

@@ -1,0 +1,51 @@
+"""Tells apart the buildings of a tile, which is one mesh for a whole district."""
+
+from dataclasses import replace
+
+import numpy as np
+import shapely
+
+from ..arrays import Floats, Ints
+from ..model import Building
+from .facets import components, welded
+
+#: A mesh with fewer separate structures is one building with its sheds and wings.
+FEWEST_BUILDINGS = 5
+#: Anything lower is a fence or a prop.
+LOWEST_BUILDING = 2.5
+
+
+def _structures(corners: Floats) -> Ints:
+    """For each triangle its connected piece. A piece that stands mostly on or in another is part of that."""
+    vertex = welded(corners)
+    piece_of = components(vertex.max() + 1, vertex[:, :2].ravel(), vertex[:, 1:].ravel())[vertex[:, 0]]
+    if piece_of.max() + 1 < FEWEST_BUILDINGS:
+        return piece_of
+    order = np.argsort(piece_of, kind="stable")
+    points = np.split(corners[order, :, :2], np.flatnonzero(np.diff(piece_of[order])) + 1)
+    hulls = shapely.convex_hull([shapely.linestrings(some.reshape(-1, 2)) for some in points])
+    plans = shapely.buffer(hulls, 0.3, quad_segs=1)
+    first, second = shapely.STRtree(plans).query(plans, "intersects")
+    areas = shapely.area(plans)
+    stacked = shapely.area(shapely.intersection(plans[first], plans[second])) > 0.4 * areas[first]
+    # Walls that were modelled as loose sheets only meet at their ends.
+    stacked |= shapely.area(hulls)[first] < 1
+    return components(len(plans), first[stacked], second[stacked])[piece_of]
+
+
+def split_tile(building: Building) -> list[Building]:
+    """Its buildings, named after it and their batch id or number; or itself if it is a single one."""
+    part_of = building.batch_ids
+    if not len(part_of):
+        corners = np.nan_to_num(building.vertices[building.triangles], posinf=0, neginf=0)
+        part_of = _structures(corners)
+        low, high = np.full(part_of.max() + 1, np.inf), np.full(part_of.max() + 1, -np.inf)
+        np.minimum.at(low, part_of, corners[..., 2].min(axis=1))
+        np.maximum.at(high, part_of, corners[..., 2].max(axis=1))
+        if (high - low > LOWEST_BUILDING).sum() < FEWEST_BUILDINGS:
+            return [building]
+    order = np.argsort(part_of, kind="stable")
+    groups = np.split(order, np.flatnonzero(np.diff(part_of[order])) + 1)
+    if len(groups) == 1:
+        return [building]
+    return [replace(building.only(some), name=f"{building.name}_{part_of[some[0]]}") for some in groups]
