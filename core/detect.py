@@ -1,22 +1,32 @@
-"""Finds the windows in a rectified photograph, whose scale is unknown."""
+"""Finds the facades and windows in a picture, whose scale is unknown."""
+
+from functools import lru_cache
+from pathlib import Path
 
 import cv2
 import numpy as np
 
 from . import boxes as bx
-from .arrays import Pixels
+from .arrays import Boxes, Floats, Pixels
 from .detection.candidates import Outline
-from .detection.networks import Networks
-from .detection.paper import find_as_the_paper
-from .detection.prompter import PIXELS_PER_METRE
+from .detection.device import Device
+from .detection.networks import Networks, networks_for
+from .detection.overlaps import without_overlaps
+from .detection.scale import PIXELS_PER_METRE
 from .detection.tuned import find_on_wall
-from .settings import Settings
+from .engine.places import SHIPPED_WEIGHTS
+from .settings import Folders, Settings
 from .stopwatch import Stopwatch
+from .survey.pictures import FacadeInPicture, sort_by_facade
+from .survey.rcnn import CURTAIN_SHARE, FILE, Detections, FacadeDetector
 
 #: Picture sizes to try, as the root of their area: facades from about 9 to 70 m across.
 TRIAL_SIZES = (128, 200, 320, 512, 960)
 #: The height in pixels at which the prompter sees a window best.
 BEST_HEIGHT = 2.0 * PIXELS_PER_METRE
+SURE_FACADE = 0.5
+#: So many windows outside every facade show that one was missed.
+FEWEST_STRAYS = 4
 
 
 def _scaled(rgb: Pixels, zoom: float) -> Pixels:
@@ -39,17 +49,79 @@ def _best_zoom(rgb: Pixels, networks: Networks) -> float | None:
     return best and min(best, 2 * TRIAL_SIZES[-1] / side)
 
 
-def detect_windows(rgb: Pixels, settings: Settings, networks: Networks) -> list[Outline]:
-    """Accepted outlines in the picture's pixels."""
-    if settings.preset == "paper":
-        outlines = find_as_the_paper(rgb, (), networks, Stopwatch())
-    elif zoom := _best_zoom(rgb, networks):
-        picture = _scaled(rgb, zoom)
-        extent = np.array(rgb.shape[1::-1])
-        outlines = [
-            Outline((o.points * extent / picture.shape[1::-1]).clip(0, extent), o.score, o.kind)
-            for o in find_on_wall(picture, PIXELS_PER_METRE / zoom, settings.threshold, networks, Stopwatch())
-        ]
-    else:
-        outlines = []
-    return [outline for outline in outlines if settings.accepts(outline.kind, outline.score)]
+def _windows(rgb: Pixels, settings: Settings, networks: Networks) -> list[Outline]:
+    """By the same stages as on a model's walls."""
+    if not (zoom := _best_zoom(rgb, networks)):
+        return []
+    picture, extent = _scaled(rgb, zoom), np.array(rgb.shape[1::-1])
+    return [
+        Outline((o.points * extent / picture.shape[1::-1]).clip(0, extent), o.score, o.kind)
+        for o in find_on_wall(picture, PIXELS_PER_METRE / zoom, settings.threshold, networks, Stopwatch())
+        if settings.accepts(o.kind, o.score)
+    ]
+
+
+def _curtain_scores(facades: Boxes, windows: Detections) -> Floats:
+    """How sure the network is that each facade is one sheet of glass."""
+    middles = bx.around(bx.centres(facades), bx.sizes(facades) * CURTAIN_SHARE)
+    return ((bx.iou(middles[:, None], windows.boxes[None]) > 0.55) * windows.scores).max(axis=1, initial=0)
+
+
+def _as_the_paper(facades: Detections, windows: Detections, threshold: float) -> list[FacadeInPicture]:
+    sure = facades.scores >= threshold
+    boxes = facades.boxes[sure]
+    outlines = [Outline(bx.corners(b), s) for b, s in zip(windows.boxes, windows.scores, strict=True) if s >= threshold]
+    found = sort_by_facade(boxes, facades.scores[sure], outlines)
+    for facade in found:
+        if (score := _curtain_scores(facade.box[None], windows)[0]) >= threshold:
+            facade.windows[:] = [Outline(bx.corners(facade.box), score)]
+    return found
+
+
+def _facades_for(facades: Detections, windows: Boxes, extent: Boxes) -> tuple[Boxes, Floats]:
+    """The sure facades, and doubtful ones that hold windows which no other does."""
+    holds = bx.overlap(facades.boxes[:, None], windows[None]) > 0.5 * bx.areas(windows)
+    chosen = np.zeros(len(facades.scores), dtype=bool)
+    sure = np.flatnonzero(facades.scores >= SURE_FACADE)
+    chosen[sure[without_overlaps(facades.boxes[sure], facades.scores[sure], 0.85)]] = True
+    for index in np.flatnonzero(~chosen):
+        strays = (holds[index] & ~holds[chosen].any(axis=0)).sum()
+        chosen[index] = strays >= max(FEWEST_STRAYS, 0.6 * holds[index].sum())
+    # A close-up shows no edge of its facade.
+    if len(windows) and holds[chosen].any(axis=0).mean() < 0.5 and chosen.sum() <= 1:
+        return extent[None], np.array([SURE_FACADE])
+    return facades.boxes[chosen], facades.scores[chosen]
+
+
+class PictureSearch:
+    def __init__(self, settings: Settings, folders: Folders) -> None:
+        self._settings, self._folders, self.device = settings, folders, Device.choose(settings.device)
+        # A folder of weights for models need not hold this one.
+        weights = folders.weights if (folders.weights / FILE).exists() else SHIPPED_WEIGHTS
+        self._detector = _detector(weights, self.device, (weights / FILE).stat().st_mtime_ns)
+
+    def find(self, rgb: Pixels) -> list[FacadeInPicture]:
+        """The paper's preset takes Faster R-CNN's own windows, as the survey paper does."""
+        facades, coarse = self._detector.detect(rgb)
+        if self._settings.preset == "paper":
+            return _as_the_paper(facades, coarse, self._settings.threshold)
+        return _refined(rgb, facades, coarse, self._settings, networks_for(self._settings, self._folders))
+
+
+@lru_cache(maxsize=1)
+def _detector(weights: Path, device: Device, version: int) -> FacadeDetector:
+    return FacadeDetector(weights, device)
+
+
+def _refined(
+    rgb: Pixels, facades: Detections, coarse: Detections, settings: Settings, networks: Networks
+) -> list[FacadeInPicture]:
+    windows = _windows(rgb, settings, networks)
+    boxes = np.reshape([bx.bounds(window.points) for window in windows], (-1, 4))
+    found = sort_by_facade(*_facades_for(facades, boxes, np.array([0.0, 0, *rgb.shape[1::-1]])), windows)
+    for facade in found:
+        covered = sum(bx.areas(bx.bounds(window.points)) for window in facade.windows) / bx.areas(facade.box)
+        # Where the panes of a curtain wall are too faint to tell apart, it is one window.
+        if covered < 0.75 and (score := _curtain_scores(facade.box[None], coarse)[0]) >= max(settings.threshold, 0.7):
+            facade.windows[:] = [Outline(bx.corners(facade.box), score)]
+    return found

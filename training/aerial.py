@@ -13,8 +13,9 @@ from ..core.arrays import Floats, Pixels
 from ..core.detection.candidates import Candidates
 from ..core.detection.proposing import Proposer
 from ..core.detection.repetition import Neighbours, describe
+from ..core.formats.kinds import PICTURE_SUFFIXES
 from ..core.formats.labels import CocoWriter
-from ..core.formats.pictures import SUFFIXES, encode_png, read_picture
+from ..core.formats.pictures import encode_png, read_picture
 from .datasets import listed
 from .sample import UNSURE, WINDOW, Sample
 
@@ -84,7 +85,7 @@ def _labelled(picture: Pixels, teacher: Proposer) -> Sample | None:
 
 def label_aerial(folder: Path, teacher: Proposer, output: Path) -> Path:
     """Writes a COCO data set of the textures on which the teacher is sure of most windows."""
-    paths = [path for path in folder.iterdir() if path.suffix.lower() in SUFFIXES]
+    paths = [path for path in folder.iterdir() if path.suffix.lower() in PICTURE_SUFFIXES]
     # Textures that are close in number show one building, so runs of them stay in one split.
     paths.sort(key=lambda path: (len(path.name), path.name))
     reviewed = set(listed("walls.txt")) & {path.name for path in paths}

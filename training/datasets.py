@@ -8,7 +8,7 @@ from scipy.sparse.csgraph import connected_components
 
 from ..core import boxes as bx
 from ..core.arrays import Pixels
-from ..core.detection.prompter import PIXELS_PER_METRE
+from ..core.detection.scale import PIXELS_PER_METRE
 from ..core.errors import InputError
 from ..core.formats.labels import read_labels
 from ..core.formats.pictures import read_picture
@@ -37,10 +37,10 @@ def _with_panes_joined(sample: Sample) -> Sample:
 
 
 def load_labelled(files: Sequence[Path], *splits: str, rescale: bool = True) -> list[tuple[str, Sample]]:
-    """Each picture that has windows, with its building. `rescale` brings photographs to the prompter's scale."""
+    """Each picture with its building. `rescale` brings photographs to the prompter's scale, by their windows."""
     samples = []
     for path, picture in ((file, entry) for file in files for entry in read_labels(file)):
-        if (splits and picture.split not in splits) or not bx.areas(picture.of("window")).any():
+        if (splits and picture.split not in splits) or (rescale and not bx.areas(picture.of("window")).any()):
             continue
         kinds = [KINDS[name] for name in picture.categories if name in KINDS]
         sample = Sample.of(read_picture(picture.path), picture.of(*KINDS), kinds)

@@ -15,6 +15,7 @@ from ..core.detection.device import Device
 from ..core.files import replacing
 
 CHECKPOINT_EVERY = 100
+PATIENCE = 3
 
 
 @dataclass(frozen=True)
@@ -31,18 +32,28 @@ class Run:
         return np.random.default_rng([self.seed, *key])
 
 
-def fit(run: Run, name: str, network: nn.Module, loss_of: Callable[[Generator], Tensor], rate: float) -> None:
-    """AdamW with a cosine schedule. Each step has its own random stream, so a resumed run sees the same data."""
+def fit(
+    run: Run,
+    name: str,
+    network: nn.Module,
+    loss_of: Callable[[Generator], Tensor],
+    rate: float,
+    unseen_loss: Callable[[], float] | None = None,
+) -> None:
+    """AdamW with a cosine schedule. Each step has its own random stream, so a resumed run sees the same data.
+
+    With `unseen_loss`, it stops once that has not fallen over several checkpoints.
+    """
     trained = [parameter for parameter in network.parameters() if parameter.requires_grad]
     optimiser = torch.optim.AdamW(trained, rate, weight_decay=0.02, fused=True)
     run.output.mkdir(parents=True, exist_ok=True)
     checkpoint = run.output / f"{name}-seed{run.seed}-steps{run.steps}.checkpoint"
-    start = 0
+    start, history = 0, list[float]()
     if checkpoint.exists():
         saved = torch.load(checkpoint, map_location=run.device.where, weights_only=True)
         network.load_state_dict(saved["network"])
         optimiser.load_state_dict(saved["optimiser"])
-        start = saved["step"]
+        start, history = saved["step"], saved["history"]
     network.train()
     recent = None
     steps = tqdm(range(start, run.steps), name, initial=start, total=run.steps, mininterval=2)
@@ -57,8 +68,13 @@ def fit(run: Run, name: str, network: nn.Module, loss_of: Callable[[Generator], 
         recent = loss.item() if recent is None else 0.98 * recent + 0.02 * loss.item()
         steps.set_postfix(loss=f"{recent:.4f}", refresh=False)
         if (step + 1) % CHECKPOINT_EVERY == 0:
+            with torch.no_grad():
+                history += [unseen_loss()] if unseen_loss else []
+            if len(history) > PATIENCE and min(history[-PATIENCE:]) > min(history):
+                steps.write(f"Stopped early at step {step + 1}: the loss on unseen pictures no longer falls.")
+                break
             with replacing(checkpoint) as partial:
                 state = {"network": network.state_dict(), "optimiser": optimiser.state_dict(), "step": step + 1}
-                torch.save(state, partial)
+                torch.save(state | {"history": history}, partial)
     network.eval()
     checkpoint.unlink(missing_ok=True)

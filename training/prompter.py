@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 import torch
 from numpy.random import Generator
-from torch import Tensor
+from torch import Tensor, nn
 from torch.nn import functional as F
 from torchvision.ops import distance_box_iou_loss
 
@@ -61,15 +61,19 @@ def _loss(network: Prompter, samples: Sequence[Sample], run: Run) -> Tensor:
     return (scoring + 3 * outlining) / (80 * len(samples))
 
 
+def load_imagenet_trunk(trunk: nn.Module, models_folder: Path) -> None:
+    source = download(RESNET18, models_folder)
+    imagenet = {key: value for key, value in read_weights(source).items() if not key.startswith(("layer4", "fc"))}
+    load_weights(trunk, imagenet, source)
+
+
 def train_prompter(run: Run, walls: WallStream, start_from: Path | None) -> Path:
     torch.manual_seed(run.seed)
     network = Prompter()
     if start_from:
         load_weights(network, read_weights(start_from), start_from)
     else:
-        source = download(RESNET18, run.models_folder)
-        imagenet = {key: value for key, value in read_weights(source).items() if not key.startswith(("layer4", "fc"))}
-        load_weights(network.trunk, imagenet, source)
+        load_imagenet_trunk(network.trunk, run.models_folder)
     # The stem sees the most pixels and has the least to learn.
     network.trunk.conv1.requires_grad_(False)
     network.trunk.bn1.requires_grad_(False)

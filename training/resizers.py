@@ -12,7 +12,8 @@ from ..core.detection.device import Device
 from ..core.detection.srim import load_resizer, resize_all
 from ..core.detection.verifier import imagenet_normalised, imagenet_resnet50
 from ..core.errors import InputError
-from ..core.formats.pictures import SUFFIXES, read_picture
+from ..core.formats.kinds import PICTURE_SUFFIXES
+from ..core.formats.pictures import read_picture
 from ..core.settings import Folders
 from .metrics import binary_measures
 
@@ -21,7 +22,7 @@ def classified_crops(folder: Path) -> tuple[list[Path], Ints]:
     """The pictures in subfolders named after ImageNet classes, by name or by index, and the class of each."""
     names = ResNet50_Weights.DEFAULT.meta["categories"]
     known = {key: index for index, name in enumerate(names) for key in (name.lower(), str(index))}
-    paths = sorted(path for path in folder.glob("*/*") if path.suffix.lower() in SUFFIXES)
+    paths = sorted(path for path in folder.glob("*/*") if path.suffix.lower() in PICTURE_SUFFIXES)
     keys = [path.parent.name.lower().replace("_", " ") for path in paths]
     if unknown := sorted(set(keys) - known.keys()):
         raise InputError(f'"{unknown[0]}" is no ImageNet class; name the folder like "window shade", or by its index.')

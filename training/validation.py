@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..core.arrays import Pixels
-from ..core.detection.prompter import PIXELS_PER_METRE
+from ..core.detection.scale import PIXELS_PER_METRE
 from . import degrade
 from .facades import random_facade
 from .sample import Sample

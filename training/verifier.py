@@ -18,7 +18,6 @@ from ..core.detection.verifier import VerifierNetwork, context_crops, paper_crop
 from ..core.detection.weights import write_weights
 from ..core.engine.catalogue import RESNET50
 from ..core.engine.download import download
-from ..core.geometry.rectify import without_holes
 from ..core.settings import Folders
 from .experiment import negatives
 from .loop import Run, fit
@@ -47,9 +46,8 @@ def labelled_crops(rng: Generator, wall: Sample, proposer: Proposer) -> Iterator
     hits = np.concatenate([chosen, found.boxes[hit][np.argsort(found.scores[hit] + rng.random(hit.sum()))[:1]]])
     mistakes = found.boxes[mistake][np.argsort(-found.scores[mistake])[:2]]
     cut = paper_crops if rng.random() < PAPER_SHARE else context_crops
-    picture = without_holes(wall.image)
     for boxes, is_window in ((hits, True), (mistakes, False), (random, False)):
-        yield from ((crop, is_window) for crop in cut(picture, boxes))
+        yield from ((crop, is_window) for crop in cut(wall.image, boxes))
 
 
 def train_verifier(run: Run, walls: WallStream, folders: Folders) -> Path:

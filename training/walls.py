@@ -7,7 +7,7 @@ import numpy as np
 from numpy.random import Generator
 
 from ..core.arrays import Pixels
-from ..core.detection.prompter import PIXELS_PER_METRE
+from ..core.detection.scale import PIXELS_PER_METRE
 from . import degrade
 from .facades import random_facade
 from .glass_facades import curtain_wall, ribbon_facade
