@@ -1,0 +1,1 @@
+"""CityGML and CityJSON: reading textured buildings, and adding LoD3 with real openings."""
