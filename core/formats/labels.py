@@ -4,7 +4,7 @@ import json
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from pathlib import Path, PureWindowsPath
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -12,10 +12,11 @@ import numpy as np
 from .. import boxes as bx
 from ..arrays import Boxes, Floats
 from ..errors import InputError
-from ..files import write_json
+from ..files import locate, write_json
 
 FORMAT = 1
 CATEGORIES = ("window", "facade", "door", "ignore")
+_VIA_SETTINGS = {"ui": {"image": {"region_label": "class"}}, "core": {"filepath": {}, "default_filepath": ""}}
 
 
 @dataclass(frozen=True)
@@ -35,13 +36,7 @@ class LabelledPicture:
 
 def _picture_path(labels: Path, name: str) -> Path:
     """Beside the labels or in an `images` folder there, also if the name holds another machine's folders."""
-    own = name.replace("\\", "/")
-    places = [
-        folder / tail
-        for tail in (own, PureWindowsPath(name).name)
-        for folder in (labels.parent / "images", labels.parent)
-    ]
-    return next((place for place in places if place.is_file()), labels.parent / own)
+    return locate(name, [labels.parent / "images", labels.parent])
 
 
 def _from_coco(data: dict[str, Any], path: Path) -> Iterator[LabelledPicture]:
@@ -114,21 +109,21 @@ class CocoWriter:
     def __init__(self, description: str, categories: Sequence[str]) -> None:
         listed = [{"id": CATEGORIES.index(name) + 1, "name": name} for name in categories]
         self._header = {"info": {"description": description, "windowsmith_format": FORMAT}, "categories": listed}
-        self._images: list[dict[str, object]] = []
-        self._labels: list[dict[str, object]] = []
+        self.images: list[dict[str, Any]] = []
+        self.labels: list[dict[str, Any]] = []
 
     def add_picture(self, file_name: str, width: int, height: int, **details: object) -> None:
-        self._images.append(
-            {"id": len(self._images) + 1, "file_name": file_name, "width": width, "height": height, **details}
+        self.images.append(
+            {"id": len(self.images) + 1, "file_name": file_name, "width": width, "height": height, **details}
         )
 
     def add_outline(self, category: str, points: Floats, **details: object) -> None:
         """To the picture added last."""
         box = bx.bounds(points)
-        self._labels.append(
+        self.labels.append(
             {
-                "id": len(self._labels) + 1,
-                "image_id": len(self._images),
+                "id": len(self.labels) + 1,
+                "image_id": len(self.images),
                 "category_id": CATEGORIES.index(category) + 1,
                 "bbox": np.append(box[:2], bx.sizes(box)).round(2).tolist(),
                 "area": round(float(bx.areas(box)), 2),
@@ -140,4 +135,36 @@ class CocoWriter:
 
     def write(self, path: Path) -> None:
         path.parent.mkdir(parents=True, exist_ok=True)
-        write_json(path, self._header | {"images": self._images, "annotations": self._labels})
+        write_json(path, self._header | {"images": self.images, "annotations": self.labels})
+
+
+def _via_shape(label: dict[str, Any]) -> dict[str, Any]:
+    points = np.round(label["segmentation"][0]).astype(int).reshape(-1, 2)
+    x0, y0, x1, y1 = bx.bounds(points).tolist()
+    if len(points) == 4 and np.isin(points[:, 0], (x0, x1)).all() and np.isin(points[:, 1], (y0, y1)).all():
+        return {"name": "rect", "x": x0, "y": y0, "width": x1 - x0, "height": y1 - y0}
+    return {"name": "polygon", "all_points_x": points[:, 0].tolist(), "all_points_y": points[:, 1].tolist()}
+
+
+def write_via(coco: CocoWriter, path: Path, pictures: Path | Sequence[Path], *, as_project: bool = False) -> None:
+    """The same labels for the VGG Image Annotator. It knows a picture by name and size, so it needs their files."""
+    files = [pictures / image["file_name"] for image in coco.images] if isinstance(pictures, Path) else pictures
+    entries: list[dict[str, Any]] = [
+        {"filename": image["file_name"], "size": file.stat().st_size, "regions": [], "file_attributes": {}}
+        for image, file in zip(coco.images, files, strict=True)
+    ]
+    for label in coco.labels:
+        # The survey paper calls a facade a building.
+        name = CATEGORIES[label["category_id"] - 1].replace("facade", "building")
+        region = {"shape_attributes": _via_shape(label), "region_attributes": {"class": name}}
+        entries[label["image_id"] - 1]["regions"].append(region)
+    export = {f"{entry['filename']}{entry['size']}": entry for entry in entries}
+    project = {
+        "_via_settings": _VIA_SETTINGS | {"project": {"name": path.stem}},
+        "_via_img_metadata": export,
+        "_via_attributes": {"region": {"class": {"type": "text", "description": "", "default_value": ""}}, "file": {}},
+        "_via_data_format_version": "2.0.10",
+        "_via_image_id_list": list(export),
+    }
+    path.parent.mkdir(parents=True, exist_ok=True)
+    write_json(path, project if as_project else export)

@@ -1,12 +1,17 @@
 """The report that `windowsmith enrich` writes for each model."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import asdict, dataclass
+import hashlib
+import json
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
-from ..files import write_json
+from ..arrays import Floats
+from ..files import replacing
 
 FORMAT = 1
+_BUILDINGS = ', "buildings": [\n'
 
 
 @dataclass(frozen=True)
@@ -22,6 +27,33 @@ class ReportedWindow:
     outline: list[list[float]]
 
 
-def write_report(path: Path, source: str, buildings: Mapping[str, Sequence[ReportedWindow]], **details: object) -> None:
-    listed = [{"name": name, "windows": [asdict(window) for window in windows]} for name, windows in buildings.items()]
-    write_json(path, {"format": FORMAT, "source": source, **details, "buildings": listed})
+def window_id(building_name: str, centre: Floats, taken: set[str]) -> str:
+    """From the window's place, so that the same model gives the same ids on every run. It is added to `taken`."""
+    key = repr((building_name, (centre.round(2) + 0.0).tolist()))
+    while (key := hashlib.sha256(key.encode()).hexdigest()[:16]) in taken:
+        pass
+    taken.add(key)
+    return key
+
+
+def write_report(
+    path: Path, source: str, buildings: Iterable[tuple[str, Sequence[ReportedWindow]]], **details: object
+) -> None:
+    """A building at a time, with everything else in the first line."""
+    with replacing(path) as partial, partial.open("w", encoding="utf-8") as file:
+        file.write(json.dumps({"format": FORMAT, "source": source, **details})[:-1] + _BUILDINGS)
+        for number, (name, windows) in enumerate(buildings):
+            file.write(
+                "," * bool(number) + json.dumps({"name": name, "windows": list(map(vars, windows))}, allow_nan=False)
+            )
+            file.write("\n")
+        file.write("]}\n")
+
+
+def read_header(path: Path) -> dict[str, Any]:
+    """All but the buildings of a report as it was written; empty for any other file."""
+    try:
+        with path.open(encoding="utf-8") as file:
+            return json.loads(file.readline().removesuffix(_BUILDINGS) + "}")
+    except (OSError, ValueError):
+        return {}

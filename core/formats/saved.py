@@ -1,8 +1,8 @@
-"""Buildings and findings as JSON and .npy files: what Blender and the worker hand to each other."""
+"""Buildings and findings as JSON and NumPy files: what Blender and the worker hand to each other."""
 
 import json
 from collections.abc import Sequence
-from dataclasses import asdict
+from dataclasses import fields
 from pathlib import Path
 from typing import Any
 
@@ -11,43 +11,50 @@ import numpy as np
 from ..files import write_json
 from ..model import Building, Findings, Texture, Window
 
-_BUILDING_ARRAYS = ("vertices", "triangles", "uvs", "texture_of")
+BUILDING_ARRAYS = ("vertices", "triangles", "uvs", "texture_of", "batch_ids", "chosen")
 _WINDOW_ARRAYS = ("outline", "axes", "uvs")
 
 
 def save_buildings(buildings: Sequence[Building], folder: Path) -> None:
-    for number, building in enumerate(buildings):
-        for name in _BUILDING_ARRAYS:
-            np.save(folder / f"{number}.{name}.npy", getattr(building, name))
+    with (folder / "buildings.npy").open("wb") as file:
+        for array in (getattr(building, name) for building in buildings for name in BUILDING_ARRAYS):
+            np.save(file, array)
     listed = [
-        {"name": building.name, "textures": [asdict(t) | {"path": str(t.path)} for t in building.textures]}
+        {"name": building.name, "textures": [vars(t) | {"path": str(t.path)} for t in building.textures]}
         for building in buildings
     ]
     write_json(folder / "buildings.json", listed)
 
 
 def load_buildings(folder: Path) -> list[Building]:
-    return [
-        Building(
-            name=entry["name"],
-            textures=tuple(Texture(**texture | {"path": Path(texture["path"])}) for texture in entry["textures"]),
-            **{name: np.load(folder / f"{number}.{name}.npy") for name in _BUILDING_ARRAYS},
-        )
-        for number, entry in enumerate(json.loads((folder / "buildings.json").read_bytes()))
-    ]
+    """A texture's path may be relative to the folder, so that a saved building can travel."""
+    with (folder / "buildings.npy").open("rb") as file:
+        return [
+            Building(
+                name=entry["name"],
+                textures=tuple(Texture(**t | {"path": folder / t["path"]}) for t in entry["textures"]),
+                **{name: np.load(file) for name in BUILDING_ARRAYS},
+            )
+            for entry in json.loads((folder / "buildings.json").read_bytes())
+        ]
+
+
+def window_to_json(window: Window) -> dict[str, Any]:
+    values = {field.name: getattr(window, field.name) for field in fields(Window)}
+    return values | {name: values[name].tolist() for name in _WINDOW_ARRAYS}
+
+
+def window_from_json(data: dict[str, Any]) -> Window:
+    values: dict[str, Any] = {name: np.array(data[name]) for name in _WINDOW_ARRAYS}
+    return Window(**data | values)
 
 
 def findings_to_json(findings: Findings) -> dict[str, Any]:
-    def plain(window: Window) -> dict[str, Any]:
-        return vars(window) | {name: getattr(window, name).tolist() for name in _WINDOW_ARRAYS}
-
-    windows = [[plain(window) for window in building] for building in findings.windows]
-    return vars(findings) | {"windows": windows, "pages": [str(page) for page in findings.pages]}
+    lists = {key: [list(map(window_to_json, own)) for own in getattr(findings, key)] for key in ("windows", "spares")}
+    return vars(findings) | lists | {"pages": [str(page) for page in findings.pages]}
 
 
 def findings_from_json(data: dict[str, Any]) -> Findings:
-    windows = tuple(
-        tuple(Window(**window | {name: np.array(window[name]) for name in _WINDOW_ARRAYS}) for window in building)
-        for building in data["windows"]
-    )
-    return Findings(windows, tuple(map(Path, data["pages"])), data["device"], data["seconds"], tuple(data["warnings"]))
+    windows, spares = (tuple(tuple(map(window_from_json, own)) for own in data[key]) for key in ("windows", "spares"))
+    details = data["device"], data["seconds"], tuple(data["warnings"])
+    return Findings(windows, tuple(map(Path, data["pages"])), *details, spares, tuple(data["wall_areas"]))

@@ -1,39 +1,68 @@
-"""OBJ files: writing a building, and moving a file at map coordinates to the origin."""
+"""OBJ files: readying one for Blender's importer, and writing a building."""
 
+import codecs
 import os
 import re
 from pathlib import Path
 
 import numpy as np
 
-from ..arrays import Floats
+from ..files import locate
+from ..limits import FAR
 from ..model import Building
+from .prepared import Prepared
 
-#: Beyond this distance from the origin, float32 coordinates are coarser than half a millimetre.
-FAR = 8192
-_VERTEX = re.compile(rb"^(?:\xef\xbb\xbf)?[ \t]*v[ \t]+(\S+)[ \t]+(\S+)[ \t]+(\S+)", re.MULTILINE)
-_LIBRARY = re.compile(rb'^(?:\xef\xbb\xbf)?[ \t]*mtllib[ \t]+"?([^\r\n"]*[^\s"])"?', re.MULTILINE)
+_VERTEX = re.compile(rb"^[ \t]*v[ \t]+(\S+)[ \t]+(\S+)[ \t]+(\S+)", re.MULTILINE)
+_LIBRARY = re.compile(rb'^[ \t]*mtllib[ \t]+"?([^\r\n"]*[^\s"])"?', re.MULTILINE)
+_OBJECT = re.compile(rb"^[ \t]*o[ \t]+([^\r\n]*\S)", re.MULTILINE)
+#: Options such as "-s 1 1 1" may stand between the keyword and the file.
+_IMAGE = re.compile(
+    rb"^[ \t]*((?:map_\w+|bump|refl)(?:[ \t]+-\w+(?:[ \t]+(?:[-+.\d]+|on|off|sphere)(?=[ \t]))+)*)"
+    rb"[ \t]+\"?([^\r\n\"]*[^\s\"])\"?",
+    re.MULTILINE | re.IGNORECASE,
+)
 
 
-def near_origin(path: Path, folder: Path) -> tuple[Path, Floats]:
-    """The file itself or, if it lies far out, a moved copy in `folder`; and what was taken off its coordinates."""
-    text = path.read_bytes()
+def _text_of(path: Path) -> bytes:
+    data = path.read_bytes()
+    if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+        data = data.decode("utf-16").encode()
+    data = data.removeprefix(codecs.BOM_UTF8)
+    return data if b"\n" in data[:4096] else data.replace(b"\r", b"\n")
+
+
+def prepare_obj(path: Path, folder: Path) -> Prepared:
+    """A copy in `folder` that lies near the origin, and names its libraries and images as they are on this disk."""
+    text, prepared = _text_of(path), Prepared(folder / "model.obj")
     first = _VERTEX.search(text)
-    if not first or not FAR < max(abs(float(value)) for value in first.groups()) < np.inf:
-        return path, np.zeros(3)
-    origin = [round(float(value), -2) for value in first.groups()]
+    if first and FAR < max(abs(float(value)) for value in first.groups()) < np.inf:
+        origin = [round(float(value), -2) for value in first.groups()]
+        prepared.set_origin(origin)
 
-    def moved(vertex: re.Match[bytes]) -> bytes:
-        return b"v %.6f %.6f %.6f" % tuple(float(v) - shift for v, shift in zip(vertex.groups(), origin, strict=True))
+        def moved(vertex: re.Match[bytes]) -> bytes:
+            return b"v %.6f %.6f %.6f" % tuple(float(v) - by for v, by in zip(vertex.groups(), origin, strict=True))
 
-    def relocated(library: re.Match[bytes]) -> bytes:
-        return b"mtllib " + os.fsencode(
-            os.path.relpath(path.parent.resolve() / os.fsdecode(library[1]), folder.resolve())
-        )
+        text = _VERTEX.sub(moved, text)
 
-    copy = folder / path.name
-    copy.write_bytes(_LIBRARY.sub(relocated, _VERTEX.sub(moved, text)))
-    return copy, np.array(origin)
+    def library(line: re.Match[bytes]) -> bytes:
+        source = locate(os.fsdecode(line[1]), [path.parent])
+        source = source if source.is_file() else path.with_suffix(".mtl")
+        prepared.sources.append(source)
+        if not source.is_file():
+            return b""
+
+        def image(entry: re.Match[bytes]) -> bytes:
+            return entry[1] + b" " + os.fsencode(locate(os.fsdecode(entry[2]), [source.parent, path.parent]))
+
+        copy = folder / f"library_{len(prepared.sources)}.mtl"
+        copy.write_bytes(_IMAGE.sub(image, _text_of(source)))
+        return b"mtllib " + copy.name.encode()
+
+    text = _OBJECT.sub(lambda line: b"o " + prepared.stand_in(line[1].decode(errors="replace")).encode(), text)
+    # A file without objects gives its own name to its one mesh.
+    prepared.path = folder / f"{prepared.stand_in(path.stem)}.obj"
+    prepared.path.write_bytes(_LIBRARY.sub(library, text) + b"\n")
+    return prepared
 
 
 def write_obj(building: Building, path: Path) -> None:
