@@ -1,15 +1,18 @@
-"""Blender's side of a worker. Nothing here waits, so a modal timer can drive it."""
+"""Blender's side of a worker. A job is a series of steps, so a modal timer can drive it."""
 
+import errno
 import json
 import subprocess
 import sys
+import time
 from collections.abc import Generator, Mapping
 from contextlib import suppress
 from pathlib import Path
 from typing import Any, TypeAlias, TypeVar
 
-from ..errors import EngineError
+from ..errors import EngineError, InputError
 from ..files import write_json
+from ..progress import Progress, silent
 from .places import home_folder
 
 Result = TypeVar("Result")
@@ -22,6 +25,22 @@ NO_CONSOLE = getattr(subprocess, "CREATE_NO_WINDOW", 0)
 
 def log_path() -> Path:
     return home_folder() / "worker.log"
+
+
+def to_the_end(steps: Steps[Result], progress: Progress = silent) -> Result:
+    """Blocks until the steps are done."""
+    start = time.perf_counter()
+    try:
+        while True:
+            done, step, idle = next(steps)
+            progress(done, step)
+            if idle:
+                # An edit is answered in milliseconds; a long job should not lose a core to being asked.
+                time.sleep(min(0.002 + (time.perf_counter() - start) / 50, 0.05))
+    except StopIteration as finished:
+        return finished.value
+    finally:
+        steps.close()
 
 
 class Worker:
@@ -43,6 +62,8 @@ class Worker:
             with suppress(OSError):
                 process.stdin.write(json.dumps(str(folder)).encode() + b"\n")
             while not answer_file.exists():
+                if process.poll() == errno.ENOSPC:
+                    raise OSError(errno.ENOSPC, "")
                 if process.poll() is not None:
                     raise EngineError(
                         f"The engine stopped unexpectedly, perhaps for lack of memory; try again, or see {log_path()}."
@@ -54,6 +75,8 @@ class Worker:
             self.stop()
             raise
         answer = json.loads(answer_file.read_bytes())
+        if answer.get("is_refusal"):
+            raise InputError(answer["error"])
         if "error" in answer:
             # After a failed import or a CUDA fault the process is no longer sound.
             self.stop()

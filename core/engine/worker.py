@@ -3,7 +3,6 @@
 A job folder holds `request.json`. The worker keeps `progress.json` current and ends with `answer.json`.
 """
 
-import importlib
 import json
 import os
 import queue
@@ -16,13 +15,12 @@ import traceback
 from contextlib import suppress
 from pathlib import Path
 
-from ..errors import explain
+from ..errors import InputError, explain
 from ..files import write_json
 from ..progress import Progress
 from ..threads import keep_numpy_on_one_thread
+from .tasks import perform
 
-#: Task -> the module whose `run(request, folder, progress)` does it.
-TASKS = {"find": ".find_task", "download": ".download_task", "install": ".install_task"}
 #: Programs that a task has started, which must end with the worker.
 children: set[subprocess.Popen[str]] = set()
 
@@ -63,9 +61,12 @@ def serve() -> None:
     while folder := jobs.get():
         try:
             request = json.loads((folder / "request.json").read_bytes())
-            task = importlib.import_module(TASKS[request["task"]], __package__)
-            answer = {"result": task.run(request, folder, _reporter(folder))}
+            answer = {"result": perform(request, folder, _reporter(folder))}
         except Exception as error:
             traceback.print_exc()
-            answer = {"error": explain(error)}
-        write_json(folder / "answer.json", answer)
+            answer = {"error": explain(error), "is_refusal": isinstance(error, InputError)}
+        try:
+            write_json(folder / "answer.json", answer)
+        except OSError as error:
+            # With the disk full, only the exit status can say so.
+            os._exit(error.errno or 1)
