@@ -3,10 +3,11 @@
 from collections.abc import Sequence
 from typing import Any
 
+from .core.engine.client import to_the_end
 from .core.errors import WindowsmithError
 from .core.model import Region
 from .core.settings import Settings
-from .scene.enriching import enrich, to_the_end
+from .scene.enriching import enrich
 
 __all__ = ["Region", "WindowsmithError", "find_windows"]
 

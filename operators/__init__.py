@@ -1,7 +1,12 @@
 """Operators: each reads its settings, calls `scene`, and reports."""
 
-from .enrich import WINDOWSMITH_OT_enrich
-from .install import WINDOWSMITH_OT_install_engine
-from .job import WINDOWSMITH_OT_stop
+import bpy
 
-CLASSES = (WINDOWSMITH_OT_enrich, WINDOWSMITH_OT_install_engine, WINDOWSMITH_OT_stop)
+from . import arrange, enrich, files, install, job, prompts, review, survey, tool
+
+CLASSES = tuple(
+    cls
+    for module in (job, enrich, install, arrange, review, tool, prompts, files, survey)
+    for name, cls in vars(module).items()
+    if name.startswith("WINDOWSMITH_OT_") and issubclass(cls, bpy.types.Operator)
+)

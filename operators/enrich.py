@@ -3,13 +3,20 @@
 from typing import Any
 
 import bpy
+from bpy.props import EnumProperty
 
 from ..core.engine.client import Steps
-from ..core.settings import Settings, options
+from ..core.settings import Settings
 from ..scene.enriching import Outcome, enrich
+from ..scene.prompts import drawn_regions
 from ..scene.properties import setting_properties
-from ..scene.windows import select_windows
-from .job import Job
+from .job import Job, chosen_objects
+
+_WHERE = [
+    ("ALL", "Whole Buildings", "Find the windows painted on the selected buildings and make each one an object"),
+    ("FACES", "Selected Faces", "Add the windows on the selected faces only"),
+    ("PROMPTS", "Prompts", "Add the windows inside the rectangles and at the points drawn on the texture"),
+]
 
 
 class WINDOWSMITH_OT_enrich(Job, bpy.types.Operator):
@@ -19,16 +26,23 @@ class WINDOWSMITH_OT_enrich(Job, bpy.types.Operator):
     bl_label = "Find Windows"
     # No REGISTER: its redo panel would run the networks again at each change.
     bl_options = {"UNDO"}
-    __annotations__ = setting_properties({"SKIP_SAVE"})
+    __annotations__ = {
+        **setting_properties(Settings, {"SKIP_SAVE"}),
+        "where": EnumProperty(name="Where", items=_WHERE, options={"SKIP_SAVE"}),
+    }
+
+    @classmethod
+    def description(cls, context: Any, properties: Any) -> str:
+        return next(text for key, _, text in _WHERE if key == properties.where)
 
     def steps(self, context: Any) -> Steps[Outcome]:
-        for name, _, _ in options():
-            if not self.properties.is_property_set(name):
-                setattr(self, name, getattr(context.scene.windowsmith, name))
-        return enrich([context.active_object, *context.selected_objects], Settings.read_from(self))
+        objects, regions = drawn_regions(context) if self.where == "PROMPTS" else (chosen_objects(context), [])
+        settings = self.settings(context, Settings)
+        return (yield from enrich(objects, settings, regions, selected_faces=self.where == "FACES"))
 
     def conclude(self, outcome: Outcome) -> tuple[str, tuple[str, ...]]:
-        # Windows look just like the wall, so without the selection a click would seem to have done nothing.
-        if self.options.is_invoke:
-            select_windows(outcome.windows)
+        for area in bpy.context.screen.areas if self.options.is_invoke and bpy.context.screen else ():
+            # At Blender's default the depth buffer cannot tell a window from its wall, and the two flicker.
+            if area.type == "VIEW_3D" and round(area.spaces.active.clip_start, 4) == 0.01:
+                area.spaces.active.clip_start = 0.2
         return outcome.summary, outcome.warnings

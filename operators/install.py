@@ -1,4 +1,4 @@
-"""Install Engine."""
+"""Installing and checking the engine."""
 
 from typing import Any
 
@@ -26,3 +26,15 @@ class WINDOWSMITH_OT_install_engine(Job, bpy.types.Operator):
 
     def conclude(self, device: str) -> tuple[str, tuple[str, ...]]:
         return f"The engine is ready ({device})", ()
+
+
+class WINDOWSMITH_OT_doctor(Job, bpy.types.Operator):
+    """Report versions, the device and the models, and what to do about any problem"""
+
+    bl_idname, bl_label = "windowsmith.doctor", "Check Installation"
+
+    def steps(self, context: Any) -> Steps[list[tuple[bool, str]]]:
+        return engine.examine(Settings.read_from(context.scene.windowsmith))
+
+    def conclude(self, findings: list[tuple[bool, str]]) -> tuple[str, tuple[str, ...]]:
+        return ". ".join(text for ok, text in findings if ok), tuple(text for ok, text in findings if not ok)

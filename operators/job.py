@@ -1,36 +1,43 @@
-"""Runs long work from an operator: modal when clicked, blocking when called from a script."""
+"""How operators report, and run long work: modal when clicked, blocking when called from a script."""
 
 import time
 from collections.abc import Callable
-from typing import Any
+from typing import Any, TypeVar
 
 import bpy
 
-from ..core.engine.client import Steps
+from ..core.engine.client import Steps, to_the_end
 from ..core.errors import WindowsmithError, explain
-from ..scene.enriching import to_the_end
+from ..core.settings import Declared
 from ..scene.status import status
+from ..scene.windows import active_building
 
-TICK = 0.05
+TICK = 0.025
 #: The longest that one tick keeps Blender from drawing.
 SLICE = 0.08
+Group = TypeVar("Group", bound=Declared)
 
 
-def _redraw(context: Any) -> None:
+def chosen_objects(context: Any) -> list[Any]:
+    return [active_building(context), *context.selected_objects]
+
+
+def _redraw(context: Any, *, everything: bool = True) -> None:
     for window in context.window_manager.windows:
         for area in window.screen.areas:
             for region in area.regions:
-                if region.type == "UI" or area.type == "PREFERENCES":
+                if everything or region.type == "UI" or area.type == "PREFERENCES":
                     region.tag_redraw()
 
 
-class Job:
-    """A mix-in for operators, which supply `steps` and `conclude`."""
+class Reporting:
+    """A mix-in for operators, which supply `act`. A refusal becomes one line, with no traceback."""
 
     report: Callable[[set[str], str], None]
-    steps: Callable[[Any], Steps[Any]]
-    #: Takes the result, and returns a line about it and any warnings.
-    conclude: Callable[[Any], tuple[str, tuple[str, ...]]]
+    #: Returns a line about what it did.
+    act: Callable[[Any], str]
+    #: Whether its outcome stays in the panel. That moves the buttons below, which an edit must not do.
+    leaves_note = False
 
     @classmethod
     def poll(cls, context: Any) -> bool:
@@ -38,18 +45,57 @@ class Job:
             cls.poll_message_set("Windowsmith is busy; wait, or press Esc to stop it")  # type: ignore[attr-defined]
         return not status.running
 
+    def settings(self, context: Any, group: type[Group]) -> Group:
+        """Those that the call did not give come from the panel."""
+        for name, _, _ in group.options():
+            if not self.properties.is_property_set(name):  # type: ignore[attr-defined]
+                setattr(self, name, getattr(context.scene.windowsmith, name))
+        return group.read_from(self)
+
     def execute(self, context: Any) -> set[str]:
         try:
-            return self._succeed(to_the_end(self.steps(context)))
-        except (WindowsmithError, OSError) as error:
+            return self._succeed(self.act(context))
+        except (WindowsmithError, OSError, MemoryError) as error:
+            return self._fail(error)
+
+    def _succeed(self, summary: str, warnings: tuple[str, ...] = ()) -> set[str]:
+        for warning in warnings:
+            self.report({"WARNING"}, warning)
+        self.report({"INFO"}, summary)
+        if self.leaves_note:
+            status.messages = (("CHECKMARK", summary), *(("ERROR", warning) for warning in warnings[:3]))
+        _redraw(bpy.context)
+        return {"FINISHED"}
+
+    def _fail(self, error: Exception) -> set[str]:
+        if self.leaves_note:
+            status.messages = (("CANCEL", explain(error)),)
+        self.report({"ERROR"}, explain(error))
+        return {"CANCELLED"}
+
+
+class Job(Reporting):
+    """For long work. Operators supply `steps`, and `conclude` unless those return a line."""
+
+    steps: Callable[[Any], Steps[Any]]
+    leaves_note = True
+
+    def conclude(self, result: Any) -> tuple[str, tuple[str, ...]]:
+        """A line about the result, and any warnings."""
+        return result, ()
+
+    def execute(self, context: Any) -> set[str]:
+        try:
+            return self._succeed(*self.conclude(to_the_end(self.steps(context))))
+        except (WindowsmithError, OSError, MemoryError) as error:
             return self._fail(error)
 
     def invoke(self, context: Any, event: Any) -> set[str]:
         if bpy.app.background:
-            return self.execute(context)
-        self._steps, self._idle, self._line = self.steps(context), False, ""
+            return Job.execute(self, context)
+        status.steps, self._idle, self._line = self.steps(context), False, ""
         self._timer = context.window_manager.event_timer_add(TICK, window=context.window)
-        status.running, status.stop_requested, status.messages = True, False, ()
+        status.running, status.stop_requested = True, False
         outcome = self._advance(context)
         if outcome is None:
             context.window_manager.modal_handler_add(self)
@@ -67,9 +113,8 @@ class Job:
 
     def cancel(self, context: Any) -> None:
         """Blender also calls this when it loads another file or quits."""
-        self._steps.close()
+        status.stop()
         context.window_manager.event_timer_remove(self._timer)
-        status.running = False
         if context.workspace:
             context.workspace.status_text_set(None)
         _redraw(context)
@@ -78,13 +123,13 @@ class Job:
         deadline = time.perf_counter() + SLICE
         try:
             while True:
-                status.done, status.step, self._idle = next(self._steps)
+                status.done, status.step, self._idle = next(status.steps)
                 if self._idle or time.perf_counter() > deadline:
                     break
         except StopIteration as finished:
             self.cancel(context)
-            return self._succeed(finished.value)
-        except (WindowsmithError, OSError) as error:
+            return self._succeed(*self.conclude(finished.value))
+        except (WindowsmithError, OSError, MemoryError) as error:
             self.cancel(context)
             return self._fail(error)
         except Exception:
@@ -94,21 +139,8 @@ class Job:
         if (line := f"Windowsmith: {status.step}, {status.done:.0%}. Esc stops it.") != self._line:
             self._line = line
             context.workspace.status_text_set(line)
-            _redraw(context)
+            _redraw(context, everything=False)
         return None
-
-    def _succeed(self, result: Any) -> set[str]:
-        summary, warnings = self.conclude(result)
-        for warning in warnings:
-            self.report({"WARNING"}, warning)
-        self.report({"INFO"}, summary)
-        status.messages = (("CHECKMARK", summary), *(("ERROR", warning) for warning in warnings[:3]))
-        return {"FINISHED"}
-
-    def _fail(self, error: Exception) -> set[str]:
-        status.messages = (("CANCEL", explain(error)),)
-        self.report({"ERROR"}, explain(error))
-        return {"CANCELLED"}
 
 
 class WINDOWSMITH_OT_stop(bpy.types.Operator):

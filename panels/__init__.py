@@ -1,7 +1,22 @@
 """Drawing only."""
 
+from . import sidebar, survey, windows
 from .preferences import WindowsmithPreferences
-from .sidebar import WINDOWSMITH_PT_main, WINDOWSMITH_PT_settings, draw_object_menu
 
-CLASSES = (WindowsmithPreferences, WINDOWSMITH_PT_main, WINDOWSMITH_PT_settings)
-__all__ = ["CLASSES", "draw_object_menu"]
+CLASSES = (
+    WindowsmithPreferences,
+    sidebar.WINDOWSMITH_PT_main,
+    windows.WINDOWSMITH_UL_windows,
+    windows.WINDOWSMITH_PT_windows,
+    windows.WINDOWSMITH_PT_edit,
+    sidebar.WINDOWSMITH_PT_export,
+    survey.WINDOWSMITH_PT_survey,
+    sidebar.WINDOWSMITH_PT_settings,
+    sidebar.WINDOWSMITH_PT_prompts,
+    sidebar.WINDOWSMITH_MT_windows,
+)
+MENUS = {
+    "VIEW3D_MT_object": sidebar.draw_object_menu,
+    "TOPBAR_MT_file_import": sidebar.draw_import_menu,
+    "TOPBAR_MT_file_export": sidebar.draw_export_menu,
+}

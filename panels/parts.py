@@ -6,9 +6,22 @@ from typing import Any
 import bpy
 
 from ..core.errors import EngineError
-from ..core.settings import Settings
+from ..core.settings import Declared, Settings
 from ..scene import engine
 from ..scene.status import status
+
+
+class InSidebar:
+    bl_space_type = "VIEW_3D"
+    bl_region_type = "UI"
+    bl_category = "Windowsmith"
+
+
+def draw_settings(layout: Any, context: Any, group: type[Declared], *more: str) -> None:
+    column = layout.column()
+    column.use_property_split, column.use_property_decorate = True, False
+    for name in (*(name for name, _, _ in group.options()), *more):
+        column.prop(context.scene.windowsmith, name)
 
 
 def paragraph(layout: Any, context: Any, text: str, icon: str = "NONE") -> None:
@@ -19,12 +32,12 @@ def paragraph(layout: Any, context: Any, text: str, icon: str = "NONE") -> None:
         column.label(text=line, icon="BLANK1" if number and icon != "NONE" else icon)
 
 
-def draw_status(layout: Any, context: Any) -> None:
-    if status.running:
-        row = layout.row(align=True)
-        row.progress(factor=status.done, text=f"{status.done:.0%}")
-        row.operator("windowsmith.stop", text="", icon="X")
-        paragraph(layout, context, status.step)
+def draw_progress(row: Any) -> None:
+    row.progress(factor=status.done, text=f"{status.done:.0%}  {status.step}")
+    row.operator("windowsmith.stop", text="", icon="X")
+
+
+def draw_messages(layout: Any, context: Any) -> None:
     for icon, text in status.messages:
         paragraph(layout, context, text, icon)
 

@@ -6,7 +6,8 @@ import bpy
 
 from ..scene import engine
 from ..scene.properties import PREFERENCES
-from .parts import draw_install, draw_status, sam_size
+from ..scene.status import status
+from .parts import draw_install, draw_messages, draw_progress, sam_size
 
 
 class WindowsmithPreferences(bpy.types.AddonPreferences):
@@ -19,7 +20,10 @@ class WindowsmithPreferences(bpy.types.AddonPreferences):
             self.layout.operator("windowsmith.install_engine", text="Check and Repair Engine").again = True
         else:
             draw_install(self.layout, context)
-        draw_status(self.layout, context)
+        self.layout.operator("windowsmith.doctor", icon="QUESTION")
+        if status.running:
+            draw_progress(self.layout.row(align=True))
+        draw_messages(self.layout, context)
         self.layout.use_property_split = True
         for name in PREFERENCES:
             self.layout.prop(self, name)

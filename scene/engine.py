@@ -1,8 +1,12 @@
-"""The add-on's engine: which Python runs the worker, what is still to be installed, and the installation."""
+"""The add-on's engine: which Python runs the worker, its jobs, and its installation."""
 
 import importlib.util
 import sys
 import tempfile
+import tomllib
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any
 
@@ -11,12 +15,18 @@ import bpy
 from ..core.engine import environment
 from ..core.engine.catalogue import ModelFile, models_for
 from ..core.engine.client import Steps, Worker
+from ..core.engine.places import PACKAGE_FOLDER
 from ..core.engine.plans import OTHER_PACKAGES_MB, plan_for, this_machine
+from ..core.engine.tasks import perform
 from ..core.errors import EngineError
-from ..core.settings import Folders
+from ..core.formats.saved import save_buildings
+from ..core.model import Building
+from ..core.progress import Progress, part
+from ..core.settings import Folders, Settings
 
 ADDON = __package__.rpartition(".")[0]
 _workers: dict[Path, Worker] = {}
+_here: list[tuple[Folders, Progress]] = []
 
 
 def _chosen(name: str) -> Path | None:
@@ -68,15 +78,49 @@ def _worker_for(python: Path) -> Worker:
     return _workers[python]
 
 
-def worker(sam_size: str) -> Worker:
+def worker(sam_size: str | None) -> Worker:
     python = engine_python()
     if python is None:
         raise EngineError("The engine is not installed; click Install Engine in the sidebar's Windowsmith tab.")
-    if missing := missing_models(sam_size):
+    if missing := sam_size and missing_models(sam_size):
         raise EngineError(
             f"The model {missing[0].name} is missing; click Install Engine in the sidebar's Windowsmith tab."
         )
     return _worker_for(python)
+
+
+@contextmanager
+def in_this_process(own_folders: Folders, progress: Progress) -> Iterator[None]:
+    """For the command, whose Python has everything: jobs then need no worker."""
+    _here.append((own_folders, progress))
+    try:
+        yield
+    finally:
+        _here.pop()
+
+
+@dataclass(frozen=True)
+class Job:
+    #: Private; the files that the answer names last as long as the job.
+    folder: Path
+    settings: Settings
+
+    def run(self, task: str, start: float = 0, end: float = 1, **request: Any) -> Steps[Any]:
+        own_folders, progress = _here[-1] if _here else (folders(), None)
+        request |= {"task": task, "settings": asdict(self.settings), "folders": own_folders.to_json()}
+        if progress:
+            return perform(request, self.folder, part(progress, start, end))
+        needs_models = task in ("find", "click")
+        return (
+            yield from worker(self.settings.sam_size if needs_models else None).run(request, self.folder, start, end)
+        )
+
+
+@contextmanager
+def job(buildings: Sequence[Building], settings: Settings) -> Iterator[Job]:
+    with tempfile.TemporaryDirectory(prefix="windowsmith-", ignore_cleanup_errors=True) as folder:
+        save_buildings(buildings, Path(folder))
+        yield Job(Path(folder), settings)
 
 
 def stop_workers() -> None:
@@ -99,3 +143,14 @@ def install(sam_size: str, *, again: bool = False) -> Steps[Any]:
     with tempfile.TemporaryDirectory(prefix="windowsmith-", ignore_cleanup_errors=True) as folder:
         python = engine_python() or environment.engine_python()
         return (yield from _worker_for(python).run(request, Path(folder), share, 1))
+
+
+def examine(settings: Settings) -> Steps[list[tuple[bool, str]]]:
+    """Whether each thing is in order, and a line about it."""
+    release = tomllib.loads((PACKAGE_FOLDER / "blender_manifest.toml").read_text("utf-8"))["version"]
+    own = True, f"Windowsmith {release} in Blender {bpy.app.version_string}"
+    try:
+        with job([], settings) as check:
+            return [own, *(yield from check.run("doctor"))]
+    except EngineError as problem:
+        return [own, (False, str(problem))]

@@ -8,11 +8,11 @@ import bpy
 import numpy as np
 from mathutils import Vector
 
+from .shading import plain_material
+
 
 def _red() -> Any:
-    material = bpy.data.materials.new("Marker")
-    if not material.node_tree:
-        material.use_nodes = True
+    material = plain_material("Marker", None)
     glow = material.node_tree.nodes.new("ShaderNodeEmission")
     glow.inputs["Color"].default_value = (1, 0.01, 0.01, 1)
     material.node_tree.links.new(glow.outputs[0], material.node_tree.get_output_node("ALL").inputs["Surface"])

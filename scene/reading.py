@@ -1,17 +1,24 @@
-"""Reads mesh objects into `Building`s, without changing them."""
+"""Reads a mesh object into a `Building`, without changing it."""
 
-from dataclasses import dataclass
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
 import bpy
 import numpy as np
 
-from ..core.arrays import Floats
+from ..core.arrays import Bools, Floats, Ints
 from ..core.errors import InputError
+from ..core.limits import check_triangle_count
 from ..core.model import Building, Texture
-from .images import image_file, image_path
+from ..core.outlines import transformed
+from .images import FIRST_TILE, image_file, image_path, tiles_of
 from .materials import colour_source
+from .placement import full_name, scene_to_metres
+
+#: The vertex attributes in which 3D Tiles number a tile's buildings.
+BATCH_IDS = ("_BATCHID", "_FEATURE_ID_0")
 
 
 @dataclass(frozen=True)
@@ -22,9 +29,20 @@ class Reading:
     session_uid: int
     #: Takes the object's own coordinates to the building's metres.
     to_metres: Floats
-    #: The session UID of the material behind each of the building's textures.
+    #: The session UIDs of the material and the image behind each of the building's textures.
     materials: tuple[int, ...]
+    images: tuple[int, ...]
+    #: Where the building has no texture, the first says why.
     warnings: tuple[str, ...]
+    #: The largest of its own coordinates.
+    reach: float
+    pose: Floats
+
+    def posed(self, pose: Floats) -> "Reading":
+        matrix = np.eye(4)
+        matrix[:3, :3] = pose
+        building = replace(self.building, vertices=self.building.vertices @ pose.T)
+        return replace(self, building=building, to_metres=matrix @ self.to_metres, pose=pose)
 
 
 def column(collection: Any, attribute: str, dtype: type, width: int = 1) -> Floats:
@@ -33,83 +51,101 @@ def column(collection: Any, attribute: str, dtype: type, width: int = 1) -> Floa
     return values.reshape(-1, width) if width > 1 else values
 
 
-def to_metres(obj: Any) -> Floats:
-    units = bpy.context.scene.unit_settings
-    scale = 1 if units.system == "NONE" else units.scale_length
-    return np.diag([scale, scale, scale, 1]) @ np.array(obj.matrix_world, dtype=float)
+def render_uv_map(mesh: Any) -> Any:
+    return next((layer for layer in mesh.uv_layers if layer.active_render), mesh.uv_layers[0])
 
 
-def transformed(matrix: Floats, points: Floats) -> Floats:
-    return points @ matrix[:3, :3].T + matrix[:3, 3]
+def _material(obj: Any, mesh: Any, slot: int) -> Any:
+    if slot < len(obj.material_slots) and obj.material_slots[slot].link == "OBJECT":
+        return obj.material_slots[slot].material
+    material = mesh.materials[slot] if mesh.materials else None
+    return material and material.original
+
+
+def _painted(obj: Any, mesh: Any, loops: Ints) -> Iterator[tuple[Ints, Floats, Any, Any, int]]:
+    """For each material, or each of its UDIM tiles: its triangles, their UVs, it, its image node and the tile."""
+    slots = column(mesh.loop_triangles, "material_index", np.int32).clip(0, max(len(mesh.materials) - 1, 0))
+    uv_maps: dict[str, Floats] = {}
+    order = np.argsort(slots, kind="stable")
+    for triangles in np.split(order, np.flatnonzero(np.diff(slots[order])) + 1):
+        material = _material(obj, mesh, slots[triangles[0]])
+        if source := colour_source(material):
+            layer = mesh.uv_layers.get(source.uv_map) or render_uv_map(mesh)
+            if layer.name not in uv_maps:
+                uv_maps[layer.name] = column(layer.uv, "vector", np.float32, 2)
+            uvs = uv_maps[layer.name][loops[triangles]] @ source.mapping[:2] + source.mapping[2]
+            if source.image_node.image.source != "TILED":
+                yield triangles, uvs, material, source.image_node, FIRST_TILE
+                continue
+            tiles, corners = tiles_of(uvs)
+            for tile in np.unique(tiles).tolist():
+                yield triangles[tiles == tile], (uvs - corners)[tiles == tile], material, source.image_node, tile
+
+
+def _batch_ids(mesh: Any, corners: Ints) -> Ints:
+    attribute = next(filter(None, map(mesh.attributes.get, BATCH_IDS)), None)
+    if attribute is None or attribute.domain != "POINT" or attribute.data_type not in ("FLOAT", "INT"):
+        return np.zeros(0, int)
+    values = column(attribute.data, "value", np.float32 if attribute.data_type == "FLOAT" else np.int32)
+    return np.nan_to_num(values).round().astype(int)[corners[:, 0]]
+
+
+def _chosen(obj: Any, mesh: Any) -> Bools:
+    if any(modifier.show_viewport for modifier in obj.modifiers) and len(mesh.polygons) != len(obj.data.polygons):
+        raise InputError(f'A modifier changes the faces of "{obj.name}"; apply it, or search the whole building.')
+    return column(obj.data.polygons, "select", bool)[column(mesh.loop_triangles, "polygon_index", np.int32)]
 
 
 class Reader:
-    """Shares image files between the buildings of one run. `folder` takes those that are not on disk."""
+    """Shares image files between the buildings of one run."""
 
-    def __init__(self, folder: Path) -> None:
-        self._folder = folder
-        self._files: dict[int, Path | None] = {}
+    def __init__(self, *, selected_faces: bool = False) -> None:
+        self._selected_faces = selected_faces
+        self._files: dict[tuple[int, int], Path | None] = {}
 
     def read(self, obj: Any) -> Reading:
+        if self._selected_faces and obj.mode == "EDIT":
+            obj.update_from_editmode()
         evaluated = obj.evaluated_get(bpy.context.evaluated_depsgraph_get())
         try:
             return self._read(obj, evaluated.to_mesh())
         finally:
             evaluated.to_mesh_clear()
 
-    def _file(self, image: Any) -> Path | None:
-        if image.session_uid not in self._files:
-            self._files[image.session_uid] = image_file(image, self._folder / f"image_{image.session_uid}")
-        return self._files[image.session_uid]
+    def _file(self, image: Any, tile: int) -> Path | None:
+        if (image.session_uid, tile) not in self._files:
+            self._files[image.session_uid, tile] = image_file(image, tile)
+        return self._files[image.session_uid, tile]
 
     def _read(self, obj: Any, mesh: Any) -> Reading:
-        if not mesh.polygons:
-            raise InputError(f'"{obj.name}" has no faces; select a building with textured walls.')
-        if not mesh.uv_layers:
-            raise InputError(f'"{obj.name}" has no UV map; import it with its texture coordinates, or unwrap it.')
-        matrix = to_metres(obj)
-        loops = column(mesh.loop_triangles, "loops", np.int32, 3)
-        if np.linalg.det(matrix) < 0:
-            loops = loops[:, ::-1]
-        slots = column(mesh.loop_triangles, "material_index", np.int32).clip(0, max(len(mesh.materials) - 1, 0))
-        render_map = next((layer for layer in mesh.uv_layers if layer.active_render), mesh.uv_layers[0])
-        uv_maps: dict[str, Floats] = {}
+        matrix = scene_to_metres(np.eye(3)) @ np.array(obj.matrix_world, dtype=float)
+        if not (mesh.polygons and np.isfinite(matrix).all() and np.linalg.det(matrix)):
+            raise InputError(f'"{obj.name}" has no faces or no size; select a building with textured walls.')
+        check_triangle_count(len(mesh.loops) - 2 * len(mesh.polygons), obj.name)
+        loops = column(mesh.loop_triangles, "loops", np.int32, 3)[:, :: -1 if np.linalg.det(matrix) < 0 else 1]
         uvs, texture_of = np.zeros((len(loops), 3, 2), np.float32), np.full(len(loops), -1, np.int32)
         textures: list[Texture] = []
-        materials, missing = [], []
-        order = np.argsort(slots, kind="stable")
-        for triangles in np.split(order, np.flatnonzero(np.diff(slots[order])) + 1):
-            material = self._material(obj, mesh, slots[triangles[0]])
-            if (source := colour_source(material)) is None:
-                continue
-            image = source.image_node.image
-            if (path := self._file(image)) is None:
-                missing.append(image_path(image).name or image.name)
-                continue
-            layer = mesh.uv_layers.get(source.uv_map, render_map)
-            if layer.name not in uv_maps:
-                uv_maps[layer.name] = column(layer.uv, "vector", np.float32, 2)
-            uvs[triangles] = uv_maps[layer.name][loops[triangles]] @ source.mapping[:2] + source.mapping[2]
-            texture_of[triangles] = len(textures)
-            textures.append(Texture(image.name, path, source.image_node.extension))
-            materials.append(material.session_uid)
+        materials, images, missing = [], [], []
+        for triangles, own_uvs, material, node, tile in _painted(obj, mesh, loops) if mesh.uv_layers else ():
+            if path := self._file(node.image, tile):
+                uvs[triangles], texture_of[triangles] = own_uvs, len(textures)
+                textures.append(Texture(node.image.name, path, node.extension))
+                materials.append(material.session_uid)
+                images.append(node.image.session_uid)
+            else:
+                missing.append(image_path(node.image, tile).name or node.image.name)
 
         warnings = (_missing_images(obj.name, missing),) if missing else ()
-        if not textures:
-            raise InputError(
-                *warnings or [f'"{obj.name}" has no texture; give its material a UV-mapped image as its colour.']
-            )
-        vertices = transformed(matrix, column(mesh.vertices, "co", np.float32, 3).astype(float))
+        if not mesh.uv_layers:
+            warnings = (f'"{obj.name}" has no UV map; import it with its texture coordinates, or unwrap it.',)
+        elif not textures and not missing:
+            warnings = (f'"{obj.name}" has no texture; give its material a UV-mapped image as its colour.',)
+        own = column(mesh.vertices, "co", np.float32, 3).astype(float)
         corners = column(mesh.loops, "vertex_index", np.int32)[loops]
-        building = Building(obj.name, vertices, corners, uvs, tuple(textures), texture_of)
-        return Reading(building, obj.session_uid, matrix, tuple(materials), warnings)
-
-    @staticmethod
-    def _material(obj: Any, mesh: Any, slot: int) -> Any:
-        if slot < len(obj.material_slots) and obj.material_slots[slot].link == "OBJECT":
-            return obj.material_slots[slot].material
-        material = mesh.materials[slot] if mesh.materials else None
-        return material and material.original
+        marks = _batch_ids(mesh, corners), _chosen(obj, mesh) if self._selected_faces else np.zeros(0, bool)
+        building = Building(full_name(obj), transformed(matrix, own), corners, uvs, (*textures,), texture_of, *marks)
+        reach = float(abs(own[corners[:, 0]]).max(where=np.isfinite(own[corners[:, 0]]), initial=0))
+        return Reading(building, obj.session_uid, matrix, (*materials,), (*images,), warnings, reach, np.eye(3))
 
 
 def _missing_images(name: str, missing: list[str]) -> str:

@@ -1,6 +1,5 @@
 """Decides what a new run does with the windows that a building has already."""
 
-import hashlib
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any
@@ -9,12 +8,12 @@ import numpy as np
 
 from ..core import boxes as bx
 from ..core.arrays import Floats
+from ..core.formats.report import window_id
 from ..core.model import Window
-from .ledger import Entry, read_ledger
-from .materials import colour_source
-from .reading import transformed
-from .shading import image_digest, shading_digest
-from .windows import corners_in_building
+from ..core.outlines import transformed
+from .ledger import EDITS, PROPERTY, Entry, read_ledger
+from .shading import Looks
+from .windows import corners_in_building, has_given_name
 
 #: Two outlines are the same window if they share this much of the smaller one.
 SAME_WINDOW = 0.3
@@ -33,30 +32,13 @@ class Plan:
     kept: dict[str, Entry] = field(default_factory=dict)
 
 
-class Looks:
-    """Digests of windows' materials and images. Atlas pages are shared, so each is worked out once."""
-
-    def __init__(self) -> None:
-        self._known: dict[int, str] = {}
-
-    def of(self, mesh: Any) -> str:
-        material = mesh.materials[0] if len(mesh.materials) == 1 else None
-        if material is None:
-            return ""
-        if material.session_uid not in self._known:
-            source = colour_source(material)
-            image: Any = source and source.image_node.image
-            intact = image and image.packed_file and not image.is_dirty
-            self._known[material.session_uid] = (
-                shading_digest(material) + image_digest(image.packed_file.data) if intact else ""
-            )
-        return self._known[material.session_uid]
+def has_moved(obj: Any, entry: Entry, to_metres: Floats) -> bool:
+    now, made = corners_in_building(obj), np.array(entry.corners)
+    return bool(now.shape != made.shape or abs((now - made) @ to_metres[:3, :3].T).max() > UNMOVED)
 
 
 def _is_untouched(obj: Any, entry: Entry, to_metres: Floats, looks: Looks) -> bool:
-    now, made = corners_in_building(obj), np.array(entry.corners)
-    unmoved = now.shape == made.shape and abs((now - made) @ to_metres[:3, :3].T).max() < UNMOVED
-    return bool(unmoved and not obj.modifiers and looks.of(obj.data) == entry.look)
+    return not (has_moved(obj, entry, to_metres) or obj.modifiers) and looks.of(obj.data) == entry.look
 
 
 class _Places:
@@ -69,6 +51,8 @@ class _Places:
 
     def covered_by(self, window: Window) -> list[int]:
         """The best match first."""
+        if not self._outlines:
+            return []
         near = (self._low <= window.outline.max(axis=0)) & (self._high >= window.outline.min(axis=0))
         shares = {}
         for index in np.flatnonzero(near.all(axis=1)).tolist():
@@ -84,43 +68,34 @@ class _Places:
         return sorted(shares, key=lambda index: -shares[index])
 
 
-def _new_id(building_name: str, local_centre: Floats, taken: set[str]) -> str:
-    """From the window's place, so that the same model gives the same ids on every run."""
-    window_id = repr((building_name, (local_centre.round(2) + 0.0).tolist()))
-    while (window_id := hashlib.sha256(window_id.encode()).hexdigest()[:16]) in taken:
-        pass
-    taken.add(window_id)
-    return window_id
-
-
 def plan(building: Any, existing: Sequence[Any], found: Sequence[Window], to_metres: Floats, *, add_only: bool) -> Plan:
     """Windows that the user changed, added or removed stay that way. Removing all of them starts afresh."""
-    ledger = read_ledger(building) if existing else {}
+    ledger, edits = (read_ledger(building, name).windows if existing else {} for name in (PROPERTY, EDITS))
     looks, result = Looks(), Plan(kept=dict(ledger))
     ours: dict[str, Any] = {}
     theirs = []
     for obj in existing:
-        window_id = obj.get("id")
-        if window_id in ledger and window_id not in ours and _is_untouched(obj, ledger[window_id], to_metres, looks):
-            ours[window_id] = obj
+        key = obj.get("id")
+        if key in ledger and key not in ours and key not in edits and _is_untouched(obj, ledger[key], to_metres, looks):
+            ours[key] = obj
         elif obj.data.vertices:
             theirs.append(corners_in_building(obj))
-    theirs += [np.array(entry.corners) for key, entry in ledger.items() if key not in ours]
+    theirs += [np.array(entry.corners) for key, entry in (*ledger.items(), *edits.items()) if key not in ours]
     blocked = _Places([transformed(to_metres, corners) for corners in theirs])
     ids = list(ours)
     earlier = _Places([transformed(to_metres, np.array(ledger[key].corners)) for key in ids])
-    taken, to_local = set(ledger), np.linalg.inv(to_metres)
+    taken, to_local = {*ledger, *edits}, np.linalg.inv(to_metres)
     for window in found:
         if blocked.covered_by(window):
             continue
         match = next((ids[index] for index in earlier.covered_by(window) if ids[index] in ours), None)
         if match is None:
-            result.wanted.append((window, _new_id(building.name, transformed(to_local, window.centre), taken), None))
+            result.wanted.append((window, window_id(building.name, transformed(to_local, window.centre), taken), None))
         elif not add_only:
             result.wanted.append((window, match, ours.pop(match)))
     parents = {obj.parent for obj in building.users_scene[0].objects} if ours else set()
-    for window_id, obj in ours.items():
-        if not add_only and obj.name == ledger[window_id].name and obj not in parents:
+    for key, obj in ours.items():
+        if not add_only and has_given_name(obj) and obj not in parents:
             result.obsolete.append(obj)
-            del result.kept[window_id]
+            del result.kept[key]
     return result

@@ -1,6 +1,7 @@
 """Window materials: the wall's own material with a crop in place of its image, so both render alike."""
 
 import hashlib
+import re
 from pathlib import Path
 from typing import Any
 
@@ -10,6 +11,7 @@ from .materials import colour_source
 
 #: Nodes that read data which only the wall's mesh has, or that need the wall's UVs.
 _WALL_ONLY = ("TEX_IMAGE", "NORMAL_MAP", "VERTEX_COLOR", "ATTRIBUTE")
+DIGEST = 12
 
 
 def _described(tree: Any) -> list[object]:
@@ -26,11 +28,11 @@ def _described(tree: Any) -> list[object]:
 def shading_digest(material: Any) -> str:
     """Equal for materials that differ only in their images."""
     described = material.use_backface_culling, _described(material.node_tree)
-    return hashlib.sha256(repr(described).encode()).hexdigest()[:12]
+    return hashlib.sha256(repr(described).encode()).hexdigest()[:DIGEST]
 
 
 def image_digest(data: bytes) -> str:
-    return hashlib.sha256(data).hexdigest()[:12]
+    return hashlib.sha256(data).hexdigest()[:DIGEST]
 
 
 def packed_image(path: Path, name: str) -> Any:
@@ -42,19 +44,15 @@ def packed_image(path: Path, name: str) -> Any:
     return image
 
 
-def crop_material(wall_material: Any, image: Any, name: str) -> Any:
-    material = wall_material.copy()
-    material.name = name
-    tree = material.node_tree
-    source = colour_source(material)
+def with_image(material: Any, image: Any) -> Any:
+    """A copy that shows `image` in place of its colour image, and is named after it."""
+    material = material.copy()
+    material.name, tree, source = image.name, material.node_tree, colour_source(material)
     assert source
     for step in [node.name for node in source.nodes]:
         node = tree.nodes[step]
-        for other in list(tree.nodes):
-            if other.type in _WALL_ONLY and other != node:
-                _remove(tree, other)
         if node.type == "GROUP":
-            # The group is shared with the wall's material, which must stay as it is.
+            # The group is shared with the original, which must stay as it is.
             tree = node.node_tree = node.node_tree.copy()
     if not node.image.is_float or node.image.colorspace_settings.is_data:
         image.colorspace_settings.name = node.image.colorspace_settings.name
@@ -62,6 +60,66 @@ def crop_material(wall_material: Any, image: Any, name: str) -> Any:
     for link in node.inputs["Vector"].links:
         tree.links.remove(link)
     return material
+
+
+def crop_material(wall_material: Any, image: Any) -> Any:
+    material = with_image(wall_material, image)
+    source = colour_source(material)
+    assert source
+    for node in source.nodes:
+        for other in list(node.id_data.nodes):
+            if other.type in _WALL_ONLY and other != node:
+                _remove(node.id_data, other)
+    return material
+
+
+def principled(material: Any) -> Any:
+    return next(node for node in material.node_tree.nodes if node.type == "BSDF_PRINCIPLED")
+
+
+def plain_material(name: str, image: Any, extension: str = "REPEAT") -> Any:
+    material = bpy.data.materials.new(name)
+    if not material.node_tree:
+        material.use_nodes = True
+    inputs = principled(material).inputs
+    inputs["Roughness"].default_value = 0.9
+    if image:
+        node = material.node_tree.nodes.new("ShaderNodeTexImage")
+        node.image, node.extension, node.location = image, extension, (-400, 300)
+        material.node_tree.links.new(node.outputs[0], inputs["Base Color"])
+    return material
+
+
+def is_crop(block: Any) -> bool:
+    is_packed = isinstance(block, bpy.types.Image) and block.packed_file
+    return bool(is_packed and re.search(r"textures[/\\](windows?|door)_[\d.]+png$", block.filepath_raw))
+
+
+class Looks:
+    """Digests of windows' materials and images. Atlas pages are shared, so each is worked out once."""
+
+    def __init__(self) -> None:
+        self._known: dict[int, str] = {}
+
+    def of(self, mesh: Any) -> str:
+        material = mesh.materials[0] if len(mesh.materials) == 1 else None
+        if material is None:
+            return ""
+        if material.session_uid not in self._known:
+            source = colour_source(material)
+            image: Any = source and source.image_node.image
+            intact = image and image.packed_file and not image.is_dirty
+            self._known[material.session_uid] = (
+                shading_digest(material) + image_digest(image.packed_file.data) if intact else ""
+            )
+        return self._known[material.session_uid]
+
+
+def is_crop_intact(mesh: Any, recorded_look: str, looks: Looks) -> bool:
+    """Whether a window shows a crop of ours that the user has not painted on."""
+    source = colour_source(mesh.materials[0]) if looks.of(mesh) else None
+    is_ours = source is not None and is_crop(source.image_node.image)
+    return is_ours and (not recorded_look or looks.of(mesh)[DIGEST:] == recorded_look[DIGEST:])
 
 
 def _remove(tree: Any, node: Any) -> None:

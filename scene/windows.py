@@ -1,32 +1,51 @@
 """Window objects: recognising them, measuring them and giving them their shape."""
 
+import itertools
+import re
 from collections import defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Container, Iterable, Iterator
 from typing import Any
 
 import bpy
 import numpy as np
-from mathutils import Matrix
+from mathutils import Matrix, Vector
 
 from ..core.arrays import Floats
 from ..core.model import Window
-from .reading import column, transformed
+from ..core.outlines import transformed
+from .status import status
 
 #: The custom property that marks an object as ours. Its value is the version of the window's properties.
 MARK = "windowsmith"
 FORMAT = 1
+#: Set while the confidence slider hides the window.
+REJECTED = "_rejected"
+#: Set once the user has made, changed or kept the window.
+CONFIRMED = "confirmed"
+GIVEN_NAME = re.compile(r"(windows?|door)_\d+(\.\d+)?")
 
 
 def is_window(obj: Any) -> bool:
     return obj.type == "MESH" and MARK in obj
 
 
-def windows_by_building() -> dict[Any, list[Any]]:
+def has_given_name(block: Any) -> bool:
+    """Whether it is still called as Windowsmith, or Blender's duplicating, called it."""
+    return bool(GIVEN_NAME.fullmatch(block.name))
+
+
+def free_names(kind: str, taken: Container[str]) -> Iterator[str]:
+    return (name for number in itertools.count() if (name := f"{kind}_{number}") not in taken)
+
+
+def windows_by_building(*, with_rejected: bool = False) -> dict[Any, list[Any]]:
     """One pass over the scene, because Blender's `children` makes a pass for each parent."""
     found = defaultdict(list)
     for obj in bpy.context.scene.objects:
-        if obj.parent and is_window(obj):
+        if obj.parent and is_window(obj) and (with_rejected or REJECTED not in obj):
             found[obj.parent].append(obj)
+    for windows in found.values():
+        windows.sort(key=lambda window: (len(window.name), window.name))
     return found
 
 
@@ -36,48 +55,100 @@ def buildings_among(objects: Iterable[Any]) -> list[Any]:
     return sorted((obj for obj in meshes if obj and obj.type == "MESH"), key=lambda obj: obj.name_full)
 
 
-def select_windows(windows_of: Mapping[Any, Iterable[Any]]) -> None:
-    """Selects each building's windows in its place. The active object stays."""
-    shown = set(bpy.context.selectable_objects)
-    for building, windows in windows_of.items():
-        for window in shown.intersection(windows):
-            window.select_set(True)
-            building.select_set(False)
+def active_building(context: Any) -> Any:
+    """Deleting a window leaves nothing active; the user is then still at work on the same building."""
+    if context.active_object:
+        building = next(iter(buildings_among([context.active_object])), None)
+        status.last_building = building.name if building else ""
+    return next(iter(buildings_among([context.active_object or context.scene.objects.get(status.last_building)])), None)
+
+
+def select_only(objects: Iterable[Any], active: Any = None) -> None:
+    for obj in bpy.context.selected_objects:
+        obj.select_set(False)
+    for obj in set(bpy.context.selectable_objects).intersection(objects):
+        obj.select_set(True)
+    if active and active.select_get():
+        bpy.context.view_layer.objects.active = active
 
 
 def corners_in_building(obj: Any) -> Floats:
     """Its vertices in its parent's coordinates; right even before Blender has updated the scene."""
-    matrix = np.array(obj.matrix_parent_inverse, dtype=float) @ np.array(obj.matrix_basis, dtype=float)
-    return transformed(matrix, column(obj.data.vertices, "co", np.float32, 3).astype(float))
+    matrix = obj.matrix_parent_inverse @ obj.matrix_basis
+    return np.array([(matrix @ vertex.co)[:] for vertex in obj.data.vertices]).reshape(-1, 3)
 
 
-def normal_of(outline: Floats) -> Floats:
-    around = outline - outline.mean(axis=0)
-    normal = np.cross(around, np.roll(around, -1, axis=0)).sum(axis=0)
-    return normal / max(np.linalg.norm(normal), 1e-30)
+def _rim(mesh: Any) -> list[int]:
+    """The vertices around the edge, in the faces' order. A window may have been triangulated or subdivided."""
+    rings = [list(polygon.vertices) for polygon in mesh.polygons]
+    if len(rings) == 1:
+        return rings[0]
+    edges = [edge for ring in rings for edge in zip(ring, ring[1:] + ring[:1], strict=True)]
+    inner = {(end, start) for start, end in edges}
+    following = dict(edge for edge in edges if edge not in inner)
+    rim = list(following)[:1]
+    while rim and rim[-1] in following:
+        rim.append(following.pop(rim[-1]))
+    # A window that was given thickness has no rim; its front stands for it.
+    return rim[:-1] or list(max(mesh.polygons, key=lambda polygon: polygon.area * polygon.normal.z).vertices)
 
 
-def window_mesh(window: Window, offset: float, to_metres: Floats) -> tuple[Any, Matrix]:
-    """A one-face mesh around its own centre, and its place in the building: X right, Y up and Z outward.
+def outline_in_building(obj: Any) -> Floats:
+    """Counter-clockwise seen from its front, in its parent's coordinates. It must have a face."""
+    is_mirrored = obj.matrix_parent_inverse.is_negative != obj.matrix_basis.is_negative
+    return corners_in_building(obj)[_rim(obj.data)[:: -1 if is_mirrored else 1]]
 
-    A stretched or mirrored building goes into the vertices, so the object needs neither scale nor shear.
+
+def carried(matrix: Floats, outline: Floats) -> Floats:
+    """The outline under a matrix, still facing the same side if that mirrors it."""
+    return transformed(matrix, outline)[:: -1 if np.linalg.det(matrix) < 0 else 1]
+
+
+class Seating:
+    """Puts windows into one building: X right, Y up and Z outward, around their own centres.
+
+    A stretched or mirrored building goes into the vertices, so the objects need neither scale nor shear.
     """
-    to_local = np.linalg.inv(to_metres)
-    shift = offset * window.axes[2]
-    corners, centre = transformed(to_local, window.outline + shift), transformed(to_local, window.centre + shift)
-    outward, right = to_metres[:3, :3].T @ window.axes[2], to_local[:3, :3] @ window.axes[0]
-    mirrored = np.linalg.det(to_metres) < 0
-    outward, right = outward / np.linalg.norm(outward), right / np.linalg.norm(right) * (-1 if mirrored else 1)
-    place = np.eye(4)
-    place[:3] = np.column_stack([right, np.cross(outward, right), outward, centre])
-    order = slice(None, None, -1 if mirrored else 1)
-    mesh = bpy.data.meshes.new(window.kind)
-    mesh.from_pydata(((corners - centre) @ place[:3, :3] * (1, 1, 0))[order].tolist(), [], [list(range(len(corners)))])
-    mesh.uv_layers.new(name="UVMap").uv.foreach_set("vector", window.uvs[order].astype(np.float32).ravel())
-    return mesh, Matrix(place.tolist())
+
+    def __init__(self, to_metres: Floats) -> None:
+        self._to_metres, self._to_local = to_metres, np.linalg.inv(to_metres)
+        self._mirror = -1 if np.linalg.det(to_metres) < 0 else 1
+
+    def seat(self, points: Floats, centre: Floats, axes: Floats) -> tuple[Floats, Matrix]:
+        """Points in metres as the vertices of a window, and its place in the building."""
+        corners, centre = transformed(self._to_local, points), transformed(self._to_local, centre)
+        outward, right = self._to_metres[:3, :3].T @ axes[2], self._to_local[:3, :3] @ axes[0] * self._mirror
+        outward, right = Vector(outward).normalized(), Vector(right).normalized()
+        place = Matrix([right, outward.cross(right), outward]).transposed()
+        vertices = (corners - centre) @ np.array(place)
+        vertices[:, 2] *= abs(vertices[:, 2]) > 1e-5 * abs(vertices).max()
+        return vertices, Matrix.LocRotScale(Vector(centre), place, None)
+
+    def mesh(self, window: Window, offset: float, name: str) -> tuple[Any, Matrix]:
+        shift = offset * window.axes[2]
+        vertices, place = self.seat(window.outline + shift, window.centre + shift, window.axes)
+        mesh = bpy.data.meshes.new(name)
+        mesh.from_pydata(vertices[:: self._mirror].tolist(), [], [list(range(len(vertices)))])
+        uvs = window.uvs[:: self._mirror].astype(np.float32).ravel()
+        mesh.uv_layers.new(name="UVMap").uv.foreach_set("vector", uvs)
+        return mesh, place
 
 
-def label(obj: Any, window: Window, window_id: str, offset: float) -> None:
+def new_window(name: str, mesh: Any, building: Any) -> Any:
+    obj = bpy.data.objects.new(name, mesh)
+    obj.parent = building
+    # A pane 5 mm off the wall would draw a thin shadow around itself.
+    obj.visible_shadow = False
+    return obj
+
+
+def collection_of(building: Any) -> Any:
+    return next((own for own in building.users_collection if not own.library), bpy.context.scene.collection)
+
+
+def label(obj: Any, window: Window, window_id: str, offset: float, building_name: str) -> None:
     obj["offset"] = round(offset, 6)
     obj[MARK], obj["id"], obj["kind"], obj["wall"] = FORMAT, window_id, window.kind, window.wall
     obj["width"], obj["height"], obj["score"] = (round(v, 4) for v in (window.width, window.height, window.score))
+    if window.building != building_name:
+        obj["part"] = int(window.building.rpartition("_")[2])

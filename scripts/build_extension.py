@@ -6,7 +6,15 @@ from pathlib import Path
 
 from set_up import ROOT, sam2_wheel
 
-_CONTENTS = ("blender_manifest.toml", "LICENSE", "*.py", "weights/*", "core/engine/*.txt")
+_CONTENTS = (
+    "blender_manifest.toml",
+    "LICENSE",
+    "*.py",
+    "weights/*",
+    "unity/**/*.cs",
+    "core/engine/*.txt",
+    "core/survey/*.html",
+)
 _PACKAGES = ("core", "scene", "operators", "panels")
 
 

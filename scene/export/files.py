@@ -1,85 +1,94 @@
-"""Writes the open scene as .blend, FBX, GLB or OBJ, with every texture. It is for scenes that the command owns."""
+"""Writes buildings with their windows as FBX, GLB, OBJ or .blend, with every texture."""
 
-import re
-import shutil
 import tempfile
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from pathlib import Path
+from typing import Any
 
 import bpy
+import numpy as np
 
-from ..core.errors import InputError
-from . import ledger
-from .images import image_path
-from .shading import image_digest
-
-
-def _pack_images() -> None:
-    for image in bpy.data.images:
-        is_on_disk = image.source == "FILE" and image_path(image).is_file()
-        if image.users and not image.packed_file and not image.library and (is_on_disk or image.is_dirty):
-            image.pack()
-
-
-def _write_images(folder: Path) -> None:
-    """FBX and OBJ refer to files. The digest in a name keeps it from replacing a different picture."""
-    for image in bpy.data.images:
-        if not image.users or image.library:
-            continue
-        if image.source == "GENERATED":
-            image.pixels[0] = image.pixels[0]  # Blender packs only a generated image that has been touched.
-            image.pack()
-        if image.packed_file:
-            data = image.packed_file.data
-            suffix = {b"\x89P": ".png", b"\xff\xd8": ".jpg", b"RI": ".webp"}.get(data[:2], image_path(image).suffix)
-            stem = re.sub(r"[^\w-]+", "_", Path(image.name).stem)
-            path = folder / f"{stem}-{image_digest(data)[:6]}{suffix}"
-            folder.mkdir(exist_ok=True)
-            path.write_bytes(data)
-            image.filepath_raw = str(path)
-            image.unpack(method="REMOVE")
+from ...core.arrays import Floats
+from ...core.errors import InputError
+from ...core.files import textures_folder
+from ...core.settings import ExportSettings
+from ..images import image_path
+from ..placement import SHARED_WITHIN, far_origin, scene_origin
+from .copies import temporary_copies
+from .staging import Stage
+from .textures import Textures
 
 
-def _export(kind: str, path: str) -> None:
-    if kind == "blend":
-        bpy.ops.wm.save_as_mainfile(filepath=path, copy=True, compress=True, relative_remap=False)
-    elif kind == "glb":
-        bpy.ops.export_scene.gltf(filepath=path, export_extras=True, export_apply=True, use_active_scene=True)
+def origin_for(
+    meshes: Sequence[Any], fixed: Sequence[float] | None = None, shared: Sequence[float] | None = None
+) -> Floats:
+    """The point of the model's own coordinates that becomes the export's origin.
+
+    `shared` is that of the other files of a run, and counts unless this model is somewhere else altogether.
+    """
+    if fixed is not None:
+        return np.array(fixed, dtype=float)
+    position = np.array(meshes[0].matrix_world, dtype=float)[:3] @ (*np.mean(meshes[0].bound_box, axis=0), 1)
+    if shared is not None and abs(position + scene_origin() - shared).max() < SHARED_WITHIN:
+        return np.array(shared, dtype=float)
+    return scene_origin() + far_origin(position)
+
+
+def _write(kind: str, path: str, collection: str) -> None:
+    """The copies already have Y up, so no exporter may turn them."""
+    if kind == "glb":
+        bpy.ops.export_scene.gltf(
+            filepath=path,
+            collection=collection,
+            use_active_scene=True,
+            export_extras=True,
+            export_yup=False,
+            export_animations=False,
+        )
     elif kind == "fbx":
         bpy.ops.export_scene.fbx(
             filepath=path,
+            collection=collection,
+            use_space_transform=False,
+            apply_unit_scale=False,
+            apply_scale_options="FBX_SCALE_ALL",
+            use_mesh_modifiers=False,
             use_custom_props=True,
             path_mode="RELATIVE",
-            apply_scale_options="FBX_SCALE_ALL",
             bake_anim=False,
         )
     else:
-        bpy.ops.wm.obj_export(filepath=path, path_mode="RELATIVE")
+        bpy.ops.wm.obj_export(filepath=path, collection=collection, forward_axis="Y", up_axis="Z", path_mode="RELATIVE")
 
 
-def export(folder: Path, name: str, kinds: Collection[str]) -> None:
-    """Everything is written aside first, so a failure leaves earlier exports whole."""
-    if not kinds:
-        return
-    _pack_images()
-    with tempfile.TemporaryDirectory(prefix=".partial-", dir=folder.absolute()) as aside:
-        # This order needs the images packed first and as files after.
-        for kind in (kind for kind in ("blend", "glb", "fbx", "obj") if kind in kinds):
-            if kind != "blend":
-                for obj in bpy.context.scene.objects:
-                    obj.pop(ledger.PROPERTY, None)
-            if kind in ("fbx", "obj"):
-                # An MTL file cannot quote a path.
-                _write_images(Path(aside, re.sub(r"\s", "_", f"{name}_textures")))
-            try:
-                _export(kind, str(Path(aside, f"{name}.{kind}")))
-            except RuntimeError as error:
-                raise InputError(f"Blender could not write {name}.{kind}; check the free space in {folder}.") from error
-        for path in sorted(Path(aside).rglob("*")):
-            target = folder / path.relative_to(aside)
-            if path.is_dir():
-                target.mkdir(exist_ok=True)
-            else:
-                shutil.move(path, target)
+def export_meshes(
+    meshes: Sequence[Any], folder: Path, name: str, kinds: Collection[str], settings: ExportSettings, origin: Floats
+) -> list[str]:
+    """As any of fbx, obj and glb. Returns warnings."""
+    missing: set[str] = set()
+    # GLB holds its own textures, and more of a material than the other two can.
+    for group in filter(None, ([kind for kind in some if kind in kinds] for some in (("fbx", "obj"), ("glb",)))):
+        with tempfile.TemporaryDirectory() as spare, temporary_copies() as copies:
+            textures = Textures(copies, Path(spare) if "glb" in group else folder / textures_folder(name))
+            stage = Stage(copies, settings, origin)
+            stage.add(meshes)
+            stage.dress(textures, simplify="glb" not in group)
+            collection, missing = stage.collection(), missing | textures.missing
+            for kind in group:
+                try:
+                    _write(kind, str(folder / f"{name}.{kind}"), collection.name)
+                except RuntimeError as error:
+                    raise InputError(f"Blender could not write {name}.{kind}; check the free disk space.") from error
+    return [f'The image "{image}" is missing, and was left out of the export.' for image in sorted(missing)]
+
+
+def save_blend(path: Path) -> None:
+    """It packs the scene's images, so it is for scenes that the command owns."""
     for image in bpy.data.images:
-        image.filepath_raw = image.filepath_raw.replace(aside, str(folder.absolute()))
+        is_on_disk = image.source in ("FILE", "TILED") and image_path(image).is_file()
+        if image.users and not image.packed_file and not image.library and (is_on_disk or image.is_dirty):
+            image.pack()
+    try:
+        bpy.ops.wm.save_as_mainfile(filepath=str(path), copy=True, compress=True, relative_remap=False)
+    except RuntimeError as error:
+        raise InputError(f"Blender could not write {path.name}; check the free disk space.") from error
