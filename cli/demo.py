@@ -3,8 +3,9 @@
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
+from ..core.settings import Settings
+from .batch import Task, in_this_process, run_batch
 from .console import fetch_models, quiet_blender
-from .enrich import enrich_model
 from .options import add_machine_options, add_settings, folders_from, settings_from
 
 
@@ -17,19 +18,21 @@ def declare(parser: ArgumentParser) -> None:
 def run(arguments: Namespace) -> int:
     from ..core.formats.wavefront import write_obj
     from ..scene.picture import render_marked
+    from ..scene.windows import windows_by_building
     from ..training.demo_building import generate_building
 
-    settings, folders, output = settings_from(arguments), folders_from(arguments), arguments.output
+    settings, folders, output = settings_from(arguments, Settings), folders_from(arguments), arguments.output
     fetch_models(settings.sam_size, folders.models)
     source = output / "input"
     source.mkdir(parents=True, exist_ok=True)
     generated = generate_building(source)
     write_obj(generated.building, source / "demo.obj")
-    outcome = enrich_model(source / "demo.obj", output / "demo", ("blend", "fbx"), settings, folders)
+    task = Task(("models", "enrich_model"), source / "demo.obj", output / "demo", settings, folders, ("blend", "fbx"))
+    if run_batch([task], in_this_process):
+        return 1
+    [(building, windows)] = windows_by_building().items()
     with quiet_blender():
-        render_marked(
-            list(outcome.windows), [w for some in outcome.windows.values() for w in some], output / "demo.png"
-        )
-    print(f"{outcome.summary}; {len(generated.windows)} were painted.")
+        render_marked([building], windows, output / "demo.png")
+    print(f"{len(generated.windows)} windows were painted.")
     print(f"Wrote demo.blend, demo.fbx, demo.png and demo.windows.json in {output}")
     return 0

@@ -1,23 +1,17 @@
-"""Find the windows of OBJ, glTF, GLB, FBX and .blend models, and write a report for each."""
+"""Find the windows of OBJ, glTF, FBX, .blend, CityGML and CityJSON models, and write a report for each."""
 
-import sys
-import time
 from argparse import ArgumentParser, ArgumentTypeError, Namespace
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
-from ..core.errors import EngineError, explain
-from ..core.settings import Folders, Settings
-from .console import fetch_models, progress_bar, quiet_blender
+from ..core.errors import InputError
+from ..core.formats.kinds import EXPORTS, MODEL_SUFFIXES
+from ..core.settings import ExportSettings, Settings, parse_origin
+from .batch import Task, run_batch
+from .cluster import add_cluster_options, runner_for
 from .inputs import expand
-from .options import UsageError, add_machine_options, add_settings, folders_from, settings_from
-
-if TYPE_CHECKING:
-    from ..core.model import Region
-    from ..scene.enriching import Outcome
-
-EXPORTS = ("blend", "fbx", "glb", "obj")
+from .options import UsageError, add_inputs, add_machine_options, add_settings, folders_from, settings_from
 
 
 def _exports(text: str) -> list[str]:
@@ -25,6 +19,13 @@ def _exports(text: str) -> list[str]:
     if unknown := [kind for kind in kinds if kind not in EXPORTS]:
         raise ArgumentTypeError(f"cannot export {unknown[0]!r}; choose from {', '.join(EXPORTS)}")
     return kinds
+
+
+def _origin(text: str) -> list[float]:
+    try:
+        return parse_origin(text)
+    except InputError as error:
+        raise ArgumentTypeError(str(error)) from error
 
 
 def _on_image(text: str, count: int) -> tuple[str, Any]:
@@ -45,103 +46,49 @@ def point(text: str) -> tuple[str, Any]:
 
 def declare(parser: ArgumentParser) -> None:
     add = parser.add_argument
-    add("inputs", type=Path, nargs="+", metavar="MODEL", help="a model file, or a folder of them")
-    add("-o", "--output", type=Path, required=True, metavar="DIR")
+    add_inputs(parser, "MODEL")
     add("--export", type=_exports, action="extend", default=[], metavar="KINDS", help=f"any of {','.join(EXPORTS)}")
+    add("--origin", type=_origin, metavar="X,Y,Z", help="the point of the model that becomes the exports' origin")
     add("--roi", type=roi, action="append", default=[], metavar="IMAGE:X0,Y0,X1,Y1", help="search only here, in pixels")
-    add(
-        "--point", type=point, action="append", default=[], metavar="IMAGE:X,Y", help="outline the window at this pixel"
-    )
+    add("--point", type=point, action="append", default=[], metavar="IMAGE:X,Y", help="outline the window there")
     add_settings(parser)
+    add_settings(parser, group=ExportSettings)
+    add_cluster_options(parser)
     add_machine_options(parser)
 
 
-def _regions(arguments: Namespace) -> list["Region"]:
-    """A point belongs to the first ROI that holds it, or else to the whole image."""
-    from ..core.model import Region
-
-    points: dict[tuple[str, Any], list[Any]] = {named_box: [] for named_box in arguments.roi}
-    for image, (x, y) in arguments.point:
-        holders = (
-            box for name, box in arguments.roi if name == image and box[0] <= x <= box[2] and box[1] <= y <= box[3]
-        )
-        points.setdefault((image, next(holders, None)), []).append((x, y))
-    return [Region(image, box, tuple(inside)) for (image, box), inside in points.items()]
+def _outputs(task: Task) -> list[Path]:
+    extensions = ["windows.json", *(EXPORTS[kind] for kind in task.exports), *["mtl"] * ("obj" in task.exports)]
+    return [task.stem.with_name(f"{task.stem.name}.{extension}") for extension in extensions]
 
 
-def _refuse_overwriting(inputs: Sequence[tuple[Path, Path]], output: Path, kinds: Collection[str]) -> None:
-    protected = {path.resolve() for path, _ in inputs}
+def _refuse_overwriting(tasks: Sequence[Task]) -> None:
+    protected = {task.input.resolve() for task in tasks}
     protected |= {path.with_suffix(".mtl") for path in protected if path.suffix.lower() == ".obj"}
-    for _, stem in inputs:
-        for kind in (*kinds, *(["mtl"] if "obj" in kinds else [])):
-            if (target := output / f"{stem}.{kind}").resolve() in protected:
-                raise UsageError(f"the export would overwrite the input {target}; choose another folder with -o")
-
-
-def enrich_model(
-    model: Path,
-    stem: Path,
-    kinds: Collection[str],
-    settings: Settings,
-    folders: Folders,
-    regions: Sequence["Region"] = (),
-) -> "Outcome":
-    """Writes `stem`.windows.json and the exports, and leaves the enriched scene open."""
-    from ..core.formats.report import write_report
-    from ..scene.enriching import FINDING, enrich, to_the_end
-    from ..scene.exporting import export
-    from ..scene.importing import open_model, scene_origin
-    from ..scene.reporting import describe
-
-    with progress_bar(model.name) as progress:
-
-        def in_this_process(buildings: Any, settings: Settings, regions: Any, folder: Path) -> Any:
-            from ..core.enrich import find_windows
-            from ..core.progress import part
-
-            yield FINDING[0], "Loading PyTorch", False
-            return find_windows(buildings, settings, folders, folder, regions, part(progress, *FINDING))
-
-        with quiet_blender():
-            meshes = open_model(model)
-        outcome = to_the_end(enrich(meshes, settings, regions, in_this_process), progress)
-        buildings = {obj.name: describe(obj, windows) for obj, windows in outcome.windows.items()}
-        stem.parent.mkdir(parents=True, exist_ok=True)
-        progress(1, "Exporting")
-        start = time.perf_counter()
-        with quiet_blender():
-            export(stem.parent, stem.name, kinds)
-    seconds = {
-        stage: round(taken, 3) for stage, taken in (outcome.seconds | {"export": time.perf_counter() - start}).items()
-    }
-    details = {"preset": settings.preset, "device": outcome.device, "seconds": seconds, "warnings": outcome.warnings}
-    write_report(stem.with_name(f"{stem.name}.windows.json"), model.name, buildings, origin=scene_origin(), **details)
-    return outcome
+    for target in (target for task in tasks for target in _outputs(task)):
+        if target.resolve() in protected:
+            raise UsageError(f"the export would overwrite the input {target}; choose another folder with -o")
 
 
 def run(arguments: Namespace) -> int:
-    from ..scene.importing import SUFFIXES
+    from ..core.formats.report import read_header
+    from .fingerprints import is_current
 
-    settings, folders = settings_from(arguments), folders_from(arguments)
-    inputs = expand(arguments.inputs, SUFFIXES, arguments.output)
-    _refuse_overwriting(inputs, arguments.output, arguments.export)
-    if arguments.output.is_file():
-        raise UsageError(f"{arguments.output} is a file; give -o a folder")
-    fetch_models(settings.sam_size, folders.models)
-    failed = False
-    for model, stem in inputs:
-        start = time.perf_counter()
-        try:
-            outcome = enrich_model(
-                model, arguments.output / stem, arguments.export, settings, folders, _regions(arguments)
-            )
-        except EngineError:
-            raise
-        except Exception as error:  # One bad model must not cost the others.
-            print(f"windowsmith: {model}: {explain(error)}", file=sys.stderr)
-            failed = True
-            continue
-        for warning in outcome.warnings:
-            print(f"windowsmith: {model}: warning: {warning}", file=sys.stderr)
-        print(f"{model}: {outcome.summary} in {time.perf_counter() - start:.1f} s")
-    return int(failed)
+    settings = settings_from(arguments, Settings), folders_from(arguments)
+    exports = arguments.export, settings_from(arguments, ExportSettings)
+    details = {"origin": arguments.origin, "boxes": arguments.roi, "points": arguments.point}
+    inputs = expand(arguments.inputs, MODEL_SUFFIXES, arguments.output)
+    tasks = [
+        Task(("models", "enrich_model"), path, arguments.output / stem, *settings, *exports, **details)
+        for path, stem in inputs
+    ]
+    _refuse_overwriting(tasks)
+    pending, origin = [], None
+    for task in tasks:
+        header = {} if arguments.again else read_header(_outputs(task)[0])
+        if all(map(Path.exists, _outputs(task))) and is_current(task, header.get("made_from")):
+            origin = origin or header["origin"]
+        else:
+            pending.append(task)
+    with runner_for(arguments, pending) as runner:
+        return run_batch(pending, runner, len(tasks) - len(pending), origin)

@@ -7,13 +7,16 @@ from importlib.metadata import version
 
 from ..core.errors import WindowsmithError, explain
 from ..core.threads import keep_numpy_on_one_thread
-from . import compare_resizers, demo, detect, enrich, evaluate, experiment, train
+from . import capture, compare_resizers, demo, detect, doctor, enrich, evaluate, experiment, survey, train
 from .options import UsageError
 
 COMMANDS = {
     "demo": demo,
     "enrich": enrich,
     "detect": detect,
+    "survey": survey,
+    "capture": capture,
+    "doctor": doctor,
     "evaluate": evaluate,
     "train": train,
     "experiment": experiment,

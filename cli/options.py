@@ -3,9 +3,12 @@
 from argparse import ArgumentParser, ArgumentTypeError, Namespace
 from collections.abc import Callable, Container, Sequence
 from pathlib import Path
+from typing import TypeVar
 
 from ..core.errors import InputError
-from ..core.settings import Folders, Settings, options
+from ..core.settings import Declared, Folders, Settings
+
+Group = TypeVar("Group", bound=Declared)
 
 
 class UsageError(Exception):
@@ -21,13 +24,18 @@ def at_least(lowest: int) -> Callable[[str], int]:
     return number
 
 
+def add_inputs(parser: ArgumentParser, what: str) -> None:
+    parser.add_argument("inputs", type=Path, nargs="+", metavar=what, help="a file, or a folder of them")
+    parser.add_argument("-o", "--output", type=Path, required=True, metavar="DIR")
+
+
 def add_resizers(parser: ArgumentParser, default: Sequence[str]) -> None:
-    choices = next(option.choices for name, _, option in options() if name == "resizer")
+    choices = next(option.choices for name, _, option in Settings.options() if name == "resizer")
     parser.add_argument("--resizers", nargs="+", choices=choices, default=default, help=f"default: {' '.join(default)}")
 
 
-def add_settings(parser: ArgumentParser, only: Container[str] | None = None) -> None:
-    for name, default, option in options():
+def add_settings(parser: ArgumentParser, only: Container[str] | None = None, group: type[Declared] = Settings) -> None:
+    for name, default, option in group.options():
         if only is not None and name not in only:
             continue
         if isinstance(default, bool):
@@ -53,10 +61,8 @@ def folders_from(arguments: Namespace) -> Folders:
     return Folders(arguments.models, arguments.weights, arguments.sr_models)
 
 
-def settings_from(arguments: Namespace) -> Settings:
+def settings_from(arguments: Namespace, group: type[Group]) -> Group:
     try:
-        return Settings(
-            **{name: value for name, _, _ in options() if (value := getattr(arguments, name, None)) is not None}
-        )
+        return group.read_from(arguments)
     except InputError as error:
         raise UsageError(str(error)) from error

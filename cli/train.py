@@ -1,11 +1,12 @@
-"""Train the prompter, EDSR or the verifier, or label aerial textures for them to learn from."""
+"""Train the prompter, EDSR, the verifier or the facade detector, or label aerial textures for them to learn from."""
 
+import shutil
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
 from .options import UsageError, add_machine_options, add_settings, at_least, folders_from
 
-DEFAULT_STEPS = {"prompter": 2600, "edsr": 2000, "verifier": 420}
+DEFAULT_STEPS = {"prompter": 2600, "edsr": 2000, "verifier": 420, "facades": 3000}
 
 
 def declare(parser: ArgumentParser) -> None:
@@ -15,7 +16,9 @@ def declare(parser: ArgumentParser) -> None:
     add("--photos", type=Path, nargs="+", default=[], metavar="FILE", help="COCO or VIA labels of rectified facades")
     add("--aerial", type=Path, metavar="DIR", help="unlabelled aerial textures")
     add("--walls", type=Path, nargs="+", default=[], metavar="FILE", help="labelled aerial walls at 14 pixels a metre")
-    add("--fine-tune", action="store_true", help="go on from the prompter in --weights, not from ImageNet")
+    add("--views", type=Path, nargs="+", default=[], metavar="FILE", help="labelled views of models, for facades")
+    add("--fine-tune", action="store_true", help="go on from the network in --weights, not from ImageNet")
+    add("--paper", action="store_true", help="facades: the survey paper's 70/30 split, rate and early stopping")
     add("--steps", type=at_least(1), help=", ".join(f"{name}: {steps}" for name, steps in DEFAULT_STEPS.items()))
     add("--seed", type=at_least(0), default=0)
     add_settings(parser, only=("device",))
@@ -26,8 +29,9 @@ def run(arguments: Namespace) -> int:
     what, aerial, folders = arguments.what, arguments.aerial, folders_from(arguments)
     if (aerial or what == "labels") and not (aerial and aerial.is_dir()):
         raise UsageError("give --aerial a folder of pictures")
-    if what != "labels" and not arguments.photos:
-        raise UsageError("give --photos a COCO or VIA file")
+    others = {"prompter": arguments.walls, "verifier": arguments.walls, "facades": arguments.views, "labels": True}
+    if not (arguments.photos or others.get(what)):
+        raise UsageError("give --photos, or --walls or --views, a COCO or VIA file")
 
     from ..core.detection.device import Device
     from ..core.detection.proposing import Proposer
@@ -38,6 +42,7 @@ def run(arguments: Namespace) -> int:
     from ..training.edsr import train_edsr
     from ..training.loop import Run
     from ..training.prompter import train_prompter
+    from ..training.rcnn import load_pictures, train_rcnn
     from ..training.verifier import train_verifier
     from ..training.walls import WallStream
 
@@ -47,17 +52,21 @@ def run(arguments: Namespace) -> int:
         return 0
     job = Run(arguments.output, folders.models, device, arguments.steps or DEFAULT_STEPS[what], arguments.seed)
     scenery = load_scenery(aerial) if aerial else []
-    if what == "edsr":
+    start_from = folders.weights / f"{what}.safetensors" if arguments.fine_tune else None
+    if what == "facades":
+        pictures = load_pictures(arguments.photos), load_pictures(arguments.views)
+        written = train_rcnn(job, *pictures, scenery, start_from, as_the_paper=arguments.paper)
+    elif what == "edsr":
         labelled = [picture for path in arguments.photos for picture in read_labels(path) if picture.split == "train"]
         written = train_edsr(job, [read_picture(picture.path) for picture in labelled] + scenery)
     else:
         photos, walls = load_labelled(arguments.photos, "train"), load_labelled(arguments.walls, "train", rescale=False)
         stream = WallStream([sample for _, sample in photos], scenery, [sample for _, sample in walls])
-        if what == "prompter":
-            written = train_prompter(
-                job, stream, folders.weights / "prompter.safetensors" if arguments.fine_tune else None
-            )
-        else:
-            written = train_verifier(job, stream, folders)
+        is_prompter = what == "prompter"
+        written = train_prompter(job, stream, start_from) if is_prompter else train_verifier(job, stream, folders)
+    # The folder is then complete, and can be chosen as it is.
+    for path in folders.weights.glob("*.safetensors"):
+        if not (arguments.output / path.name).exists():
+            shutil.copyfile(path, arguments.output / path.name)
     print(f"Wrote {written}")
     return 0
