@@ -29,7 +29,7 @@ VARIANTS = {
 def outlines(case: Case, settings: Settings, stages: Stages) -> list[Floats]:
     networks = networks_for(settings, Folders())
     found = find_on_wall(case.sample.image, case.density, settings.threshold, networks, Stopwatch(), stages=stages)
-    return [outline.points for outline in found if outline.kind == "window"]
+    return [outline.points for outline in found if settings.accepts(outline.kind, outline.score)]
 
 
 def main() -> None:

@@ -6,7 +6,7 @@ from scipy.optimize import minimize
 from ..core.arrays import Floats
 from ..core.detection import evidence
 from ..core.detection.networks import Networks, networks_for
-from ..core.detection.repetition import Neighbours, describe, gaps
+from ..core.detection.repetition import Neighbours, describe
 from ..core.settings import Folders, Settings
 from ..training.sample import Sample
 from ..training.scoring import judge
@@ -16,13 +16,13 @@ from .data import calibration_walls, scene_of
 def observations(sample: Sample, networks: Networks) -> Floats:
     """A row for each candidate that counts: its terms, and whether it is a window."""
     found = networks.proposer.propose(sample.image)
-    found += gaps(sample.image, found)
     found = found[~found.is_door]
     if not len(found):
         return np.zeros((0, 4))
     looks = describe(sample.image, found.boxes)
     support = Neighbours.of(found.boxes, looks).support(found.scores)
-    verdicts = evidence.verdicts(sample.image, found, evidence.group(found, looks, support), networks.verifier)
+    leader = evidence.group(found, looks, support)
+    verdicts = evidence.verdicts(sample.image, found, leader, np.ones(len(found), bool), networks.verifier)
     own, _, counts = judge(scene_of(sample, found.boxes))
     return np.column_stack([evidence.terms(found, support, verdicts), np.isin(np.arange(len(found)), own)])[counts]
 

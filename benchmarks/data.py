@@ -2,8 +2,6 @@
 
 import json
 import os
-import tempfile
-from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -13,16 +11,16 @@ import numpy as np
 from ..cli.console import quiet_blender
 from ..core import boxes as bx
 from ..core.arrays import Boxes, Floats
-from ..core.detection.prompter import PIXELS_PER_METRE
+from ..core.detection.scale import PIXELS_PER_METRE
+from ..core.engine.client import to_the_end
 from ..core.engine.places import PACKAGE_FOLDER
 from ..core.geometry.rectify import rectify_wall
 from ..core.geometry.surface import Surface
-from ..core.geometry.textures import TextureStore
-from ..core.geometry.visibility import Occluders
-from ..core.geometry.walls import find_walls
 from ..core.model import Wall
+from ..core.settings import Settings
+from ..core.site import Site
+from ..scene.gathering import gather
 from ..scene.importing import open_model
-from ..scene.reading import Reader
 from ..training.datasets import load_labelled, load_scenery
 from ..training.sample import UNSURE, WINDOW, Sample
 from ..training.scoring import OFF_PLANE, Scene
@@ -85,14 +83,15 @@ def _holds(wall: Wall, region: dict[str, Any]) -> bool:
     return bool(faces_alike and abs(local[:, 2]).max() < 2 * OFF_PLANE and shared > 1)
 
 
-def _surfaces(model: Path) -> Iterator[Surface]:
-    with tempfile.TemporaryDirectory() as folder:
-        with quiet_blender():
-            reader = Reader(Path(folder))
-            buildings = [reader.read(obj).building for obj in open_model(model)]
-        occluders, store = Occluders(buildings), TextureStore()
-        for building in buildings:
-            yield from (Surface(building, wall, store) for wall in find_walls(building, occluders))
+def site_of(model: Path) -> Site:
+    """It is good until the next model is opened, which clears the images that were packed in this one."""
+    with quiet_blender():
+        readings, _ = to_the_end(gather(open_model(model)[0], Settings()))
+    return Site([reading.building for reading in readings])
+
+
+def _surfaces(model: Path) -> list[Surface]:
+    return [surface for own in site_of(model).surfaces.values() for surface in own]
 
 
 def wall_images(model: Path) -> set[Path]:

@@ -1,11 +1,8 @@
 """The whole `enrich` command on the labelled models: score, time by stage and peak memory, beside `paper`."""
 
 import json
-import os
-import subprocess
 import sys
 import tempfile
-import time
 from argparse import ArgumentParser
 from pathlib import Path
 
@@ -14,24 +11,19 @@ import numpy as np
 from ..training.scoring import evaluate
 from .data import MODELS, labels_of, wall_images
 from .output import print_machine, print_table
+from .running import measured
 
 
 def run(model: Path, *options: str) -> tuple[dict[str, float], dict[str, float]]:
     """The score, and the seconds and gigabytes."""
     with tempfile.TemporaryDirectory() as folder:
-        start = time.perf_counter()
-        command = [str(Path(sys.executable).with_name("windowsmith")), "enrich", str(model), "-o", folder, *options]
-        process = subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
-        _, process.returncode, usage = os.wait4(process.pid, 0)
-        total = time.perf_counter() - start
-        if process.returncode:
-            sys.exit(f"{' '.join(command)} failed")
+        total, peak = measured("enrich", model, "-o", folder, *options)
         path = Path(folder, f"{model.stem}.windows.json")
         report = json.loads(path.read_bytes())
         cost = {"start-up": total - sum(report["seconds"].values()), **report["seconds"], "total": total}
         count = sum(len(building["windows"]) for building in report["buildings"])
         print(f"{model.name} {' '.join(options[:2])}: {report['device']}", file=sys.stderr)
-        return evaluate(path, labels_of(model)), cost | {"peak GB": usage.ru_maxrss / 2**20, "objects made": count}
+        return evaluate(path, labels_of(model)), cost | {"peak GB": peak, "objects made": count}
 
 
 def main() -> None:
@@ -44,6 +36,7 @@ def main() -> None:
     )
     paper = parser.parse_args().paper
     print_machine()
+    print(f"windowsmith --help: {measured('--help')[0]:.2f} s\n")
     results = {model.stem: run(model) for model in MODELS}
     scores = {name: score for name, (score, _) in results.items()}
     scores["mean"] = {key: float(np.mean([row[key] for row in scores.values()])) for key in scores["berlin"]}
@@ -55,10 +48,10 @@ def main() -> None:
             scores[f"{model.stem}, paper"], sampled = run(model, "--preset", "paper")
             costs[f"{model.stem}, paper"], per_texture = sampled, sampled["sam2"] / counts[model]
         for model in MODELS:
-            measured = costs.get(f"{model.stem}, paper")
-            seconds = measured["total"] if measured else per_texture * counts[model]
+            ran = costs.get(f"{model.stem}, paper")
+            seconds = ran["total"] if ran else per_texture * counts[model]
             row = {"textures": counts[model], "paper, s": seconds, "times faster": seconds / costs[model.stem]["total"]}
-            ratios[model.stem + ("" if measured else " (estimated)")] = row
+            ratios[model.stem + ("" if ran else " (estimated)")] = row
     for table in filter(None, (scores, costs, ratios)):
         print_table(table)
 

@@ -125,7 +125,7 @@ def run_batch(
             sys.stdout.flush()
     if len(tasks) > 1 or skipped:
         seconds = time.perf_counter() - start
-        rate = f", {buildings:,} buildings at {buildings / seconds:.1f} a second" if buildings else ""
+        rate = f", {buildings:,} buildings at {buildings / seconds:.2g} a second" if buildings else ""
         print(f"{len(tasks) - len(failed):,} done{rate}; {skipped:,} up to date; {len(failed):,} failed")
         print(*(f"Failed: {path}\n" for path in failed), sep="", end="")
     return int(bool(failed))

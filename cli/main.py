@@ -1,5 +1,6 @@
 """Parses the command line. Each command loads its heavy modules only when it runs."""
 
+import io
 import sys
 from argparse import ArgumentParser
 from collections.abc import Sequence
@@ -27,6 +28,9 @@ COMMANDS = {
 def main(arguments: Sequence[str] | None = None) -> int:
     """Returns 0 when done and 1 when some input failed; a wrong call exits with 2."""
     keep_numpy_on_one_thread()
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        # A console's encoding may lack the letters of a file's or a building's name.
+        sys.stdout.reconfigure(errors="backslashreplace")
     parser = ArgumentParser(prog="windowsmith", description="Turns the windows painted on buildings into objects.")
     parser.add_argument("--version", action="version", version=version("windowsmith"))
     commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")

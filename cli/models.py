@@ -84,11 +84,10 @@ def opened(task: Task, progress: Progress) -> Iterator[tuple[list[Any], list[Pat
 def find_unless_corrected(meshes: list[Any], settings: Settings, progress: Progress) -> Enriched:
     """Buildings that have windows already are taken as they stand."""
     from ..scene.enriching import enrich
-    from ..scene.ledger import PROPERTY
-    from ..scene.windows import windows_by_building
+    from ..scene.surveying import is_searched
 
-    windows_of = windows_by_building()
-    new = [mesh for mesh in meshes if not windows_of[mesh] and PROPERTY not in mesh]
+    meshes[:] = [mesh.make_local() if mesh.library else mesh for mesh in meshes]
+    new = [mesh for mesh in meshes if not is_searched(mesh)]
     try:
         outcome = to_the_end(enrich(new, replace(settings, crops="atlas")), progress)
     except InputError:

@@ -20,6 +20,7 @@ def declare(parser: ArgumentParser) -> None:
     add("--fine-tune", action="store_true", help="go on from the network in --weights, not from ImageNet")
     add("--paper", action="store_true", help="facades: the survey paper's 70/30 split, rate and early stopping")
     add("--steps", type=at_least(1), help=", ".join(f"{name}: {steps}" for name, steps in DEFAULT_STEPS.items()))
+    add("--pace", type=float, default=1, help="multiplies the learning rate; lower it to fine-tune gently")
     add("--seed", type=at_least(0), default=0)
     add_settings(parser, only=("device",))
     add_machine_options(parser)
@@ -32,6 +33,9 @@ def run(arguments: Namespace) -> int:
     others = {"prompter": arguments.walls, "verifier": arguments.walls, "facades": arguments.views, "labels": True}
     if not (arguments.photos or others.get(what)):
         raise UsageError("give --photos, or --walls or --views, a COCO or VIA file")
+
+    if not 0 < arguments.pace <= 100:
+        raise UsageError("give --pace a number above 0")
 
     from ..core.detection.device import Device
     from ..core.detection.proposing import Proposer
@@ -50,7 +54,8 @@ def run(arguments: Namespace) -> int:
     if what == "labels":
         print(f"Wrote {label_aerial(aerial, Proposer(folders.weights, device), arguments.output)}")
         return 0
-    job = Run(arguments.output, folders.models, device, arguments.steps or DEFAULT_STEPS[what], arguments.seed)
+    steps = arguments.steps or DEFAULT_STEPS[what]
+    job = Run(arguments.output, folders.models, device, steps, arguments.seed, arguments.pace)
     scenery = load_scenery(aerial) if aerial else []
     start_from = folders.weights / f"{what}.safetensors" if arguments.fine_tune else None
     if what == "facades":

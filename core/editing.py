@@ -23,6 +23,8 @@ from .site import Site, nearest_surfaces, surfaces_under
 PULL_BACK = 5.0
 #: Metres of wall around an example that are matched with it.
 CONTEXT = 0.55
+#: Square metres of wall above which it is searched at half the resolution.
+LARGE = 3000
 _known: WeakKeyDictionary[Surface, dict[float, Floats]] = WeakKeyDictionary()
 
 
@@ -71,7 +73,9 @@ def similar(site: Site, outline: Floats, likeness: float, *, everywhere: bool) -
     home = surfaces[under]
     flat = home.flatten(outline)
     middle, size = bx.centres(bx.bounds(flat)), np.ptp(flat, axis=0)
-    scale = PIXELS_PER_METRE / (2 if size.min() > 1.2 else 1)
+    searched = [surface for surface in surfaces if surface.building is home.building] if everywhere else [home]
+    is_large = sum(surface.wall.size.prod() for surface in searched) > LARGE
+    scale = PIXELS_PER_METRE / (2 if is_large and size.min() > 1.2 else 1)
     features = _features(home, scale)
     spot = middle * (1, -1) * scale + (0, len(features)) - 0.5
     margin = round(CONTEXT * scale)
@@ -79,8 +83,8 @@ def similar(site: Site, outline: Floats, likeness: float, *, everywhere: bool) -
     if example[..., 0].std() < 0.002:
         raise InputError("The wall under this window is blank; choose one that shows on the texture as the example.")
     found = []
-    for surface in surfaces if everywhere else [home]:
-        if surface.building is home.building and (surface.wall.size >= size).all():
+    for surface in searched:
+        if (surface.wall.size >= size).all():
             features = _features(surface, scale)
             middles = (matches(features, example, margin, likeness) - (0, len(features))) * (1, -1) / scale
             middles = middles[surface.row_at(middles) >= 0]

@@ -22,6 +22,13 @@ class AsksForPath(Job):
             raise InputError("No folder is given; set directory.")
         return Path(bpy.path.abspath(self.directory)).absolute()
 
+    def folder_for_labels(self) -> Path:
+        """Blender's browser warns of no overwriting in a folder, and labels there may have been corrected by hand."""
+        for name in ("annotations.json", "via_region_data.json"):
+            if (self.folder() / name).exists():
+                raise InputError(f"{self.folder()} holds {name} already; choose an empty folder.")
+        return self.folder()
+
     def invoke(self, context: Any, event: Any) -> set[str]:
         self._was_clicked = True
         context.window_manager.fileselect_add(self)

@@ -129,7 +129,7 @@ class WINDOWSMITH_OT_export_labels(AsksForPath, InObjectMode, bpy.types.Operator
     __annotations__ = dict(FOLDER)
 
     def steps(self, context: Any) -> Steps[str]:
-        folder = self.folder()
+        folder = self.folder_for_labels()
         count = yield from export_labels(chosen_objects(context), Settings.read_from(context.scene.windowsmith), folder)
         return f"Wrote {counted(count, 'wall')} to {folder}"
 

@@ -112,7 +112,9 @@ class Job(Reporting):
         return {"PASS_THROUGH"} if self._idle else {"RUNNING_MODAL"}
 
     def cancel(self, context: Any) -> None:
-        """Blender also calls this when it loads another file or quits."""
+        """Blender also calls this when it loads another file or quits, and when a file browser is dismissed."""
+        if not hasattr(self, "_timer"):
+            return
         status.stop()
         context.window_manager.event_timer_remove(self._timer)
         if context.workspace:

@@ -6,11 +6,13 @@ from typing import Any
 import bpy
 
 from ..core.engine.client import Steps
+from ..core.errors import InputError
 from ..core.settings import Settings, ViewSettings
 from ..scene.enriching import counted
 from ..scene.properties import setting_properties
 from ..scene.status import status
-from ..scene.surveying import Survey, capture, survey
+from ..scene.surveying import Survey, capture, is_searched, survey
+from ..scene.windows import buildings_among
 from .browsing import FOLDER, AsksForPath
 from .job import Job, chosen_objects
 
@@ -20,6 +22,10 @@ class _Surveys(Job):
         return None
 
     def steps(self, context: Any) -> Steps[Survey]:
+        for building in buildings_among(chosen_objects(context)):
+            # Its walls would all count as blind.
+            if not is_searched(building):
+                raise InputError(f'"{building.name}" has not been searched; click Find Windows first.')
         return (
             yield from survey(chosen_objects(context), Settings.read_from(context.scene.windowsmith), self.database())
         )
@@ -53,5 +59,5 @@ class WINDOWSMITH_OT_capture_views(AsksForPath, bpy.types.Operator):
 
     def steps(self, context: Any) -> Steps[str]:
         settings, views = Settings.read_from(context.scene.windowsmith), self.settings(context, ViewSettings)
-        count = yield from capture(chosen_objects(context), settings, views, self.folder())
+        count = yield from capture(chosen_objects(context), settings, views, self.folder_for_labels())
         return f"Wrote {counted(count, 'view')} to {self.folder()}"

@@ -23,7 +23,7 @@ from . import engine
 from .index import index
 from .ledger import EDITS, PROPERTY, Entry, read_ledger, write_ledger
 from .placement import stored_pose, to_metres
-from .reading import Reader, Reading, column, render_uv_map
+from .reading import Reader, Reading, column, render_uv_map, write_uvs
 from .shading import Looks, belongings, is_crop_intact, remove_unused
 from .windows import (
     CONFIRMED,
@@ -168,7 +168,7 @@ class Editor:
         if mesh.uv_layers and is_crop_intact(mesh, entry.look if entry else "", workshop.looks):
             uvs = window.uvs[0] + shares @ (window.uvs[[1, 3]] - window.uvs[0])
             loops = column(mesh.loops, "vertex_index", np.int32)
-            render_uv_map(mesh).uv.foreach_set("vector", uvs[loops].astype(np.float32).ravel())
+            write_uvs(mesh, render_uv_map(mesh), uvs[loops])
             mesh.materials[0] = workshop.recropped(mesh.materials[0], window, obj.name)
         mesh.update()
         obj["width"], obj["height"] = round(window.width, 4), round(window.height, 4)

@@ -13,6 +13,7 @@ from ..core.limits import check_picture_size
 
 #: The worker decodes these itself, which spares Blender the time and a float copy of every pixel.
 _PLAIN_SUFFIXES = (".png", ".jpg", ".jpeg", ".webp", ".bmp")
+_TIFF = (".tif", ".tiff")
 _SIGNATURES = {b"\x89P": ".png", b"\xff\xd8": ".jpg", b"RI": ".webp"}
 FIRST_TILE = 1001
 
@@ -48,7 +49,9 @@ def image_file(image: Any, tile: int = FIRST_TILE) -> Path | None:
                 return path
         elif not (path := image_path(image, tile)).is_file():
             return None
-        elif is_tiled or path.suffix.lower() in _PLAIN_SUFFIXES:
+        elif (
+            is_tiled or path.suffix.lower() in _PLAIN_SUFFIXES or (path.suffix.lower() in _TIFF and not image.is_float)
+        ):
             return path
     return _pixel_file(image) if tile == FIRST_TILE else None
 

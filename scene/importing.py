@@ -18,6 +18,7 @@ from ..core.formats.prepared import Prepared
 from ..core.formats.wavefront import prepare_obj
 from .city_import import import_city
 from .images import image_path, shelf
+from .index import index
 from .placement import FULL_NAME, ORIGIN, shift_in_scene
 from .windows import is_window
 
@@ -74,6 +75,7 @@ def open_model(path: Path, origin: list[float] | None = None) -> tuple[list[Any]
     """In an empty scene. Returns the visible meshes that are not windows, and the files that they come from."""
     bpy.ops.wm.read_homefile(use_empty=True, use_factory_startup=True)
     shutil.rmtree(shelf(), ignore_errors=True)
+    index.forget()
     sources: list[Path] = []
     if suffix_of(path) == ".blend" and path.is_file():
         try:

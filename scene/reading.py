@@ -51,6 +51,11 @@ def column(collection: Any, attribute: str, dtype: type, width: int = 1) -> Floa
     return values.reshape(-1, width) if width > 1 else values
 
 
+def write_uvs(mesh: Any, layer: Any, uvs: Floats) -> None:
+    """Through the attribute: before Blender 5, the layer's own `uv` would also change the mesh's copies."""
+    mesh.attributes[layer.name].data.foreach_set("vector", uvs.astype(np.float32).ravel())
+
+
 def render_uv_map(mesh: Any) -> Any:
     return next((layer for layer in mesh.uv_layers if layer.active_render), mesh.uv_layers[0])
 

@@ -15,6 +15,9 @@ from ..core.settings import Settings, ViewSettings
 from ..core.survey.facade import Facade
 from . import engine
 from .gathering import gather
+from .index import index
+from .ledger import PROPERTY
+from .materials import colour_source
 from .reading import Reading
 from .reporting import describe
 from .windows import windows_by_building
@@ -25,6 +28,12 @@ class Survey:
     #: By the building's session UID: each facade, with its triangles in the building's own coordinates.
     facades: dict[int, list[tuple[Facade, Floats]]]
     warnings: tuple[str, ...]
+
+
+def is_searched(building: Any) -> bool:
+    """Whether its windows are known. One without a texture has nothing to search."""
+    is_textured = any(colour_source(slot.material) for slot in building.material_slots)
+    return PROPERTY in building or building in index.tables() or not is_textured
 
 
 def _ask(

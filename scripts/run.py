@@ -2,6 +2,7 @@
 
 python3 scripts/run.py demo [OPTIONS]        generate a building and find its windows
 python3 scripts/run.py test [PYTEST OPTIONS]
+python3 scripts/run.py test-on VERSION [PYTEST OPTIONS]    on another bpy, such as 4.2
 python3 scripts/run.py lint                  ruff, mypy and import-linter
 python3 scripts/run.py zip [FOLDER]          build the Blender extension
 python3 scripts/run.py setup                 only make .venv
@@ -36,6 +37,9 @@ def main(task: str = "", *options: str) -> int:
     if task == "zip":
         print(build_extension(Path(*options[:1]) if options else ROOT / "dist"))
         return 0
+    if task == "test-on" and options:
+        programs = set_up(ROOT / f".venv-bpy{options[0]}", f"bpy=={options[0]}.*")
+        return subprocess.run([programs / "pytest", *options[1:]], cwd=ROOT).returncode
     if task not in ("demo", "test", "lint", "setup"):
         print(__doc__, file=sys.stderr)
         return 2

@@ -1,11 +1,11 @@
 import os
 from pathlib import Path
 
-import bpy
 import pytest
 from hypothesis import settings
 
 import windowsmith
+from windowsmith.cli.main import main
 from windowsmith.core.engine.catalogue import models_for
 from windowsmith.core.engine.download import download
 from windowsmith.core.formats.wavefront import write_obj
@@ -46,18 +46,45 @@ def house(house_folder):
 
 @pytest.fixture(scope="session")
 def addon(models):
+    """Blender's module, with the add-on enabled. Tests of the core alone run where it is not installed."""
+    import bpy
+
     windowsmith.register()
-    yield
+    yield bpy
     windowsmith.unregister()
 
 
 @pytest.fixture
 def empty_scene(addon):
-    bpy.ops.wm.read_homefile(use_empty=True, use_factory_startup=True)
+    addon.ops.wm.read_homefile(use_empty=True, use_factory_startup=True)
 
 
 @pytest.fixture
-def building(empty_scene, house, house_folder):
+def building(addon, empty_scene, house, house_folder):
     """The house, imported and selected."""
-    bpy.ops.wm.obj_import(filepath=str(house_folder / "house.obj"))
-    return bpy.context.active_object
+    addon.ops.wm.obj_import(filepath=str(house_folder / "house.obj"))
+    return addon.context.active_object
+
+
+@pytest.fixture(scope="session")
+def enriched_file(addon, house, house_folder, tmp_path_factory):
+    addon.ops.wm.read_homefile(use_empty=True, use_factory_startup=True)
+    addon.ops.wm.obj_import(filepath=str(house_folder / "house.obj"))
+    addon.ops.windowsmith.enrich()
+    path = tmp_path_factory.mktemp("enriched") / "house.blend"
+    addon.ops.wm.save_as_mainfile(filepath=str(path), copy=True, relative_remap=False)
+    return path
+
+
+@pytest.fixture
+def enriched(addon, enriched_file):
+    """The house with its windows. The first eight are the upper row of the north wall, at Y = 9, from the east."""
+    addon.ops.wm.open_mainfile(filepath=str(enriched_file))
+    return addon.data.objects["Apartments"]
+
+
+@pytest.fixture(scope="session")
+def berlin_report(data, models, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("berlin")
+    assert main(["enrich", str(data / "models" / "berlin" / "berlin.obj"), "-o", str(folder)]) == 0
+    return folder / "berlin.windows.json"

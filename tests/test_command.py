@@ -11,9 +11,9 @@ from pathlib import Path
 import bpy
 import numpy as np
 import pytest
-from helpers import assert_same_windows, outline_of, reported
+from helpers import assert_same_windows, reported, windowsmith
+from scene_helpers import outline_of
 
-from windowsmith.cli.main import main
 from windowsmith.core.detection import paper
 from windowsmith.core.formats.pictures import read_picture
 from windowsmith.core.formats.wavefront import write_obj
@@ -21,10 +21,6 @@ from windowsmith.scene.importing import open_model
 from windowsmith.scene.materials import colour_source
 
 pytestmark = pytest.mark.usefixtures("models", "house")
-
-
-def windowsmith(*arguments):
-    return main([str(argument) for argument in arguments])
 
 
 @pytest.fixture(scope="module")
@@ -76,7 +72,7 @@ def test_an_obj_at_map_coordinates_keeps_its_precision(house, exported, tmp_path
     assert windowsmith("enrich", tmp_path / "far away.obj", "-o", tmp_path / "out", "--export", "blend") == 0
     far, near = reported(tmp_path / "out" / "far away.windows.json"), reported(exported / "my house.windows.json")
     assert abs(np.array([w["outline"] for w in far]) - shift - [w["outline"] for w in near]).max() < 0.01
-    [building] = open_model(tmp_path / "out" / "far away.blend")
+    [building], _ = open_model(tmp_path / "out" / "far away.blend")
     assert list(bpy.context.scene["windowsmith_origin"]) == [458_900, 5_438_800, 100]
     assert colour_source(building.active_material).image_node.image.packed_file
 

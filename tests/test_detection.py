@@ -1,6 +1,7 @@
 """What the default preset finds on generated walls and on real models."""
 
 import json
+import shutil
 import subprocess
 
 import cv2
@@ -11,12 +12,13 @@ from helpers import assert_same_windows, flat_wall, reported
 
 from windowsmith.cli.main import main
 from windowsmith.core import boxes as bx
-from windowsmith.core.detection.prompter import PIXELS_PER_METRE
 from windowsmith.core.detection.proposing import TILE
+from windowsmith.core.detection.scale import PIXELS_PER_METRE
 from windowsmith.core.enrich import find_windows
 from windowsmith.core.formats.pictures import read_picture
 from windowsmith.core.model import Building
 from windowsmith.core.settings import Folders, Settings
+from windowsmith.core.site import Site
 from windowsmith.training.openings import Glazing, paint_window
 from windowsmith.training.painting import Canvas
 from windowsmith.training.scoring import evaluate
@@ -25,7 +27,7 @@ pytestmark = pytest.mark.usefixtures("models")
 
 
 def find(building, folder):
-    return find_windows([building], Settings(), Folders(), folder)
+    return find_windows(Site([building]), Settings(), Folders(), folder)
 
 
 def enrich(model, folder):
@@ -73,7 +75,8 @@ def test_a_blank_wall_has_no_windows(tmp_path):
     assert find(flat_wall(tmp_path, noise, 30, 20), tmp_path).windows == ((),)
 
 
-def test_the_labelled_models(data, tmp_path):
+def test_the_labelled_models(data, berlin_report, tmp_path):
+    shutil.copy(berlin_report, tmp_path)
     scores = []
     for name in ("berlin/berlin.obj", "tower_2ad3/tower_2ad3.glb", "tower_594c/tower_594c.glb"):
         model = data / "models" / name

@@ -9,12 +9,13 @@ from windowsmith.core.detection.device import Device
 from windowsmith.core.enrich import find_windows
 from windowsmith.core.errors import EngineError
 from windowsmith.core.settings import Folders, Settings
+from windowsmith.core.site import Site
 
 needs_cuda = pytest.mark.skipif(not torch.cuda.is_available(), reason="there is no CUDA device")
 
 
 def outlines(house, folder, device):
-    findings = find_windows([house.building], Settings(device=device), Folders(), folder)
+    findings = find_windows(Site([house.building]), Settings(device=device), Folders(), folder)
     return np.array([window.outline for window in findings.windows[0]]), findings.device
 
 

@@ -5,6 +5,7 @@ import http.server
 import subprocess
 import sys
 import threading
+import time
 import tomllib
 import zipfile
 from pathlib import Path
@@ -91,6 +92,15 @@ def test_a_wrong_checksum_leaves_no_model_and_the_next_try_works(hub, tmp_path):
     with pytest.raises(EngineError, match="checksum"):
         download(MODEL, tmp_path)
     assert not MODEL.is_in(tmp_path)
+    hub.body = CONTENT
+    assert download(MODEL, tmp_path).read_bytes() == CONTENT
+
+
+def test_a_connection_that_drops_is_one_sentence_and_the_next_try_works(hub, tmp_path, monkeypatch):
+    monkeypatch.setattr(time, "sleep", lambda seconds: None)
+    hub.body = b""
+    with pytest.raises(EngineError, match="could not be downloaded"):
+        download(MODEL, tmp_path)
     hub.body = CONTENT
     assert download(MODEL, tmp_path).read_bytes() == CONTENT
 

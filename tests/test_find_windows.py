@@ -3,17 +3,14 @@
 import bpy
 import numpy as np
 import pytest
-from helpers import assert_same_windows, census, outline_of, render, windows_in_scene
+from helpers import assert_same_windows
 from mathutils import Euler, Matrix
+from scene_helpers import census, image_node, outline_of, render, windows_in_scene
 
 from windowsmith import api
-from windowsmith.scene.reading import column, transformed
+from windowsmith.core.outlines import normal_of, transformed
+from windowsmith.scene.reading import column
 from windowsmith.scene.shading import shading_digest
-from windowsmith.scene.windows import normal_of
-
-
-def image_of(window):
-    return next(node.image for node in window.active_material.node_tree.nodes if node.type == "TEX_IMAGE")
 
 
 def test_each_painted_window_becomes_a_named_flat_child(building, house):
@@ -27,7 +24,11 @@ def test_each_painted_window_becomes_a_named_flat_child(building, house):
     assert [window.name for window in windows] == [f"window_{number}" for number in range(len(house.windows))]
     assert_same_windows([outline_of(window) for window in windows], house.windows)
     assert source() == before
-    assert len({window["id"] for window in windows}) == len({image_of(window) for window in windows}) == len(windows)
+    assert (
+        len({window["id"] for window in windows})
+        == len({image_node(window).image for window in windows})
+        == len(windows)
+    )
     for window in windows:
         outline = outline_of(window)
         assert window.parent == building
@@ -35,7 +36,7 @@ def test_each_painted_window_becomes_a_named_flat_child(building, house):
         assert np.allclose(outline.mean(axis=0), window.matrix_world.translation, atol=1e-4)
         assert np.allclose(window.dimensions, (window["width"], window["height"], 0), atol=1e-3)
         assert 0.5 <= window["score"] <= 1
-        assert image_of(window).size[0] >= window["width"] * 32
+        assert image_node(window).image.size[0] >= window["width"] * 32
 
     def reading_order(window):
         outline = outline_of(window)

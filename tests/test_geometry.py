@@ -16,19 +16,16 @@ from windowsmith.core.formats.pictures import read_picture
 from windowsmith.core.geometry.crops import PAGE, write_crops
 from windowsmith.core.geometry.placing import place
 from windowsmith.core.geometry.rectify import rectify_wall
-from windowsmith.core.geometry.surface import Surface, affine_maps, apply_maps
-from windowsmith.core.geometry.textures import TextureStore
+from windowsmith.core.geometry.surface import affine_maps, apply_maps
 from windowsmith.core.geometry.unwrap import TextureToWall
-from windowsmith.core.geometry.visibility import Occluders
-from windowsmith.core.geometry.walls import find_walls
 from windowsmith.core.model import Building, Texture
+from windowsmith.core.site import Site
 
 seeds = st.integers(0, 2**32 - 1)
 
 
 def surfaces(building, *others):
-    store = TextureStore()
-    return [Surface(building, wall, store) for wall in find_walls(building, Occluders([building, *others]))]
+    return Site([building], others).surfaces[building]
 
 
 def pattern(u, v):

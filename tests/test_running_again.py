@@ -5,7 +5,7 @@ import json
 import bpy
 import numpy as np
 import pytest
-from helpers import census, outline_of, windows_in_scene
+from scene_helpers import census, outline_of, windows_in_scene
 
 from windowsmith import api
 

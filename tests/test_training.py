@@ -29,11 +29,12 @@ def windowsmith(*arguments):
 
 @pytest.fixture(scope="module")
 def photos(tmp_path_factory):
-    folder, writer = tmp_path_factory.mktemp("photos"), CocoWriter("generated", ("window", "ignore"))
+    folder, writer = tmp_path_factory.mktemp("photos"), CocoWriter("generated", ("window", "facade", "ignore"))
     for seed in range(14):
         facade = random_facade(np.random.default_rng(seed), 16, 14, 20)
         (folder / f"{seed}.png").write_bytes(encode_png(facade.image[..., :3]))
         writer.add_picture(f"{seed}.png", 320, 280)
+        writer.add_outline("facade", bx.corners(np.array([0, 0, 320, 280])))
         for box, kind in zip(facade.boxes, facade.kinds, strict=True):
             writer.add_outline("window" if kind == WINDOW else "ignore", bx.corners(box))
     writer.write(folder / "labels.json")
@@ -49,6 +50,19 @@ def test_trained_weights_load_in_place_of_the_shipped_ones(photos, tmp_path):
     own, shipped = (networks_for(Settings(), f).verifier.logits(crop) for f in (Folders(weights=tmp_path), Folders()))
     assert np.isfinite(own).all()
     assert own != shipped
+
+
+def test_the_facade_detector_trains_as_the_paper_and_stops_early(photos, tmp_path, monkeypatch, capsys):
+    monkeypatch.setattr(loop, "CHECKPOINT_EVERY", 1)
+    monkeypatch.setattr(loop, "PATIENCE", 1)
+    # At this pace the loss on the held-back pictures soon rises.
+    windowsmith(
+        "train", "facades", "--photos", photos, "--paper", "--fine-tune", "--steps", 9, "--pace", 5, "-o", tmp_path
+    )
+    assert "Stopped early" in capsys.readouterr().out
+    own, shipped = (read_weights(folder / "facades.safetensors") for folder in (tmp_path, Folders().weights))
+    assert own.keys() == shipped.keys()
+    assert not all(torch.equal(own[key], shipped[key]) for key in own)
 
 
 def test_an_interrupted_run_resumes_to_the_same_weights(photos, tmp_path, monkeypatch):

@@ -27,6 +27,8 @@ class Run:
     device: Device
     steps: int
     seed: int
+    #: Multiplies each network's own learning rate.
+    pace: float = 1
 
     def generator(self, *key: int) -> Generator:
         return np.random.default_rng([self.seed, *key])
@@ -59,7 +61,9 @@ def fit(
     steps = tqdm(range(start, run.steps), name, initial=start, total=run.steps, mininterval=2)
     for step in steps:
         warm_up = min(1, (step + 1) / (0.03 * run.steps))
-        optimiser.param_groups[0]["lr"] = rate * warm_up * (0.505 + 0.495 * math.cos(math.pi * step / run.steps))
+        optimiser.param_groups[0]["lr"] = (
+            run.pace * rate * warm_up * (0.505 + 0.495 * math.cos(math.pi * step / run.steps))
+        )
         loss = loss_of(run.generator(0, step))
         optimiser.zero_grad()
         loss.backward()

@@ -10,7 +10,7 @@ from ..core.arrays import Pixels
 from ..core.detection.scale import PIXELS_PER_METRE
 from . import degrade
 from .facades import random_facade
-from .glass_facades import curtain_wall, ribbon_facade
+from .glass_facades import clad_wall, curtain_wall, ribbon_facade
 from .sample import Sample
 
 SYNTHETIC_OVERSAMPLING = 2
@@ -48,7 +48,7 @@ class WallStream:
 
     def synthetic(self, rng: Generator, size: int) -> Sample:
         side = size / PIXELS_PER_METRE
-        paint = (random_facade, curtain_wall, ribbon_facade)[rng.choice(3, p=[0.89, 0.06, 0.05])]
+        paint = (random_facade, clad_wall, curtain_wall, ribbon_facade)[rng.choice(4, p=[0.76, 0.16, 0.04, 0.04])]
         facade = paint(rng, side, side, PIXELS_PER_METRE * SYNTHETIC_OVERSAMPLING)
         view = _random_view(rng, facade.resized(1 / SYNTHETIC_OVERSAMPLING), size, (1, 1))
         return self._seen_from_the_air(rng, view, sharp_share=0.08)

@@ -94,10 +94,12 @@ class CityJson:
         for key, (rings, surface, painted) in enumerate(zip(*columns, strict=True)):
             if not rings or min(map(len, rings)) < 3:
                 continue
-            points = [self.frame.to_metres(self.vertices[ring] * self.scale + self.translate) for ring in rings]
+            points = [
+                self.frame.to_metres(self.vertices[np.array(ring, int)] * self.scale + self.translate) for ring in rings
+            ]
             number, kind = (-1, "") if surface is None else (surface, semantics["surfaces"][surface]["type"])
             if [len(ring or ()) - 1 for ring in painted or ()] == [len(ring) for ring in rings]:
-                uvs = [self.uvs[ring[1:]] for ring in painted]
+                uvs = [self.uvs[np.array(ring[1:], int)] for ring in painted]
                 polygons.append(Polygon(points, number, kind, self.texture(painted[0][0]), uvs, key))
             else:
                 polygons.append(Polygon(points, number, kind, key=key))

@@ -14,7 +14,7 @@ WEIGHTS = np.array([1.05, 2.02, 0.31])
 #: The support that neither helps nor harms: about that of one good twin.
 USUAL_SUPPORT = 0.4
 #: The verifier's log-odds count up to this size.
-LOUDEST_VERDICT = 4.0
+LOUDEST_VERDICT = 2.5
 #: How alike the members of a group are: loosely where the score is high, closely where the verdict decides.
 SURE = 0.9
 SURE_LIKENESS, DOUBTFUL_LIKENESS = 0.4, 0.7

@@ -37,7 +37,7 @@ def matches(features: Floats, example: Floats, margin: int, likeness: float) -> 
     scores = cv2.matchTemplate(padded, example, cv2.TM_CCOEFF_NORMED)
     is_peak = (scores >= likeness) & (scores == cv2.dilate(scores, np.ones((3, 3))))
     y, x = np.argwhere(is_peak[1:-1, 1:-1]).T + 1
-    patches = np.lib.stride_tricks.sliding_window_view(padded, (height, width), axis=(0, 1))[y, x]
+    patches = np.lib.stride_tricks.sliding_window_view(padded, example.shape)[y, x, 0].transpose(0, 3, 1, 2)
     is_whole = (_running_on(patches, margin) - _running_on(example.transpose(2, 0, 1)[None], margin) < RUNS_ON).all(
         axis=1
     )

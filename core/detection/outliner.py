@@ -1,5 +1,6 @@
 """SAM2 at a wall's own size: one pass of the encoder, then the decoder on a small cut-out around each prompt."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
@@ -9,9 +10,11 @@ from torch import Tensor
 from torch.nn import functional as F
 
 from .. import boxes as bx
-from ..arrays import Boxes, Floats, Pixels
+from ..arrays import Boxes, Floats, Ints, Pixels
+from ..geometry.facets import components
 from ..geometry.rectify import without_holes
 from .device import Device
+from .overlaps import touching
 from .verifier import imagenet_normalised
 
 #: SAM2 sees the wall this much larger than the prompter does.
@@ -23,6 +26,8 @@ GRID = 64
 #: Prompts whose centres share a square of this many pixels share a pass of the encoder.
 TILE = 384
 CONTEXT = 16
+#: Starting the encoder and the decoder takes as long as this many more pixels.
+PASS_COST = 10_000
 
 
 @dataclass(frozen=True)
@@ -33,6 +38,21 @@ class Mask:
     step: float
     #: SAM2's own estimate of the mask's IoU.
     quality: float
+
+
+def _passes(extents: Boxes) -> Iterator[Ints]:
+    """The prompts that share a pass of the encoder: those of one tile, unless it is mostly empty between them."""
+    padded = extents + np.array([-1, -1, 1, 1]) * CONTEXT
+
+    def cost(members: Ints) -> float:
+        return float(bx.areas(bx.bounds(padded[members].reshape(-1, 2)))) + PASS_COST
+
+    tile_of = np.unique(bx.centres(extents) // TILE, axis=0, return_inverse=True)[1].ravel()
+    for tile in range(tile_of.max() + 1):
+        members = np.flatnonzero(tile_of == tile)
+        cluster_of = components(len(members), *touching(padded[members], padded[members]))
+        clusters = [members[cluster_of == cluster] for cluster in range(cluster_of.max() + 1)]
+        yield from clusters if sum(map(cost, clusters)) < cost(members) else [members]
 
 
 class Outliner:
@@ -50,9 +70,7 @@ class Outliner:
 
     def _masks(self, picture: Pixels, extents: Boxes, prompts: Floats, labels: tuple[int, ...]) -> list[Mask]:
         masks: dict[int, Mask] = {}
-        tiles, tile_of = np.unique(bx.centres(extents) // TILE, axis=0, return_inverse=True)
-        for tile in range(len(tiles)):
-            members = np.flatnonzero(tile_of.ravel() == tile)
+        for members in _passes(extents):
             # The encoder sees only what its prompts need, and each prompt whole.
             needed = bx.bounds(extents[members].reshape(-1, 2)) + np.array([-1, -1, 1, 1]) * CONTEXT
             x0, y0, x1, y1 = bx.clipped(needed, *picture.shape[1::-1]).astype(int) // 2 * 2

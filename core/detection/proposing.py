@@ -16,9 +16,9 @@ from .overlaps import without_overlaps
 from .prompter import ALIGN, STRIDE, Prompter
 from .weights import fold_batch_norms, load_weights, read_weights
 
-TILE = 768
+TILE = 960
 #: Context around each tile. A window belongs to the tile that holds its centre, and is seen whole from there.
-HALO = 96
+HALO = 64
 LOWEST_SCORE = 0.08
 
 

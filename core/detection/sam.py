@@ -9,7 +9,7 @@ from torch import Tensor
 
 from ..engine.catalogue import SAM2
 from .device import Device
-from .weights import load_weights, read_weights
+from .weights import WithoutRandomWeights, load_weights, read_weights
 
 _CONFIGS = {"tiny": "t", "small": "s", "base-plus": "b+", "large": "l"}
 #: Only video tracking uses these parts.
@@ -56,7 +56,8 @@ def _renamed(published: dict[str, Tensor]) -> dict[str, Tensor]:
 def load_sam(size: str, models_folder: Path, device: Device) -> SAM2Base:
     path = SAM2[size].path(models_folder)
     weights = _renamed(read_weights(path))
-    model = build_sam2(f"configs/sam2.1/sam2.1_hiera_{_CONFIGS[size]}.yaml", device="cpu")
+    with WithoutRandomWeights():
+        model = build_sam2(f"configs/sam2.1/sam2.1_hiera_{_CONFIGS[size]}.yaml", device="cpu")
     for name in _VIDEO_PARTS:
         delattr(model, name)
     load_weights(model, weights, path)

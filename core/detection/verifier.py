@@ -15,7 +15,7 @@ from ..geometry.rectify import without_holes
 from ..settings import Folders
 from .device import Device
 from .srim import Resizer, resize_all
-from .weights import fold_batch_norms, load_weights, read_weights
+from .weights import WithoutRandomWeights, fold_batch_norms, load_weights, read_weights
 
 #: Context on each side of a box, as a share of its size.
 MARGIN = 0.45
@@ -48,7 +48,8 @@ def context_crops(picture: Pixels, boxes: Boxes) -> list[Pixels]:
 
 
 def imagenet_resnet50(models_folder: Path) -> ResNet:
-    network, path = resnet50(), RESNET50.path(models_folder)
+    with WithoutRandomWeights():
+        network, path = resnet50(), RESNET50.path(models_folder)
     load_weights(network, read_weights(path), path)
     return network
 

@@ -3,16 +3,27 @@
 import itertools
 from collections.abc import Mapping
 from pathlib import Path
+from typing import Any
 
 from safetensors import SafetensorError
 from safetensors.torch import load_file, save_file
 from torch import Tensor, nn
 from torch.nn.utils import fuse_conv_bn_eval
+from torch.overrides import TorchFunctionMode
 
 from ..errors import EngineError
 from ..files import replacing
 
 FORMAT = "1"
+
+
+class WithoutRandomWeights(TorchFunctionMode):
+    """Networks built inside it are left empty. Drawing weights that a file then replaces takes a second."""
+
+    def __torch_function__(self, function: Any, types: Any, args: Any = (), kwargs: Any = None) -> Any:
+        if function in (Tensor.uniform_, Tensor.normal_, nn.init.kaiming_uniform_, nn.init.uniform_, nn.init.normal_):
+            return args[0] if args else kwargs["tensor"]
+        return function(*args, **kwargs or {})
 
 
 def read_weights(path: Path) -> dict[str, Tensor]:

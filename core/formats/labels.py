@@ -54,14 +54,17 @@ def _from_coco(data: dict[str, Any], path: Path) -> Iterator[LabelledPicture]:
 
 
 def _via_box(shape: dict[str, Any]) -> Boxes | None:
-    if shape["name"] == "rect":
+    kind = shape["name"].strip()
+    if kind == "rect":
         x, y, width, height = (float(shape[key]) for key in ("x", "y", "width", "height"))
         return np.array([x, y, x + width, y + height])
-    if shape["name"] in ("polygon", "polyline"):
+    if kind in ("polygon", "polyline"):
         return bx.bounds(np.array([shape["all_points_x"], shape["all_points_y"]], dtype=float).T)
-    if shape["name"] in ("circle", "ellipse"):
+    if kind in ("circle", "ellipse"):
         radii = np.array([shape.get("rx", shape.get("r")), shape.get("ry", shape.get("r"))], dtype=float)
         return bx.around(np.array([shape["cx"], shape["cy"]], dtype=float), 2 * radii)
+    if kind != "point":
+        raise ValueError(f"it has a region of the shape {kind!r}")
     return None
 
 

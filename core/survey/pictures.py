@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
+from typing import Any
 
 import cv2
 import numpy as np
@@ -69,7 +70,7 @@ def write_marked(rgb: Pixels, facades: Sequence[FacadeInPicture], path: Path) ->
 
 def survey_picture(rgb: Pixels, name: str, facades: Sequence[FacadeInPicture], *, as_the_paper: bool) -> list[Facade]:
     """The picture counts as one building, called `name`."""
-    means, figures = [], []
+    means, figures = [], list[dict[str, Any]]()
     for facade in facades:
         x0, y0 = np.floor(facade.box[:2]).astype(int).clip(0, np.array(rgb.shape[1::-1]) - 1)
         x1, y1 = np.maximum(np.ceil(facade.box[2:]).astype(int), (x0 + 1, y0 + 1))

@@ -3,6 +3,7 @@
 import csv
 import io
 import re
+import unicodedata
 import zipfile
 from collections.abc import Iterator
 from pathlib import Path
@@ -37,16 +38,20 @@ def _tables(path: Path) -> Iterator[list[list[str]]]:
         yield from (list(csv.reader(io.StringIO(str(text), newline=""), delimiter=mark)) for mark in ",;\t|")
 
 
+def _heading(text: str) -> str:
+    return unicodedata.normalize("NFKC", text).strip().casefold()
+
+
 def read_register(path: Path, key: str) -> dict[str, dict[str, str]]:
     """Each id with its row. Every cell stays text."""
-    wanted = key.strip().casefold()
+    wanted = _heading(key)
     try:
         tables = [[[cell.strip() for cell in row] for row in table] for table in _tables(path)]
     except (csv.Error, KeyError, ValueError, SyntaxError, zipfile.BadZipFile) as error:
         raise InputError(f"{path} cannot be read ({error}); save it again as xlsx or CSV.") from error
     for table in tables:
         for start, header in enumerate(table[:HEADER_WITHIN]):
-            if wanted in (names := [name.casefold() for name in header]):
+            if wanted in (names := list(map(_heading, header))):
                 return _rows_by_id(path, table[start:], names.index(wanted), start)
     raise InputError(f'{path} has no column "{key}" in its first {HEADER_WITHIN} rows; give --key its heading.')
 

@@ -11,7 +11,7 @@ from ...core.arrays import Floats, Ints, Pixels
 from ...core.packing import GUTTER, PAGE, shelves
 from ..images import pixels_of
 from ..materials import colour_source
-from ..reading import column
+from ..reading import column, write_uvs
 from ..shading import is_crop, plain_material, principled, shading_digest, with_image
 from .copies import Copies
 from .textures import Textures, encoded
@@ -67,7 +67,7 @@ def repack(meshes: Mapping[str, Any], copies: Copies, textures: Textures, *, sha
                 crop = crops[number]
                 page[y : y + crop.size[1], x : x + crop.size[0]] = crop.pixels
                 uvs = (crop.spots + np.array([x, y])) / extent
-                crop.mesh.uv_layers[0].uv.foreach_set("vector", uvs.astype(np.float32).ravel())
+                write_uvs(crop.mesh, crop.mesh.uv_layers[0], uvs)
             name, pages = f"windows_{pages}" if share else crop.name, pages + 1
             material = with_image(crop.mesh.materials[0], textures.write(name, encoded(page / np.float32(255))))
             material.name = name

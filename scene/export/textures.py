@@ -11,7 +11,7 @@ from ...core.arrays import Floats
 from ...core.files import file_name, write_bytes
 from ..images import FIRST_TILE, image_file, pixels_of, tiles_of
 from ..materials import ColourSource, colour_source
-from ..reading import column, render_uv_map
+from ..reading import column, render_uv_map, write_uvs
 from ..shading import image_digest, plain_material
 from .copies import Copies
 
@@ -127,4 +127,4 @@ class Textures:
                 mesh.materials.append(self._simplified(material, source, tile))
             mesh.polygons.foreach_set("material_index", slots)
         uvs = np.where(np.repeat(own, counts)[:, None], baked, column(mesh.uv_layers[0].uv, "vector", np.float32, 2))
-        mesh.uv_layers[0].uv.foreach_set("vector", uvs.astype(np.float32).ravel())
+        write_uvs(mesh, mesh.uv_layers[0], uvs)

@@ -1,0 +1,119 @@
+"""The add-on on the largest labelled model: Find Windows, each edit, and the exports."""
+
+import itertools
+import tempfile
+import time
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import bpy
+import numpy as np
+
+from ..cli.console import quiet_blender
+from ..core.settings import Settings
+from ..scene.enriching import enrich
+from ..scene.following import follow
+from ..scene.importing import open_model
+from ..scene.index import index
+from ..scene.windows import select_only
+from .data import MODELS
+from .output import print_machine, print_table
+
+
+def timed(work: Callable[[], object]) -> float:
+    start = time.perf_counter()
+    work()
+    return time.perf_counter() - start
+
+
+def find(building: Any) -> dict[str, float]:
+    """As the modal timer drives it, with a warm worker."""
+    steps, stalls, start = enrich([building], Settings()), [], time.perf_counter()
+    try:
+        while True:
+            before = time.perf_counter()
+            time.sleep(0.025 * next(steps)[2])
+            stalls.append(time.perf_counter() - before)
+    except StopIteration as finished:
+        total, stages = time.perf_counter() - start, finished.value.seconds
+    core = sum(seconds for stage, seconds in stages.items() if stage not in ("read", "objects"))
+    return {
+        "seconds": total,
+        "the core's": core,
+        "longest step": max(stalls),
+        "last step": time.perf_counter() - before,
+    }
+
+
+def edits(building: Any) -> dict[str, dict[str, float]]:
+    """Each with Blender's own update of the scene, which an operator call includes."""
+    ops, table = bpy.ops.windowsmith, index.of(building)
+    names = itertools.count(len(table.objects) // 3, 20)
+    rows = [table.objects[next(names) :][:2] for _ in range(60)]
+    spot = bpy.context.scene.cursor.location
+
+    def removed() -> None:
+        spot[:] = bpy.context.active_object.matrix_world.translation
+        select_only([bpy.context.active_object])
+        ops.remove()
+
+    def moved() -> None:
+        bpy.context.active_object.location.x += 0.1
+
+    def slide() -> None:
+        settings = bpy.context.scene.windowsmith
+        settings.threshold = 1.3 - settings.threshold
+
+    def link_and_update() -> None:
+        bpy.context.scene.collection.objects.link(bpy.data.objects.new("Empty", None))
+
+    actions: dict[str, tuple[Callable[[], object] | None, Callable[[], object]]] = {
+        "Blender alone: add an empty": (None, link_and_update),
+        "keep": (None, ops.keep),
+        "next doubtful": (None, ops.next_doubtful),
+        "select similar": (None, ops.select_similar),
+        "remove": (None, ops.remove),
+        "click to add": (removed, lambda: ops.add_window(point=spot)),
+        "resize": (None, lambda: ops.reshape(top=0.1)),
+        "follow a move": (moved, follow),
+        "split": (None, ops.split),
+        "merge": (None, ops.merge),
+        "find similar": (None, ops.find_similar),
+        "confidence": (None, slide),
+    }
+    results = {}
+    for name, (prepare, action) in actions.items():
+        times = []
+        for _ in range(3):
+            select_only(pair := rows.pop(), pair[0])
+            if prepare:
+                prepare()
+            bpy.context.view_layer.update()
+            times.append(timed(lambda action=action: (action(), bpy.context.view_layer.update())))  # type: ignore[misc]
+        results[name] = {"median s": float(np.median(times)), "first s": times[0]}
+    return results
+
+
+def main() -> None:
+    print_machine()
+    rows = {}
+    with quiet_blender(), tempfile.TemporaryDirectory() as folder:
+        enabling = timed(lambda: __import__(__package__.partition(".")[0]).register())
+        [building], _ = open_model(MODELS[-1])
+        select_only([building], building)
+        bpy.ops.windowsmith.doctor()
+        found = find(building)
+        rows = edits(building)
+        for name, options in (("fbx", {}), ("fbx", {"join": True, "openings": True}), ("glb", {})):
+            path = str(Path(folder, f"tower.{name}"))
+            seconds = timed(lambda: bpy.ops.windowsmith.export_unity(filepath=path, **options))  # noqa: B023
+            rows[" ".join(["export", name, *options])] = {"first s": seconds}
+        rows["survey"] = {"first s": timed(bpy.ops.windowsmith.survey)}
+        rows["renumber"] = {"first s": timed(bpy.ops.windowsmith.renumber)}
+    print_table({"Find Windows": found})
+    print_table(rows | {"enabling the add-on": {"first s": enabling}})
+
+
+if __name__ == "__main__":
+    main()
