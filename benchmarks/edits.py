@@ -111,6 +111,7 @@ def main() -> None:
             rows[" ".join(["export", name, *options])] = {"first s": seconds}
         rows["survey"] = {"first s": timed(bpy.ops.windowsmith.survey)}
         rows["renumber"] = {"first s": timed(bpy.ops.windowsmith.renumber)}
+        rows["remove all"] = {"first s": timed(bpy.ops.windowsmith.remove_all)}
     print_table({"Find Windows": found})
     print_table(rows | {"enabling the add-on": {"first s": enabling}})
 

@@ -128,7 +128,7 @@ def from_models() -> dict[str, dict[str, float]]:
 
 def main() -> None:
     parser = ArgumentParser(description=__doc__)
-    parser.add_argument("--count", type=int, default=100, help="of generated streets")
+    parser.add_argument("--count", type=int, default=70, help="of generated streets")
     parser.add_argument("--seed", type=int, default=0, help="0 is the test set; rules are chosen on others")
     arguments = parser.parse_args()
     print_machine()

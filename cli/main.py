@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from importlib.metadata import version
 
 from ..core.errors import WindowsmithError, explain
-from ..core.threads import keep_numpy_on_one_thread
+from ..core.tuning import tune_process
 from . import capture, compare_resizers, demo, detect, doctor, enrich, evaluate, experiment, survey, train
 from .options import UsageError
 
@@ -27,7 +27,7 @@ COMMANDS = {
 
 def main(arguments: Sequence[str] | None = None) -> int:
     """Returns 0 when done and 1 when some input failed; a wrong call exits with 2."""
-    keep_numpy_on_one_thread()
+    tune_process()
     if isinstance(sys.stdout, io.TextIOWrapper):
         # A console's encoding may lack the letters of a file's or a building's name.
         sys.stdout.reconfigure(errors="backslashreplace")

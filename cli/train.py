@@ -18,6 +18,7 @@ def declare(parser: ArgumentParser) -> None:
     add("--walls", type=Path, nargs="+", default=[], metavar="FILE", help="labelled aerial walls at 14 pixels a metre")
     add("--views", type=Path, nargs="+", default=[], metavar="FILE", help="labelled views of models, for facades")
     add("--fine-tune", action="store_true", help="go on from the network in --weights, not from ImageNet")
+    add("--blend", type=Path, metavar="DIR", help="prompter: mix in a third of the one that it descends from")
     add("--paper", action="store_true", help="facades: the survey paper's 70/30 split, rate and early stopping")
     add("--steps", type=at_least(1), help=", ".join(f"{name}: {steps}" for name, steps in DEFAULT_STEPS.items()))
     add("--pace", type=float, default=1, help="multiplies the learning rate; lower it to fine-tune gently")
@@ -67,8 +68,11 @@ def run(arguments: Namespace) -> int:
     else:
         photos, walls = load_labelled(arguments.photos, "train"), load_labelled(arguments.walls, "train", rescale=False)
         stream = WallStream([sample for _, sample in photos], scenery, [sample for _, sample in walls])
+        ancestor = arguments.blend and arguments.blend / "prompter.safetensors"
         is_prompter = what == "prompter"
-        written = train_prompter(job, stream, start_from) if is_prompter else train_verifier(job, stream, folders)
+        written = (
+            train_prompter(job, stream, start_from, ancestor) if is_prompter else train_verifier(job, stream, folders)
+        )
     # The folder is then complete, and can be chosen as it is.
     for path in folders.weights.glob("*.safetensors"):
         if not (arguments.output / path.name).exists():

@@ -49,15 +49,37 @@ def _best_zoom(rgb: Pixels, networks: Networks) -> float | None:
     return best and min(best, 2 * TRIAL_SIZES[-1] / side)
 
 
-def _windows(rgb: Pixels, settings: Settings, networks: Networks) -> list[Outline]:
-    """By the same stages as on a model's walls."""
-    if not (zoom := _best_zoom(rgb, networks)):
+def _windows(rgb: Pixels, facades: Detections, coarse: Boxes, settings: Settings, networks: Networks) -> list[Outline]:
+    """By the same stages as on a model's walls. Faster R-CNN's `coarse` windows tell the scale, and where to look."""
+    corner = np.zeros(2, int)
+    if len(coarse) >= FEWEST_STRAYS:
+        height = float(np.median(bx.sizes(coarse)[:, 1]))
+        wanted = bx.bounds(np.concatenate([coarse, facades.boxes[facades.scores > 0.3]]).reshape(-1, 2))
+        box = bx.clipped(wanted + np.array([-1, -1, 1, 1]) * height, *rgb.shape[1::-1]).astype(int)
+        rgb, corner = rgb[box[1] : box[3], box[0] : box[2]], box[:2]
+        zoom: float | None = min(BEST_HEIGHT / height, 2 * TRIAL_SIZES[-1] / np.sqrt(bx.areas(box)))
+    else:
+        zoom = _best_zoom(rgb, networks)
+    if not zoom:
         return []
     picture, extent = _scaled(rgb, zoom), np.array(rgb.shape[1::-1])
     return [
-        Outline((o.points * extent / picture.shape[1::-1]).clip(0, extent), o.score, o.kind)
+        Outline((o.points * extent / picture.shape[1::-1]).clip(0, extent) + corner, o.score, o.kind)
         for o in find_on_wall(picture, PIXELS_PER_METRE / zoom, settings.threshold, networks, Stopwatch())
         if settings.accepts(o.kind, o.score)
+    ]
+
+
+def _cover(facade: FacadeInPicture) -> float:
+    return float(sum(bx.areas(bx.bounds(window.points)) for window in facade.windows) / bx.areas(facade.box))
+
+
+def _own_windows(facades: Detections, windows: Detections, threshold: float) -> list[Outline]:
+    """Faster R-CNN's, without those that stand for a whole curtain wall."""
+    middles = bx.around(bx.centres(facades.boxes), bx.sizes(facades.boxes) * CURTAIN_SHARE)[facades.scores > 0.3]
+    kept = (windows.scores >= threshold) & (bx.iou(windows.boxes[:, None], middles[None]).max(axis=1, initial=0) < 0.4)
+    return [
+        Outline(bx.corners(box), score) for box, score in zip(windows.boxes[kept], windows.scores[kept], strict=True)
     ]
 
 
@@ -69,9 +91,7 @@ def _curtain_scores(facades: Boxes, windows: Detections) -> Floats:
 
 def _as_the_paper(facades: Detections, windows: Detections, threshold: float) -> list[FacadeInPicture]:
     sure = facades.scores >= threshold
-    boxes = facades.boxes[sure]
-    outlines = [Outline(bx.corners(b), s) for b, s in zip(windows.boxes, windows.scores, strict=True) if s >= threshold]
-    found = sort_by_facade(boxes, facades.scores[sure], outlines)
+    found = sort_by_facade(facades.boxes[sure], facades.scores[sure], _own_windows(facades, windows, threshold))
     for facade in found:
         if (score := _curtain_scores(facade.box[None], windows)[0]) >= threshold:
             facade.windows[:] = [Outline(bx.corners(facade.box), score)]
@@ -90,7 +110,16 @@ def _facades_for(facades: Detections, windows: Boxes, extent: Boxes) -> tuple[Bo
     # A close-up shows no edge of its facade.
     if len(windows) and holds[chosen].any(axis=0).mean() < 0.5 and chosen.sum() <= 1:
         return extent[None], np.array([SURE_FACADE])
-    return facades.boxes[chosen], facades.scores[chosen]
+    boxes, is_stray = facades.boxes[chosen], ~holds[chosen].any(axis=0)
+    for box, held in zip(boxes, holds[chosen], strict=True):
+        # A facade goes on where its rows and columns do.
+        size = bx.sizes(windows[is_stray])[:, None]
+        steps = abs(bx.centres(windows[is_stray])[:, None] - bx.centres(windows[held])) / size
+        is_alike = (abs(np.log(size / bx.sizes(windows[held]))) < 0.5).all(axis=2)
+        continuing = windows[is_stray][(is_alike & (steps.min(axis=2) < 0.25) & (steps.max(axis=2) < 3)).any(axis=1)]
+        grown = bx.around(bx.centres(continuing), 1.4 * bx.sizes(continuing))
+        box[:] = bx.clipped(bx.bounds(np.vstack([box, grown]).reshape(-1, 2)), *extent[2:])
+    return boxes, facades.scores[chosen]
 
 
 class PictureSearch:
@@ -116,12 +145,19 @@ def _detector(weights: Path, device: Device, version: int) -> FacadeDetector:
 def _refined(
     rgb: Pixels, facades: Detections, coarse: Detections, settings: Settings, networks: Networks
 ) -> list[FacadeInPicture]:
-    windows = _windows(rgb, settings, networks)
-    boxes = np.reshape([bx.bounds(window.points) for window in windows], (-1, 4))
-    found = sort_by_facade(*_facades_for(facades, boxes, np.array([0.0, 0, *rgb.shape[1::-1]])), windows)
-    for facade in found:
-        covered = sum(bx.areas(bx.bounds(window.points)) for window in facade.windows) / bx.areas(facade.box)
-        # Where the panes of a curtain wall are too faint to tell apart, it is one window.
-        if covered < 0.75 and (score := _curtain_scores(facade.box[None], coarse)[0]) >= max(settings.threshold, 0.7):
-            facade.windows[:] = [Outline(bx.corners(facade.box), score)]
+    own = _own_windows(facades, coarse, max(settings.threshold, 0.6))
+    windows = _windows(rgb, facades, _boxes_of(own), settings, networks)
+    chosen = _facades_for(facades, _boxes_of(windows), np.array([0.0, 0, *rgb.shape[1::-1]]))
+    found = sort_by_facade(*chosen, windows)
+    for facade, roughly in zip(found, sort_by_facade(*chosen, own), strict=True):
+        curtain = _curtain_scores(facade.box[None], coarse)[0]
+        # Where the panes of a curtain wall or a band are too faint to tell apart, Faster R-CNN still sees the glass.
+        if curtain >= max(settings.threshold, 0.7) and _cover(facade) < 0.75 and _cover(roughly) < 0.12:
+            facade.windows[:] = [Outline(bx.corners(facade.box), curtain)]
+        elif len(roughly.windows) >= FEWEST_STRAYS and _cover(facade) < 0.4 * _cover(roughly):
+            facade.windows[:] = roughly.windows
     return found
+
+
+def _boxes_of(outlines: list[Outline]) -> Boxes:
+    return np.reshape([bx.bounds(outline.points) for outline in outlines], (-1, 4))

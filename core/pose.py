@@ -19,7 +19,8 @@ EARTH = 6.33e6, 6.39e6
 #: An ordinary building's height in metres and its texels a metre; each varies by about a factor of e.
 USUAL_HEIGHT, USUAL_DENSITY = 15.0, 15.0
 SAMPLES = 200_000
-CLEAR_LEAD = 0.9
+#: Leads in merit: one that decides where no windows show, and one that needs no look at them.
+CLEAR_LEAD, BEYOND_DOUBT = 0.9, 1.1
 FEWEST_WINDOWS = 4
 
 
@@ -156,9 +157,9 @@ def likely_poses(
         return [pose(earth, "Earth-centred")]
     merits = {name: _uprightness(faces, turn[2]) for name, turn in TURNS.items()}
     # A file with Z up is by far the likeliest reason for lying on one side.
-    side = "y" if merits["y"] > merits["-y"] + CLEAR_LEAD else "-y"
+    side = "y" if merits["y"] > merits["-y"] + BEYOND_DOUBT else "-y"
     poses = [pose(np.eye(3), "", merits["z"])]
-    if merits["z"] < merits[side] + CLEAR_LEAD:
+    if merits["z"] < merits[side] + BEYOND_DOUBT:
         poses.append(pose(TURNS[side], "lying on its side", merits[side]))
     return poses
 

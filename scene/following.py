@@ -22,7 +22,7 @@ PAUSE = 0.15
 def follow() -> int:
     """Lays each changed window back on its wall with a new crop. Returns how many it changed."""
     bpy.context.view_layer.update()
-    windows = [obj for uid in sorted(index.pending) if (obj := index.window(uid)) and not obj.library]
+    windows = [obj for obj in index.pending_windows() if not obj.library]
     index.pending = {obj.session_uid for obj in windows if obj.mode != "OBJECT"}
     count = 0
     for building in {obj.parent for obj in windows if obj.parent.type == "MESH"}:

@@ -154,9 +154,9 @@ class Index:
     def of(self, building: Any) -> Table:
         return self.tables().get(building) or Table(building, [])
 
-    def window(self, uid: int) -> Any:
+    def pending_windows(self) -> list[Any]:
         self.tables()
-        return (record := self._records.get(uid)) and record.obj
+        return [record.obj for uid in sorted(self.pending) if (record := self._records.get(uid))]
 
 
 def _exists(obj: Any) -> bool:

@@ -42,7 +42,19 @@ def photos(tmp_path_factory):
 
 
 def test_trained_weights_load_in_place_of_the_shipped_ones(photos, tmp_path):
-    windowsmith("train", "prompter", "--photos", photos, "--steps", 2, "--fine-tune", "-o", tmp_path)
+    windowsmith(
+        "train",
+        "prompter",
+        "--photos",
+        photos,
+        "--steps",
+        2,
+        "--fine-tune",
+        "--blend",
+        Folders().weights,
+        "-o",
+        tmp_path,
+    )
     windowsmith("train", "edsr", "--photos", photos, "--steps", 2, "-o", tmp_path)
     windowsmith("train", "verifier", "--photos", photos, "--steps", 2, "-o", tmp_path)
     assert {path.name for path in tmp_path.iterdir()} == {path.name for path in Folders().weights.glob("*.safetensors")}

@@ -67,7 +67,8 @@ def load_imagenet_trunk(trunk: nn.Module, models_folder: Path) -> None:
     load_weights(trunk, imagenet, source)
 
 
-def train_prompter(run: Run, walls: WallStream, start_from: Path | None) -> Path:
+def train_prompter(run: Run, walls: WallStream, start_from: Path | None, blend_with: Path | None = None) -> Path:
+    """`blend_with` is an ancestor of the result. With a third of it mixed in, less is forgotten."""
     torch.manual_seed(run.seed)
     network = Prompter()
     if start_from:
@@ -84,5 +85,8 @@ def train_prompter(run: Run, walls: WallStream, start_from: Path | None) -> Path
 
     fit(run, "prompter", network, loss_of, rate=1.5e-3)
     path = run.output / "prompter.safetensors"
-    write_weights(network.state_dict(), path)
+    weights = network.state_dict()
+    for key, value in read_weights(blend_with).items() if blend_with else ():
+        weights[key] = 0.67 * weights[key].cpu() + 0.33 * value.float() if value.is_floating_point() else value
+    write_weights(weights, path)
     return path

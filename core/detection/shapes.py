@@ -50,6 +50,12 @@ def curved_outline(mask: Mask) -> Floats | None:
     hull = cv2.convexHull(cv2.findNonZero(shape.view(np.uint8)))
     if (shape & shape[:, ::-1]).sum() < 0.93 * shape.sum() or shape.sum() < 0.95 * cv2.contourArea(hull):
         return None
+    if max(shape[-side:, :side].mean(), shape[-side:, -side:].mean()) <= SQUARE_CORNER:
+        # Without any corner it is an ellipse, and the lumps are the mask's own.
+        turns = np.linspace(0, 2 * np.pi, 24, endpoint=False)
+        return _in_picture(
+            mask, (x0, y0) + (np.column_stack([np.cos(turns), np.sin(turns)]) + 1) / 2 * (x1 - x0, y1 - y0)
+        )
     points = cv2.approxPolyDP(hull, 0.012 * min(shape.shape), closed=True)[:, 0]
     return _in_picture(mask, points + np.array([x0, y0]) + 0.5)
 

@@ -18,7 +18,7 @@ from pathlib import Path
 from ..errors import InputError, explain
 from ..files import write_json
 from ..progress import Progress
-from ..threads import keep_numpy_on_one_thread
+from ..tuning import tune_process
 from .tasks import perform
 
 #: Programs that a task has started, which must end with the worker.
@@ -55,7 +55,7 @@ def _listen(jobs: "queue.Queue[Path]") -> None:
 
 
 def serve() -> None:
-    keep_numpy_on_one_thread()
+    tune_process()
     jobs: queue.Queue[Path] = queue.Queue()
     threading.Thread(target=_listen, args=(jobs,), daemon=True).start()
     while folder := jobs.get():

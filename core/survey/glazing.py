@@ -15,7 +15,7 @@ from .facade import CURTAIN_WALL, OTHER, REPEATED_SINGLE
 CURTAIN_SHARE = 0.75
 #: Windows closer than this share of their shorter side have only a mullion between them.
 MULLION = 0.16
-#: A band is this many times as long as it is wide, or runs along this share of the facade.
+#: A band joins three windows or more, is this many times as long as it is high, or runs along this share of the facade.
 BAND_ASPECT, BAND_REACH = 4.5, 0.7
 #: Of the glazed area, in a facade of repeated single windows.
 SINGLE_SHARE = 0.7
@@ -49,6 +49,12 @@ def _type(boxes: Boxes, size: Floats, area: float) -> str:
         return CURTAIN_WALL
     aspects = extents / extents[:, ::-1]
     is_band = (aspects[:, 0] > BAND_ASPECT) | ((extents > BAND_REACH * size) & (aspects > 2.5)).any(axis=1)
+    is_band |= (
+        np.bincount(
+            shapely.STRtree(fields).query(shapely.points(bx.centres(boxes)), "within")[1], minlength=len(fields)
+        )
+        > 2
+    )
     is_single = ~is_band & (areas < 8 * np.median(shapely.area(grown))) & (areas < 0.3 * area)
     return REPEATED_SINGLE if is_single.sum() >= 2 and areas[is_single].sum() >= SINGLE_SHARE * areas.sum() else OTHER
 

@@ -112,7 +112,11 @@ class Stage:
 
     def _join(self, building: Any) -> None:
         parent, nodes = self._nodes[building], [self._nodes.pop(obj) for obj in self._windows[building]]
-        mesh, shape, slots = self._copies.keep(bpy.data.meshes.new("windows")), bmesh.new(), dict[Any, int]()
+        mesh, shape, slots = (
+            self._copies.keep(bpy.data.meshes.new(f"{parent.name}_windows")),
+            bmesh.new(),
+            dict[Any, int](),
+        )
         for node in nodes:
             node.mesh.transform(Matrix((np.linalg.inv(parent.matrix) @ node.matrix).tolist()))
             own = [slots.setdefault(material, len(slots)) for material in node.mesh.materials or [None]]
@@ -135,11 +139,8 @@ class Stage:
         for building in self._windows if self._settings.join else ():
             self._join(building)
         collection, objects = self._copies.keep(bpy.data.collections.new("Windowsmith Export")), {}
-        for original, node in self._nodes.items():
-            if node.mesh:
-                if isinstance(original, bpy.types.Object) and original.data.name == node.name:
-                    self._copies.name_of(original.data)
-                node.mesh.name = node.name
+        # Blender keeps its objects sorted by name, and adds one quickly only at the end.
+        for node in sorted(self._nodes.values(), key=lambda node: node.name.lower()):
             objects[id(node)] = self._copies.keep(bpy.data.objects.new(node.name, node.mesh))
         for node in self._nodes.values():
             obj, local = objects[id(node)], node.matrix

@@ -19,7 +19,7 @@ TESTS = Path(__file__).parents[1]
 #: Pixels of the sidebar's buttons, while it shows the two lines about a finished run.
 FIND, ROW, SLIDER, NEXT_DOUBTFUL = (1090, 134), (1030, 346), (1090, 450), (1090, 476)
 REMOVE, TOOL, FIND_SIMILAR, FOR_UNITY = (1150, 496), (1080, 562), (1022, 587), (1150, 706)
-WINDOWS_PANEL, SURVEY_PANEL, SURVEY = (1010, 200), (1000, 448), (1070, 478)
+WINDOWS_PANEL, SURVEY_PANEL, SURVEY = (1010, 200), (1000, 431), (1070, 461)
 BACKGROUND, CANCEL, ACCEPT = (600, 830), (1290, 958), (1425, 958)
 FACE_THE_FRONT = """
 from mathutils import Euler
@@ -197,7 +197,8 @@ def choose_file(blender, menu_entry, name):
     blender.until("any(area.type == 'FILE_BROWSER' for area in bpy.context.screen.areas)")
     if name:
         blender.ask(
-            f"params = area('FILE_BROWSER').spaces[0].params\nparams.directory, params.filename = bytes(FOLDER), {name!r}\n0"
+            "params = area('FILE_BROWSER').spaces[0].params\n"
+            f"params.directory, params.filename = bytes(FOLDER), {name!r}\n0"
         )
     blender.click(ACCEPT if name else CANCEL)
 
