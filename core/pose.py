@@ -73,7 +73,7 @@ def _uprightness(faces: _Faces, up: Floats) -> float:
     roofs, floors = painted @ (~is_wall & (level > 0.25)), painted @ is_floor
     signs = (
         # Walls that stand askew in plan look like slopes, above and below, when the model lies on its side.
-        -min(8 * np.min(slanted), 1.0),
+        -min(8 * float(np.min(slanted)), 1.0),
         # Roofs have a texture and floors have none, if there are floors at all.
         min(8 * roofs, 1) * (floors < 0.1 * roofs) - min(4 * floors, 0.5),
         min(4 * bare @ is_floor + 2 * bare @ (~is_wall & ~is_floor), 1),

@@ -44,7 +44,8 @@ def follow() -> int:
 
 def _follow_when_idle() -> float | None:
     window = bpy.context.window_manager.windows[0]
-    is_dragging = any(not operator.bl_idname.startswith("WINDOWSMITH") for operator in window.modal_operators)
+    # Other add-ons may keep a modal operator running for good, so only Blender's own moves count.
+    is_dragging = any(op.bl_idname.startswith(("TRANSFORM_OT", "OBJECT_OT", "GIZMO")) for op in window.modal_operators)
     if status.running or is_dragging:
         return PAUSE
     with bpy.context.temp_override(window=window):
