@@ -146,3 +146,6 @@ def remove_unused(blocks: list[Any]) -> None:
     while unused := {block for block in remaining if block.users == 0}:
         remaining -= unused
         bpy.data.batch_remove(unused)
+    # Blender 4.2 counts an image twice when its material is copied, so there the count can stay above zero.
+    if bpy.app.version < (5,) and (crops := [b for b in remaining if is_crop(b) and not b.use_fake_user]):
+        bpy.data.batch_remove([image for image, users in bpy.data.user_map(subset=crops).items() if not users])

@@ -332,7 +332,7 @@ def test_a_blend_file_runs_no_script_and_renders_without_the_add_on(enriched, ho
     assert windowsmith("enrich", tmp_path / "scripted.blend", "-o", tmp_path) == 0
     assert not (tmp_path / "ran").exists()
     code = f"""
-import bpy
+import bpy, os
 bpy.ops.wm.open_mainfile(filepath={str(tmp_path / "scripted.blend")!r}, use_scripts=False)
 crops = [image for image in bpy.data.images if image.name.startswith("window")]
 assert len(crops) == {len(house.windows)} and all(image.size[0] for image in crops)
@@ -341,6 +341,8 @@ scene = bpy.context.scene
 scene.camera, scene.render.engine, scene.render.resolution_percentage = bpy.context.object, "CYCLES", 2
 scene.cycles.samples, scene.cycles.use_denoising = 1, False
 assert bpy.ops.render.render() == {{"FINISHED"}}
+# The 4.2 module crashes while shutting down after it has refused a driver.
+os._exit(0)
 """
     subprocess.run([sys.executable, "-c", code], check=True)
 
