@@ -127,8 +127,9 @@ def test_berlin_has_the_same_windows_as_its_obj(data, berlin_report, tmp_path):
         np.array([o.mean(axis=0) for o in outlines(p)]) for p in (tmp_path / "berlin.windows.json", berlin_report)
     )
     # The two split their n-gons differently, which shifts the texture a little and tips a few doubtful windows.
+    # Half the smallest window still tells one window from the next.
     distances = np.linalg.norm(from_gml[:, None] - (390_445, 5_819_209, 33) - from_obj, axis=2)
-    assert min((distances.min(axis=axis) < 0.15).mean() for axis in (0, 1)) > 0.92
+    assert min((distances.min(axis=axis) < 0.3).mean() for axis in (0, 1)) > 0.95
 
 
 def test_haneda_in_degrees_keeps_its_solids_and_attributes(data, tmp_path):
