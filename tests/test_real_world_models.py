@@ -359,3 +359,14 @@ def test_a_cut_or_garbled_model_is_read_or_refused(enriched_file, house_folder, 
     data[: rng.choice([len(data), rng.integers(len(data))])].tofile(folder / name)
     with contextlib.suppress(api.WindowsmithError):
         assert len(pictures(site_of(folder / name.replace(".mtl", ".obj")))) < 20
+
+
+def test_a_16k_atlas(house, house_folder, tmp_path):
+    folder = shutil.copytree(house_folder, tmp_path / "in")
+    atlas = str(folder / house.building.textures[0].path.name)
+    assert cv2.imwrite(atlas, cv2.resize(cv2.imread(atlas), (16_384, 16_384), interpolation=cv2.INTER_NEAREST))
+    for name, source in (("clean", house_folder), ("large", folder)):
+        assert windowsmith("enrich", source / "house.obj", "-o", tmp_path / name) == 0
+    clean, large = (outlines(tmp_path / name / "house.windows.json") for name in ("clean", "large"))
+    assert len(clean) == len(house.windows)
+    assert_same_windows(large, clean)
