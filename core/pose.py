@@ -77,7 +77,7 @@ def _uprightness(faces: _Faces, up: Floats) -> float:
         # Roofs have a texture and floors have none, if there are floors at all.
         min(8 * roofs, 1) * (floors < 0.1 * roofs) - min(4 * floors, 0.5),
         min(4 * bare @ is_floor + 2 * bare @ (~is_wall & ~is_floor), 1),
-        -min(4 * bare @ is_wall, 0.5),
+        -min(4 * float(bare @ is_wall), 0.5),
         0.3 * (abs(heights.min()) < 0.01 * span),
     )
     return float(sum(signs))
