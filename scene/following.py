@@ -58,6 +58,11 @@ def _follow_when_idle() -> float | None:
     return None
 
 
+def _stop_waiting() -> None:
+    if bpy.app.timers.is_registered(_follow_when_idle):
+        bpy.app.timers.unregister(_follow_when_idle)
+
+
 @persistent  # type: ignore[untyped-decorator]
 def _on_update(scene: Any, depsgraph: Any) -> None:
     if status.is_exporting:
@@ -87,8 +92,7 @@ def _after_undo(*_: object) -> None:
     """Following now would push a step, and trap the user in front of it. The next edit or export catches up."""
     index.forget()
     bpy.context.view_layer.update()
-    if bpy.app.timers.is_registered(_follow_when_idle):
-        bpy.app.timers.unregister(_follow_when_idle)
+    _stop_waiting()
 
 
 @persistent  # type: ignore[untyped-decorator]
@@ -124,6 +128,5 @@ def start_watching() -> None:
 def stop_watching() -> None:
     for events, handler in _handlers():
         events.remove(handler)
-    if bpy.app.timers.is_registered(_follow_when_idle):
-        bpy.app.timers.unregister(_follow_when_idle)
+    _stop_waiting()
     index.forget()
