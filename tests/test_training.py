@@ -13,7 +13,7 @@ from windowsmith.core.detection.weights import read_weights
 from windowsmith.core.formats.labels import CocoWriter, read_labels
 from windowsmith.core.formats.pictures import encode_png, read_picture
 from windowsmith.core.settings import Folders, Settings
-from windowsmith.training import loop, prompter
+from windowsmith.training import loop, prompter, rcnn
 from windowsmith.training.datasets import load_labelled
 from windowsmith.training.experiment import build_crop_set
 from windowsmith.training.facades import random_facade
@@ -67,11 +67,22 @@ def test_trained_weights_load_in_place_of_the_shipped_ones(photos, tmp_path):
 def test_the_facade_detector_trains_as_the_paper_and_stops_early(photos, tmp_path, monkeypatch, capsys):
     monkeypatch.setattr(loop, "CHECKPOINT_EVERY", 1)
     monkeypatch.setattr(loop, "PATIENCE", 1)
-    # At this pace the loss on the held-back pictures soon rises.
-    windowsmith(
-        "train", "facades", "--photos", photos, "--paper", "--fine-tune", "--steps", 9, "--pace", 5, "-o", tmp_path
-    )
-    assert "Stopped early" in capsys.readouterr().out
+    measured = []
+
+    def fit_with_a_loss_that_turns(run, name, network, loss_of, rate, unseen_loss):
+        # When the real loss turns depends on the processor's rounding.
+        def turning():
+            measured.append(unseen_loss())
+            return abs(len(measured) - 2)
+
+        assert rate == 0.0005
+        loop.fit(run, name, network, loss_of, rate, turning)
+
+    monkeypatch.setattr(rcnn, "fit", fit_with_a_loss_that_turns)
+    windowsmith("train", "facades", "--photos", photos, "--paper", "--fine-tune", "--steps", 9, "-o", tmp_path)
+    assert "Stopped early at step 3" in capsys.readouterr().out
+    assert len(set(measured)) == 3
+    assert np.isfinite(measured).all()
     own, shipped = (read_weights(folder / "facades.safetensors") for folder in (tmp_path, Folders().weights))
     assert own.keys() == shipped.keys()
     assert not all(torch.equal(own[key], shipped[key]) for key in own)
