@@ -8,12 +8,12 @@ import numpy as np
 from ..core import boxes as bx
 from ..core.arrays import Floats
 from ..core.detection.networks import networks_for
-from ..core.detection.tuned import Stages, find_on_wall
+from ..core.detection.tuned import Stages, find_on_walls
 from ..core.settings import Folders, Settings
 from ..core.stopwatch import Stopwatch
 from ..training.scoring import region_scenes, score
 from ..training.validation import Case
-from .data import MODELS, labelled_walls, scene_of, validation_sets
+from .data import MODELS, LabelledWall, labelled_walls, scene_of, validation_sets
 from .output import print_machine, print_table
 
 VARIANTS = {
@@ -26,17 +26,22 @@ VARIANTS = {
 }
 
 
-def outlines(case: Case, settings: Settings, stages: Stages) -> list[Floats]:
-    networks = networks_for(settings, Folders())
-    found = find_on_wall(case.sample.image, case.density, settings.threshold, networks, Stopwatch(), stages=stages)
-    return [outline.points for outline in found if settings.accepts(outline.kind, outline.score)]
+def outlines(cases: list[Case], settings: Settings, stages: Stages) -> list[list[Floats]]:
+    walls = [case.sample.image for case in cases], [case.density for case in cases]
+    found = find_on_walls(*walls, settings.threshold, networks_for(settings, Folders()), Stopwatch(), stages=stages)
+    return [[outline.points for outline in own if settings.accepts(outline.kind, outline.score)] for own in found]
+
+
+def in_the_world(walls: list[LabelledWall], settings: Settings, stages: Stages) -> list[Floats]:
+    found = outlines([wall.case for wall in walls], settings, stages)
+    return [wall.to_world(outline) for wall, own in zip(walls, found, strict=True) for outline in own]
 
 
 def main() -> None:
     print_machine()
     validation = {}
     for name, cases in validation_sets().items():
-        found = [np.reshape([bx.bounds(o) for o in outlines(case, *VARIANTS["default"])], (-1, 4)) for case in cases]
+        found = [np.reshape([bx.bounds(o) for o in own], (-1, 4)) for own in outlines(cases, *VARIANTS["default"])]
         validation[name] = score(scene_of(case.sample, boxes) for case, boxes in zip(cases, found, strict=True))
     print_table(validation)
 
@@ -44,7 +49,7 @@ def main() -> None:
     for name, (settings, stages) in VARIANTS.items():
         networks_for(settings, Folders())
         start = time.perf_counter()
-        found_on = [[w.to_world(o) for w in walls for o in outlines(w.case, settings, stages)] for walls, _ in models]
+        found_on = [in_the_world(walls, settings, stages) for walls, _ in models]
         seconds = time.perf_counter() - start
         scores = [score(region_scenes(some, regions)) for some, (_, regions) in zip(found_on, models, strict=True)]
         rows[name] = {key: float(np.mean([one[key] for one in scores])) for key in scores[0] if key != "windows"}

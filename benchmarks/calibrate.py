@@ -22,7 +22,8 @@ def observations(sample: Sample, networks: Networks) -> Floats:
     looks = describe(sample.image, found.boxes)
     support = Neighbours.of(found.boxes, looks).support(found.scores)
     leader = evidence.group(found, looks, support)
-    verdicts = evidence.verdicts(sample.image, found, leader, np.ones(len(found), bool), networks.verifier)
+    question = evidence.Question(sample.image, found.boxes, leader, np.ones(len(found), bool))
+    [verdicts] = evidence.verdicts([question], networks.verifier)
     own, _, counts = judge(scene_of(sample, found.boxes))
     return np.column_stack([evidence.terms(found, support, verdicts), np.isin(np.arange(len(found)), own)])[counts]
 

@@ -8,13 +8,13 @@ import numpy as np
 
 from . import boxes as bx
 from .arrays import Boxes, Floats, Pixels
-from .detection.candidates import Outline
 from .detection.device import Device
 from .detection.networks import Networks, networks_for
 from .detection.overlaps import without_overlaps
 from .detection.scale import PIXELS_PER_METRE
-from .detection.tuned import find_on_wall
+from .detection.tuned import find_on_walls
 from .engine.places import SHIPPED_WEIGHTS
+from .model import Outline
 from .settings import Folders, Settings
 from .stopwatch import Stopwatch
 from .survey.pictures import FacadeInPicture, sort_by_facade
@@ -63,9 +63,10 @@ def _windows(rgb: Pixels, facades: Detections, coarse: Boxes, settings: Settings
     if not zoom:
         return []
     picture, extent = _scaled(rgb, zoom), np.array(rgb.shape[1::-1])
+    [found] = find_on_walls([picture], [PIXELS_PER_METRE / zoom], settings.threshold, networks, Stopwatch())
     return [
         Outline((o.points * extent / picture.shape[1::-1]).clip(0, extent) + corner, o.score, o.kind)
-        for o in find_on_wall(picture, PIXELS_PER_METRE / zoom, settings.threshold, networks, Stopwatch())
+        for o in found
         if settings.accepts(o.kind, o.score)
     ]
 

@@ -16,7 +16,7 @@ from .geometry.crops import write_crops
 from .geometry.placing import place
 from .geometry.rectify import rectify_wall, without_holes
 from .geometry.surface import Surface
-from .model import Window
+from .model import Outline, Window
 from .site import Site, nearest_surfaces, surfaces_under
 
 #: A move in a perspective view can carry a window this many metres off its wall.
@@ -51,7 +51,7 @@ def lay(
             surface = surfaces[under]
             flat = surface.flatten(outlines[index])
             flat = flat if trim else bx.corners(bx.bounds(flat))
-            if window := place(surface, flat, "window", 1, numbers[surface], trim=trim):
+            if window := place(surface, [Outline(flat, 1)], numbers[surface], trim=trim)[0]:
                 placed[index] = surface, window
     windows, pages = write_crops(list(placed.values()), folder, share=share)
     laid = dict(zip(placed, windows, strict=True))

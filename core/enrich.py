@@ -6,7 +6,6 @@ from pathlib import Path
 import numpy as np
 
 from . import boxes as bx
-from .detection.candidates import Outline
 from .detection.networks import networks_for
 from .errors import InputError
 from .geometry.crops import write_crops
@@ -14,7 +13,7 @@ from .geometry.exposure import exposure
 from .geometry.placing import in_reading_order, place
 from .geometry.surface import Surface
 from .geometry.visibility import Occluders
-from .model import Findings, Region, Window
+from .model import Findings, Outline, Region, Window
 from .progress import Progress, part, silent
 from .regions import regions_by_image
 from .search import Search
@@ -48,7 +47,7 @@ def find_windows(
     for surface, outlines in (search.in_textures if settings.preset == "paper" else search.on_walls)(list(numbers)):
         with stopwatch.stage("placing"):
             wanted = [o for o in outlines if settings.accepts(o.kind, o.score)]
-            placed = [w for o in wanted if (w := place(surface, o.points, o.kind, o.score, numbers[surface]))]
+            placed = list(filter(None, place(surface, wanted, numbers[surface])))
             on_wall[surface] += _in_the_open(placed, site.occluders)
             near_misses = [_sketch(surface, o, numbers[surface]) for o in outlines if settings.spares(o.kind, o.score)]
             spares[surface] += _in_the_open(near_misses, site.occluders)

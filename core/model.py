@@ -63,6 +63,16 @@ class Wall:
         return self.origin + points @ self.axes[: points.shape[-1]]
 
 
+@dataclass(frozen=True)
+class Outline:
+    """A window as it was found in a picture."""
+
+    #: (n, 2) in the picture's pixels, or in its wall's metres.
+    points: Floats
+    score: float
+    kind: str = "window"
+
+
 @dataclass(frozen=True, eq=False)
 class Window:
     #: "window" or "door".

@@ -1,6 +1,6 @@
 """Lays rectangles out on atlas pages."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 
 from .arrays import Ints
 
@@ -9,12 +9,11 @@ PAGE = 2048
 GUTTER = 2
 
 
-def shelves(sizes: Sequence[Ints]) -> Iterator[dict[int, tuple[int, int]]]:
+def shelves(sizes: Ints) -> Iterator[dict[int, tuple[int, int]]]:
     """For each page, the corner of each rectangle on it, by its index."""
     page: dict[int, tuple[int, int]] = {}
     x = y = shelf = 0
-    for index in sorted(range(len(sizes)), key=lambda index: -sizes[index][1]):
-        width, height = sizes[index]
+    for index, (width, height) in sorted(enumerate(sizes.tolist()), key=lambda entry: -entry[1][1]):
         if x + width > PAGE:
             x, y, shelf = 0, y + shelf, 0
         if y + height > PAGE:

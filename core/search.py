@@ -8,22 +8,22 @@ from typing import TypeAlias
 
 import numpy as np
 
-from .arrays import Floats
-from .detection.candidates import Outline
+from .arrays import Floats, Pixels
 from .detection.clicks import with_clicks
 from .detection.networks import Networks
-from .detection.paper import find_as_the_paper
 from .detection.scale import PIXELS_PER_METRE
-from .detection.tuned import find_on_wall
+from .detection.tuned import find_on_walls
 from .geometry.rectify import rectify_wall
 from .geometry.surface import Surface, apply_maps
 from .geometry.unwrap import TextureToWall
-from .model import Region
+from .model import Outline, Region
 from .progress import Progress, part
 from .stopwatch import Stopwatch
 
 #: Each surface with outlines in its wall's metres.
 Found: TypeAlias = Iterator[tuple[Surface, list[Outline]]]
+#: Square metres of wall whose pictures are held at once, in about 100 MB.
+AREA_AT_ONCE = 120_000
 
 
 def _images_of(surface: Surface) -> list[Path]:
@@ -57,22 +57,30 @@ class Search:
     def on_walls(self, surfaces: Sequence[Surface]) -> Found:
         surfaces = [surface for surface in surfaces if not self.regions or self.regions.keys() & _images_of(surface)]
         surfaces = [s for s in surfaces if not len(s.building.chosen) or s.building.chosen[s.triangles].any()]
-        areas = [surface.wall.size.prod() for surface in surfaces]
-        marks = np.cumsum([0, *areas]) / max(sum(areas), 1)
-        for index, surface in enumerate(surfaces):
-            progress = part(self.progress, marks[index], marks[index + 1], f"Wall {index + 1} of {len(surfaces)}")
-            progress(0, "")
-            yield surface, _on_chosen_faces(surface, self._on_wall(surface, progress))
+        marks = np.cumsum([0, *(surface.wall.size.prod() for surface in surfaces)])
+        for _, numbers in itertools.groupby(range(len(surfaces)), lambda number: marks[number] // AREA_AT_ONCE):
+            first, last = (some := list(numbers))[0], some[-1] + 1
+            yield from self._on_walls(surfaces[first:last], part(self.progress, *marks[[first, last]] / marks[-1]))
 
-    def _on_wall(self, surface: Surface, progress: Progress) -> list[Outline]:
+    def _on_walls(self, surfaces: Sequence[Surface], progress: Progress) -> Found:
+        progress(0, "Rectifying the walls")
         with self.stopwatch.stage("rectify"):
-            picture = rectify_wall(surface, PIXELS_PER_METRE)
+            pictures = {surface: rectify_wall(surface, PIXELS_PER_METRE) for surface in surfaces}
+        regions = {s: [(path, own) for path in _images_of(s) for own in self.regions.get(path, ())] for s in surfaces}
+        searched = [s for s, own in regions.items() if not own or any(not region.points for _, region in own)]
+        walls = [pictures[surface] for surface in searched], [surface.density for surface in searched]
+        outlines = find_on_walls(*walls, self.threshold, self.networks, self.stopwatch, progress)
+        found = dict(zip(searched, outlines, strict=True))
+        for surface, picture in pictures.items():
+            on_wall = self._as_prompted(surface, picture, found.get(surface, []), regions[surface])
+            yield surface, _on_chosen_faces(surface, on_wall)
+
+    def _as_prompted(
+        self, surface: Surface, picture: Pixels, outlines: list[Outline], own: Sequence[tuple[Path, Region]]
+    ) -> list[Outline]:
+        """In the wall's metres. Where it has regions: the outlines in their boxes, and a window at each point."""
         # Between the picture's pixels, which count down from its top, and the wall's metres.
         scale, top = np.array([1, -1]) * PIXELS_PER_METRE, np.array([0, len(picture)])
-        own = [(path, region) for path in _images_of(surface) for region in self.regions.get(path, ())]
-        outlines = []
-        if not own or any(not region.points for _, region in own):
-            outlines = find_on_wall(picture, surface.density, self.threshold, self.networks, self.stopwatch, progress)
         if own:
             outlines = [o for o in outlines if _is_in_a_box(surface, (o.points.mean(axis=0) - top) / scale, own)]
             clicks = [
@@ -86,6 +94,9 @@ class Search:
         return [Outline((o.points - top) / scale, o.score, o.kind) for o in outlines]
 
     def in_textures(self, surfaces: Sequence[Surface]) -> Found:
+        # SAM2's stock predictors load torchvision, which takes over a second.
+        from .detection.paper import find_as_the_paper
+
         showing: dict[Path, list[Surface]] = {}
         for surface in surfaces:
             for path in _images_of(surface):

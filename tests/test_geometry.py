@@ -18,7 +18,7 @@ from windowsmith.core.geometry.placing import place
 from windowsmith.core.geometry.rectify import rectify_wall
 from windowsmith.core.geometry.surface import affine_maps, apply_maps
 from windowsmith.core.geometry.unwrap import TextureToWall
-from windowsmith.core.model import Building, Texture
+from windowsmith.core.model import Building, Outline, Texture
 from windowsmith.core.site import Site
 
 seeds = st.integers(0, 2**32 - 1)
@@ -107,7 +107,7 @@ def test_a_window_lies_in_its_wall_and_inside_its_edges(patterned, seed):
     gable = replace(patterned, triangles=patterned.triangles[:1], uvs=patterned.uvs[:1], texture_of=np.zeros(1, int))
     [surface] = surfaces(gable)
     outline = bx.corners(bx.around(rng.uniform((3, 0), (10, 3)), rng.uniform(0.6, 2, 2)))
-    window = place(surface, outline, "window", 1, 0)
+    [window] = place(surface, [Outline(outline, 1)], 0)
     on_wall = shapely.Polygon(outline) & shapely.Polygon([(0, 0), (10, 0), (10, 6)])
     if on_wall.area < 0.6 * shapely.Polygon(outline).area:
         assert window is None
@@ -124,7 +124,7 @@ def test_a_scanned_wall_is_one_wall_and_does_not_bury_its_windows(patterned, see
     found = surfaces(scattered_wall(rng, patterned.textures, random_mapping(rng), noise=0.04, points=150))
     surface = max(found, key=lambda surface: surface.areas.sum())
     assert surface.areas.sum() > 58
-    window = place(surface, bx.corners(np.array([4.0, 2, 6, 4])), "window", 1, 0)
+    [window] = place(surface, [Outline(bx.corners(np.array([4.0, 2, 6, 4])), 1)], 0)
     corners = surface.wall.to_world(surface.corners.reshape(-1, 3))
     local = (corners - window.centre) @ window.axes.T
     assert len(window.outline) == 4
@@ -159,9 +159,8 @@ def test_each_crop_shows_the_wall_under_its_corners(patterned, tmp_path, share):
     rng = np.random.default_rng(0)
     [surface] = surfaces(patterned)
     boxes = bx.around(rng.uniform((3, 2.5), (7, 3.5), (150, 2)), rng.uniform(0.5, 4.5, (150, 2)))
-    windows, paths = write_crops(
-        [(surface, place(surface, bx.corners(box), "window", 1, 0)) for box in boxes], tmp_path, share=share
-    )
+    placed = place(surface, [Outline(corners, 1) for corners in bx.corners(boxes)], 0)
+    windows, paths = write_crops([(surface, window) for window in placed], tmp_path, share=share)
     pages = [read_picture(path) for path in paths]
     assert len(pages) == (2 if share else 150)
     for window in windows:

@@ -125,7 +125,7 @@ def train_rcnn(
     else:
         load_imagenet_trunk(trunk, run.models_folder)
     # The first layers see the most pixels and have the least to learn.
-    nn.ModuleList([trunk.conv1, trunk.bn1, trunk.layer1]).requires_grad_(False)
+    nn.ModuleList([trunk.conv1, trunk.bn1, trunk.layers[0]]).requires_grad_(False)
     run.device.place(network)
 
     groups = run.generator(3).permutation(sorted({group for group, _ in (*photos, *views)})).tolist()

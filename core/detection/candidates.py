@@ -27,11 +27,3 @@ class Candidates:
         return Candidates(
             *(np.concatenate(pair) for pair in zip(vars(self).values(), vars(other).values(), strict=True))
         )
-
-
-@dataclass(frozen=True)
-class Outline:
-    #: (n, 2) in the picture's pixels.
-    points: Floats
-    score: float
-    kind: str = "window"

@@ -6,10 +6,10 @@ import numpy as np
 
 from .. import boxes as bx
 from ..arrays import Floats, Pixels
-from .candidates import Outline
+from ..model import Outline
 from .networks import Networks
 from .overlaps import without_overlaps
-from .refining import refine
+from .refining import Refinement
 from .scale import PIXELS_PER_METRE
 from .shapes import mask_box
 
@@ -26,7 +26,8 @@ def find_at_point(picture: Pixels, density: float, spot: Floats, networks: Netwo
     proposed = networks.proposer.propose(picture).boxes
     holders = proposed[((proposed[:, :2] <= spot) & (spot <= proposed[:, 2:])).all(axis=1)]
     if len(holders):
-        boxes, shapes = refine(picture, density, holders[:1], np.zeros(1, int), networks.outliner)
+        refinement = Refinement(density, holders[:1], np.zeros(1, int))
+        boxes, shapes = refinement.corrected(*networks.outliner.from_boxes([(picture, refinement.prompts)]))
         return Outline(shapes.get(0, bx.corners(boxes[0])) + corner, 1.0)
     [mask] = networks.outliner.from_points(picture, spot[None])
     box = mask_box(mask)

@@ -1,17 +1,23 @@
 """Where and how the networks run. This is the only module that tells CUDA from the CPU."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import TypeVar
 
+import numpy as np
 import torch
 from torch import Tensor, nn
 
-from ..arrays import Pixels
+from ..arrays import Floats, Pixels
 from ..errors import EngineError
+from ..progress import Progress, silent
+from .batching import in_batches, side_by_side
 
 Network = TypeVar("Network", bound=nn.Module)
+Item = TypeVar("Item")
+#: A batch on a GPU is so many times as large as on the processor.
+GPU_BATCHES = 32
 
 
 @dataclass(frozen=True)
@@ -56,21 +62,44 @@ class Device:
     def place(self, network: Network) -> Network:
         return network.to(self.where, memory_format=torch.channels_last).eval()  # type: ignore[call-overload]
 
+    def upload(self, values: Floats) -> Tensor:
+        """It does not wait for the GPU to finish what it is doing."""
+        return torch.from_numpy(np.array(values)).to(self.where, non_blocking=True)
+
     def tensor(self, pictures: Pixels) -> Tensor:
         """(n, h, w, channels) uint8 as (n, channels, h, w) floats in 0..255."""
-        return torch.from_numpy(pictures.copy()).to(self.where).permute(0, 3, 1, 2).float()
+        return self.upload(pictures).permute(0, 3, 1, 2).float()
 
-    def batched(self, work: Callable[[slice], Tensor], count: int, cpu_batch: int) -> Tensor:
-        """Joins `work` over slices of `count` items, halving the batch whenever memory runs out."""
-        size = cpu_batch * 32 if self.is_cuda else cpu_batch
-        results: list[Tensor] = []
-        start = 0
-        while start < count:
+    def fetch(self, values: Tensor) -> Floats:
+        return values.float().cpu().numpy()
+
+    def run(
+        self,
+        work: Callable[[Sequence[Item]], Iterable[Tensor]],
+        items: Sequence[Item],
+        kinds: Sequence[Hashable],
+        costs: Sequence[float],
+        progress: Progress = silent,
+    ) -> Iterator[tuple[int, Floats]]:
+        """Each item's index and result, in any order. `work` takes a batch of one kind, and gives a tensor for each.
+
+        A cost of 1 fills a batch on the processor. A batch that does not fit in memory is halved.
+        """
+
+        def attempt(batch: list[int]) -> list[Tensor]:
             try:
-                results.append(work(slice(start, min(start + size, count))))
-                start += size
+                with self.inference():
+                    return list(work([items[index] for index in batch]))
             except torch.OutOfMemoryError:
-                size = min(size, count - start) // 2
-                if size == 0:
+                if len(batch) == 1:
                     raise
-        return torch.cat(results)
+            return attempt(batch[: len(batch) // 2]) + attempt(batch[len(batch) // 2 :])
+
+        is_cpu, done, total = self.where.type == "cpu", 0.0, sum(costs)
+        batches = in_batches(kinds, costs, 1 if is_cpu else GPU_BATCHES)
+        # A GPU is given all the work before any result is fetched, so it is waited for once.
+        results = side_by_side(attempt, batches) if is_cpu else list(map(attempt, batches))
+        for batch, tensors in zip(batches, results, strict=True):
+            yield from zip(batch, map(self.fetch, tensors), strict=True)
+            done += sum(costs[index] for index in batch)
+            progress(done / total, "")

@@ -1,9 +1,13 @@
 """Weighs the prompter's score, the facade's repetition and the verifier's verdict into one score."""
 
+from collections.abc import Sequence
+from dataclasses import dataclass
+
 import numpy as np
 from scipy.special import expit, logit
 
-from ..arrays import Bools, Floats, Ints, Pixels
+from ..arrays import Bools, Boxes, Floats, Ints, Pixels
+from ..progress import Progress, silent
 from .candidates import Candidates
 from .repetition import leaders
 from .verifier import Verifier, context_crops
@@ -44,9 +48,23 @@ def undecided(found: Candidates, support: Floats, threshold: float) -> Bools:
     return (weigh(found, support, -LOUDEST_VERDICT) < threshold) & (weigh(found, support, LOUDEST_VERDICT) >= threshold)
 
 
-def verdicts(picture: Pixels, found: Candidates, leader: Ints, wanted: Bools, verifier: Verifier) -> Floats:
-    """For the `wanted` candidates, and 0 for the others. One crop speaks for each group."""
-    asked = np.unique(leader[wanted])
-    odds = np.zeros(len(found))
-    odds[asked] = verifier.logits(context_crops(picture, found.boxes[asked]))
-    return odds[leader].clip(-LOUDEST_VERDICT, LOUDEST_VERDICT) * wanted
+@dataclass(frozen=True)
+class Question:
+    """One wall's candidates, the look-alike that stands for each, and those that need a verdict."""
+
+    picture: Pixels
+    boxes: Boxes
+    leader: Ints
+    wanted: Bools
+
+
+def verdicts(questions: Sequence[Question], verifier: Verifier, progress: Progress = silent) -> list[Floats]:
+    """For the wanted candidates, and 0 for the others. One crop speaks for each group."""
+    asked = [np.unique(question.leader[question.wanted]) for question in questions]
+    crops = [crop for q, own in zip(questions, asked, strict=True) for crop in context_crops(q.picture, q.boxes[own])]
+    logits, answers = iter(verifier.logits(crops, progress).clip(-LOUDEST_VERDICT, LOUDEST_VERDICT)), []
+    for question, own in zip(questions, asked, strict=True):
+        odds = np.zeros(len(question.boxes))
+        odds[own] = [next(logits) for _ in own]
+        answers.append(odds[question.leader] * question.wanted)
+    return answers

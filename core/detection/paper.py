@@ -10,9 +10,8 @@ from scipy.special import expit
 
 from .. import boxes as bx
 from ..arrays import Boxes, Floats, Pixels
-from ..model import Region
+from ..model import Outline, Region
 from ..stopwatch import Stopwatch
-from .candidates import Outline
 from .networks import Networks
 from .verifier import paper_crops
 

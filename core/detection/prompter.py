@@ -3,7 +3,8 @@
 import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
-from torchvision.models import resnet18
+
+from .resnet import short_resnet18
 
 STRIDE = 4
 #: Input sides are multiples of this.
@@ -43,8 +44,7 @@ class Prompter(nn.Module):
 
     def __init__(self) -> None:
         super().__init__()
-        self.trunk = resnet18()
-        del self.trunk.layer4, self.trunk.fc
+        self.trunk = short_resnet18()
         self.lateral = nn.ModuleList(nn.Conv2d(channels, WIDTH, 1) for channels in (64, 128, 256))
         self.blend = _conv(WIDTH, WIDTH, 3)
         self.head = nn.Sequential(_conv(WIDTH, WIDTH, 3), _conv(WIDTH, WIDTH, 3))
@@ -53,11 +53,7 @@ class Prompter(nn.Module):
 
     def forward(self, rgba: Tensor) -> tuple[Tensor, Tensor]:
         """Logits (n, kinds, h/4, w/4) and boxes in pixels (n, h/4, w/4, 4)."""
-        trunk = self.trunk
-        x = normalise_contrast(rgba).contiguous(memory_format=torch.channels_last)
-        fine = trunk.layer1(trunk.maxpool(trunk.relu(trunk.bn1(trunk.conv1(x)))))
-        middle = trunk.layer2(fine)
-        coarse = trunk.layer3(middle)
+        fine, middle, coarse = self.trunk.levels(normalise_contrast(rgba).contiguous(memory_format=torch.channels_last))
         x = self.blend(self.lateral[1](middle) + F.interpolate(self.lateral[2](coarse), scale_factor=2))
         x = self.head(self.lateral[0](fine) + F.interpolate(x, scale_factor=2))
         # Half precision would round a 5 m window's edge by several centimetres.

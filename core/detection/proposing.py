@@ -1,63 +1,105 @@
-"""Runs the prompter over a wall picture of any size."""
+"""Runs the prompter over wall pictures of any size."""
 
 import itertools
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 from pathlib import Path
 
+import cv2
 import numpy as np
 import torch
-from torch.nn import functional as F
-from torchvision.ops import box_iou, nms
+from scipy.spatial import KDTree
+from torch import Tensor
 
 from .. import boxes as bx
-from ..arrays import Pixels
+from ..arrays import Floats, Pixels
+from ..progress import Progress, silent
 from .candidates import Candidates
 from .device import Device
 from .overlaps import without_overlaps
 from .prompter import ALIGN, STRIDE, Prompter
-from .weights import fold_batch_norms, load_weights, read_weights
+from .weights import WithoutRandomWeights, fold_batch_norms, load_weights, read_weights
 
 TILE = 960
 #: Context around each tile. A window belongs to the tile that holds its centre, and is seen whole from there.
 HALO = 64
 LOWEST_SCORE = 0.08
+BATCH_PIXELS = 100_000
+#: Cells whose boxes overlap this well see the same window, and at the second value they agree on it.
+SAME, AGREEING = 0.35, 0.6
+
+
+@dataclass(frozen=True)
+class _Tile:
+    picture: int
+    #: The top left corner of what it owns, and of its pixels, which include the halo.
+    owned: tuple[int, int]
+    corner: tuple[int, int]
+    pixels: Pixels
+
+    @property
+    def shape(self) -> tuple[int, int]:
+        height, width = self.pixels.shape[:2]
+        return height + -height % ALIGN, width + -width % ALIGN
+
+
+def _tiles(number: int, picture: Pixels) -> Iterator[_Tile]:
+    for top, left in itertools.product(*(range(0, side, TILE) for side in picture.shape[:2])):
+        x, y = max(left - HALO, 0), max(top - HALO, 0)
+        pixels = picture[y : top + TILE + HALO, x : left + TILE + HALO]
+        if pixels[..., 3].any():
+            yield _Tile(number, (left, top), (x, y), pixels)
+
+
+def _voted(cells: Floats) -> Candidates:
+    """`cells` has a row for each: its box, its score and its kind."""
+    cells = cells[cells[:, 4] > LOWEST_SCORE / 2].astype(float)
+    boxes, scores = cells[:, :4], cells[:, 4]
+    best = cv2.dnn.NMSBoxes(np.hstack([boxes[:, :2], bx.sizes(boxes)]), scores, LOWEST_SCORE, SAME)
+    if not len(best):
+        return Candidates.none()
+    # Every cell that agrees on a window has a vote on its edges. Their middles cannot be further apart than this.
+    reach = bx.sizes(boxes[best]).max(axis=1) * (1 / AGREEING - 1) / 2
+    near = KDTree(bx.centres(boxes), balanced_tree=False).query_ball_point(bx.centres(boxes[best]), reach, p=np.inf)
+    counts, voters = np.array([len(some) for some in near]), np.concatenate(near)
+    votes = (bx.iou(boxes[best].repeat(counts, axis=0), boxes[voters]) > AGREEING) * scores[voters] ** 2
+    starts = np.cumsum(counts) - counts
+    voted = np.add.reduceat(votes[:, None] * boxes[voters], starts) / np.add.reduceat(votes, starts)[:, None]
+    return Candidates(voted, scores[best], cells[best, 5] == 1)
 
 
 class Proposer:
     def __init__(self, weights_folder: Path, device: Device) -> None:
-        network, path = Prompter(), weights_folder / "prompter.safetensors"
+        with WithoutRandomWeights():
+            network, path = Prompter(), weights_folder / "prompter.safetensors"
         load_weights(network, read_weights(path), path)
         fold_batch_norms(network)
         self._network, self._device = device.place(network), device
 
     def propose(self, picture: Pixels) -> Candidates:
         """`picture` is RGBA at the prompter's scale."""
-        found = Candidates.none()
-        for top, left in itertools.product(*(range(0, side, TILE) for side in picture.shape[:2])):
-            x, y = max(left - HALO, 0), max(top - HALO, 0)
-            tile = picture[y : top + TILE + HALO, x : left + TILE + HALO]
-            if not tile[..., 3].any():
-                continue
-            seen = self._in_tile(tile)
-            boxes = seen.boxes + np.array([x, y, x, y])
-            # Neighbouring tiles overlap by a cell, so that none of them disowns a window on their border.
-            offset = bx.centres(boxes) - (left, top)
-            owned = ((offset >= -STRIDE) & (offset < TILE + STRIDE)).all(axis=1)
-            found += Candidates(boxes, seen.scores, seen.is_door)[owned]
-        return found[without_overlaps(found.boxes, found.scores)]
+        return self.propose_on_each([picture])[0]
 
-    def _in_tile(self, tile: Pixels) -> Candidates:
-        height, width = tile.shape[:2]
-        with self._device.inference():
-            padded = F.pad(self._device.tensor(tile[None]), (0, -width % ALIGN, 0, -height % ALIGN))
-            logits, boxes = self._network(padded)
-        on_wall = F.avg_pool2d(padded[:, 3], STRIDE)[0] > 127
-        scores, kinds = logits[0].sigmoid().max(dim=0)
-        likely = on_wall & (scores > LOWEST_SCORE / 2)
-        scores, kinds, boxes = scores[likely], kinds[likely], boxes[0][likely]
-        best = nms(boxes, scores, 0.35)
-        best = best[scores[best] > LOWEST_SCORE]
-        # Every cell that agrees on a window has a vote on its edges.
-        votes = (box_iou(boxes[best], boxes) > 0.6) * scores.square()
-        voted = votes @ boxes / votes.sum(dim=1, keepdim=True)
-        table = torch.column_stack([voted, scores[best], kinds[best]]).cpu().numpy().astype(float)
-        return Candidates(table[:, :4], table[:, 4], table[:, 5] == 1)
+    def propose_on_each(self, pictures: Sequence[Pixels], progress: Progress = silent) -> list[Candidates]:
+        tiles = [tile for number, picture in enumerate(pictures) for tile in _tiles(number, picture)]
+        shapes = [tile.shape for tile in tiles]
+        tables = self._device.run(self._cells, tiles, shapes, [h * w / BATCH_PIXELS for h, w in shapes], progress)
+        seen = {index: _voted(table) for index, table in tables}
+        found = [Candidates.none() for _ in pictures]
+        for index, tile in enumerate(tiles):
+            boxes = seen[index].boxes + tile.corner * 2
+            # Neighbouring tiles overlap by a cell, so that none of them disowns a window on their border.
+            offset = bx.centres(boxes) - tile.owned
+            owned = ((offset >= -STRIDE) & (offset < TILE + STRIDE)).all(axis=1)
+            found[tile.picture] += Candidates(boxes, seen[index].scores, seen[index].is_door)[owned]
+        return [some[without_overlaps(some.boxes, some.scores)] for some in found]
+
+    def _cells(self, tiles: Sequence[_Tile]) -> Tensor:
+        padded = np.zeros((len(tiles), *tiles[0].shape, 4), np.uint8)
+        for slot, tile in zip(padded, tiles, strict=True):
+            slot[: tile.pixels.shape[0], : tile.pixels.shape[1]] = tile.pixels
+        rgba = self._device.tensor(padded)
+        logits, boxes = self._network(rgba)
+        window, door = logits.unbind(1)
+        scores = torch.maximum(window, door).sigmoid() * (torch.nn.functional.avg_pool2d(rgba[:, 3], STRIDE) > 127)
+        return torch.cat([boxes, scores[..., None], (door > window)[..., None]], dim=3).flatten(1, 2)

@@ -4,6 +4,7 @@ from collections import deque
 from collections.abc import Callable, Iterable, Sequence
 from functools import cache
 from pathlib import Path
+from threading import Lock
 from typing import Any, TypeAlias
 
 import cv2
@@ -76,9 +77,13 @@ def _published_enlarger(family: str, folder: Path, device: Device) -> Enlarger:
         loaded.setModel(family, factor)
         return loaded
 
+    # An OpenCV network holds its input, so two lanes cannot share it.
+    in_use = Lock()
+
     def enlarge(crops: Tensor, factor: int) -> Tensor:
         bgr = crops.flip(1).round().byte().permute(0, 2, 3, 1).contiguous().cpu().numpy()
-        return device.tensor(np.stack([model(factor).upsample(crop) for crop in bgr])).flip(1)
+        with in_use:
+            return device.tensor(np.stack([model(factor).upsample(crop) for crop in bgr])).flip(1)
 
     return enlarge
 
@@ -103,5 +108,7 @@ def resize_all(crops: Sequence[Pixels], resizer: Resizer) -> Tensor:
     by_shape: dict[tuple[int, ...], list[int]] = {}
     for index, crop in enumerate(crops):
         by_shape.setdefault(crop.shape, []).append(index)
-    resized = torch.cat([resizer(np.stack([crops[index] for index in same])) for same in by_shape.values()])
-    return resized[np.argsort(np.concatenate(list(by_shape.values())))]
+    resized: dict[int, Tensor] = {}
+    for same in by_shape.values():
+        resized |= zip(same, resizer(np.stack([crops[index] for index in same])), strict=True)
+    return torch.stack([resized[index] for index in range(len(crops))])

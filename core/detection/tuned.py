@@ -1,18 +1,23 @@
-"""The default preset on one rectified wall: prompt, verify, outline and regularise."""
+"""The default preset on rectified walls: prompt, verify, outline and regularise.
 
+Each network takes all the walls' inputs at once, but no wall's result depends on another wall.
+"""
+
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
 from .. import boxes as bx
 from ..arrays import Boxes, Floats, Pixels
-from ..progress import Progress, silent
+from ..model import Outline
+from ..progress import Progress, part, silent
 from ..stopwatch import Stopwatch
 from . import evidence
-from .candidates import Candidates, Outline
+from .candidates import Candidates
 from .networks import Networks
 from .overlaps import without_overlaps
-from .refining import refine
+from .refining import Refinement
 from .repetition import Neighbours, agreed, describe
 from .shapes import refitted
 
@@ -32,51 +37,75 @@ ALL_STAGES = Stages()
 DETAIL_FROM = 5.0
 
 
-def find_on_wall(
-    picture: Pixels,
-    density: float,
+class _Wall:
+    """One wall's candidates on their way through the stages."""
+
+    def __init__(self, picture: Pixels, density: float, found: Candidates, threshold: float, stages: Stages) -> None:
+        self.picture, self.density, self.found = picture, density, found
+        self.has_detail = density >= DETAIL_FROM
+        self.looks = describe(picture, found.boxes)
+        self.support = np.full(len(found), evidence.USUAL_SUPPORT)
+        if stages.repetition:
+            self.support = Neighbours.of(found.boxes, self.looks).support(found.scores)
+        self.leader = evidence.group(found, self.looks, self.support) if self.has_detail else np.arange(len(found))
+        self.undecided = evidence.undecided(found, self.support, threshold) & (self.has_detail and stages.verifier)
+        self.kept = np.zeros(0, int)
+        self.shapes: dict[int, Floats] = {}
+
+    def weigh(self, verdicts: Floats, threshold: float) -> None:
+        scores = evidence.weigh(self.found, self.support, verdicts)
+        self.found = Candidates(self.found.boxes.copy(), scores, self.found.is_door)
+        self.kept = np.flatnonzero(scores >= threshold)
+
+    def correct(self, boxes: Boxes, shapes: dict[int, Floats]) -> None:
+        self.found.boxes[self.kept] = boxes
+        self.shapes = {int(self.kept[index]): shape for index, shape in shapes.items()}
+
+    def outlines(self, *, regularise: bool) -> list[Outline]:
+        found, kept = self.found, self.kept
+        if len(kept) and regularise:
+            boxes = found.boxes[kept]
+            found.boxes[kept] = agreed(boxes, Neighbours.of(boxes, self.looks[kept]), found.scores[kept])
+        points = list(bx.corners(found.boxes))
+        for index, shape in self.shapes.items():
+            points[index] = refitted(shape, bx.bounds(shape), found.boxes[index])
+        return [
+            Outline(points[index], found.scores[index], "door" if found.is_door[index] else "window")
+            for index in without_overlaps(found.boxes, found.scores).tolist()
+        ]
+
+
+def find_on_walls(
+    pictures: Sequence[Pixels],
+    densities: Sequence[float],
     threshold: float,
     networks: Networks,
     stopwatch: Stopwatch,
     progress: Progress = silent,
     stages: Stages = ALL_STAGES,
-) -> list[Outline]:
-    """`picture` is RGBA at the prompter's scale, made from a texture of `density` texels a metre.
+) -> list[list[Outline]]:
+    """Each picture is RGBA at the prompter's scale, made from a texture of so many texels a metre.
 
     Candidates under the threshold are among the result, as the prompter drew them.
     """
     with stopwatch.stage("prompter"):
-        found = networks.proposer.propose(picture)
-    if not len(found):
-        return []
-    progress(0.3, "")
-    has_detail = density >= DETAIL_FROM
+        proposed = networks.proposer.propose_on_each(pictures, part(progress, 0, 0.35, "Searching the walls"))
     with stopwatch.stage("repetition"):
-        looks = describe(picture, found.boxes)
-        support = np.full(len(found), evidence.USUAL_SUPPORT)
-        if stages.repetition:
-            support = Neighbours.of(found.boxes, looks).support(found.scores)
-        leader = evidence.group(found, looks, support) if has_detail else np.arange(len(found))
+        given = enumerate(zip(pictures, densities, proposed, strict=True))
+        walls = {
+            n: _Wall(picture, density, found, threshold, stages) for n, (picture, density, found) in given if found
+        }
     with stopwatch.stage("verifier"):
-        asked = evidence.undecided(found, support, threshold) & (has_detail and stages.verifier)
-        verdicts = evidence.verdicts(picture, found, leader, asked, networks.verifier)
-    progress(0.6, "")
-    found = Candidates(found.boxes.copy(), evidence.weigh(found, support, verdicts), found.is_door)
-    kept = np.flatnonzero(found.scores >= threshold)
-    boxes, shapes = found.boxes[kept], dict[int, Floats]()
-    if len(kept) and has_detail and stages.sam2:
-        with stopwatch.stage("sam2"):
-            boxes, shapes = refine(picture, density, boxes, leader[kept], networks.outliner)
+        questions = [evidence.Question(w.picture, w.found.boxes, w.leader, w.undecided) for w in walls.values()]
+        answers = evidence.verdicts(questions, networks.verifier, part(progress, 0.35, 0.6, "Verifying windows"))
+        for wall, verdicts in zip(walls.values(), answers, strict=True):
+            wall.weigh(verdicts, threshold)
+    with stopwatch.stage("sam2"):
+        detailed = [wall for wall in walls.values() if len(wall.kept) and wall.has_detail and stages.sam2]
+        plans = [Refinement(wall.density, wall.found.boxes[wall.kept], wall.leader[wall.kept]) for wall in detailed]
+        prompts = [(wall.picture, plan.prompts) for wall, plan in zip(detailed, plans, strict=True)]
+        masks = networks.outliner.from_boxes(prompts, part(progress, 0.6, 1, "Outlining windows"))
+        for wall, plan, own in zip(detailed, plans, masks, strict=True):
+            wall.correct(*plan.corrected(own))
     with stopwatch.stage("regularising"):
-        if len(kept) and stages.regularising:
-            boxes = agreed(boxes, Neighbours.of(boxes, looks[kept]), found.scores[kept])
-        found.boxes[kept] = boxes
-        shapes = {int(kept[index]): shape for index, shape in shapes.items()}
-        return [
-            Outline(_points(found.boxes[i], shapes.get(i)), found.scores[i], "door" if found.is_door[i] else "window")
-            for i in without_overlaps(found.boxes, found.scores).tolist()
-        ]
-
-
-def _points(box: Boxes, shape: Floats | None) -> Floats:
-    return bx.corners(box) if shape is None else refitted(shape, bx.bounds(shape), box)
+        return [walls[n].outlines(regularise=stages.regularising) if n in walls else [] for n in range(len(pictures))]

@@ -6,14 +6,15 @@ from pathlib import Path
 import numpy as np
 import torch
 from torch import Tensor, nn
-from torchvision.models import ResNet, resnet50
 
 from .. import boxes as bx
 from ..arrays import Boxes, Floats, Pixels
 from ..engine.catalogue import RESNET50
 from ..geometry.rectify import without_holes
+from ..progress import Progress, silent
 from ..settings import Folders
 from .device import Device
+from .resnet import ResNet, resnet50
 from .srim import Resizer, resize_all
 from .weights import WithoutRandomWeights, fold_batch_norms, load_weights, read_weights
 
@@ -21,11 +22,13 @@ from .weights import WithoutRandomWeights, fold_batch_norms, load_weights, read_
 MARGIN = 0.45
 #: The window paper's fixed margin, in pixels.
 PAPER_MARGIN = 7
+BATCH = 4
+_IMAGENET = torch.tensor([[123.675, 116.28, 103.53], [58.395, 57.12, 57.375]])[..., None, None]
 
 
 def imagenet_normalised(rgb: Tensor) -> Tensor:
     """(n, 3, h, w) in 0..255, as networks trained on ImageNet (and SAM2) expect it."""
-    mean, spread = rgb.new_tensor([[123.675, 116.28, 103.53], [58.395, 57.12, 57.375]])[..., None, None]
+    mean, spread = _IMAGENET.to(rgb.device, non_blocking=True)
     return (rgb - mean) / spread
 
 
@@ -59,10 +62,10 @@ class VerifierNetwork(nn.Module):
 
     def __init__(self, models_folder: Path) -> None:
         super().__init__()
-        net = imagenet_resnet50(models_folder)
-        stem = net.conv1, net.bn1, net.relu, net.maxpool
-        self.published = nn.Sequential(*stem, net.layer1, net.layer2, net.layer3, net.layer4[:-1])
-        self.tuned = nn.Sequential(net.layer4[-1], net.avgpool, nn.Flatten(), nn.Linear(2048, 1), nn.Flatten(0))
+        self.published = imagenet_resnet50(models_folder)
+        del self.published.fc
+        last_block = self.published.layers[-1].pop(-1)
+        self.tuned = nn.Sequential(last_block, nn.AdaptiveAvgPool2d(1), nn.Flatten(), nn.Linear(2048, 1), nn.Flatten(0))
 
     def folded(self) -> "VerifierNetwork":
         """Faster, but its published part can no longer be trained."""
@@ -70,7 +73,7 @@ class VerifierNetwork(nn.Module):
         return self
 
     def features(self, rgb: Tensor) -> Tensor:
-        return self.published(imagenet_normalised(rgb).contiguous(memory_format=torch.channels_last))
+        return self.published.levels(imagenet_normalised(rgb).contiguous(memory_format=torch.channels_last))[-1]
 
     def forward(self, rgb: Tensor) -> Tensor:
         """One logit for each of (n, 3, 224, 224) crops in 0..255."""
@@ -83,11 +86,11 @@ class Verifier:
         load_weights(network.tuned, read_weights(path), path)
         self._network, self._device, self._resizer = device.place(network), device, resizer
 
-    def logits(self, crops: Sequence[Pixels]) -> Floats:
-        if not crops:
-            return np.zeros(0)
-        with self._device.inference():
-            logits = self._device.batched(
-                lambda part: self._network(resize_all(crops[part], self._resizer)), len(crops), 8
-            )
-        return logits.float().cpu().numpy().astype(float)
+    def logits(self, crops: Sequence[Pixels], progress: Progress = silent) -> Floats:
+        def work(some: Sequence[Pixels]) -> Tensor:
+            return self._network(resize_all(some, self._resizer))
+
+        logits = np.zeros(len(crops))
+        for index, logit in self._device.run(work, crops, [0] * len(crops), [1 / BATCH] * len(crops), progress):
+            logits[index] = logit
+        return logits

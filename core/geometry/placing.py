@@ -1,13 +1,14 @@
 """Turns an outline drawn on a wall into a window in space."""
 
 from collections.abc import Sequence
+from functools import cache
 
 import numpy as np
 import shapely
 
 from .. import boxes as bx
-from ..arrays import Boxes, Floats, Ints
-from ..model import Window
+from ..arrays import Bools, Floats, Ints
+from ..model import Outline, Window
 from ..outlines import axes_facing
 from .facets import is_steep
 from .surface import Surface, apply_maps
@@ -20,40 +21,52 @@ FLAT_WITHIN = 0.004
 CRACK = 0.002
 
 
-def place(
-    surface: Surface, outline: Floats, kind: str, score: float, wall_number: int, *, trim: bool = True
-) -> Window | None:
-    """Lays an (n, 2) outline on the surface under it, trimmed to the wall's edges; None if too little is left."""
-    box = bx.bounds(outline)
-    rows = surface.near(box)
-    if len(rows) and len(outline) == 4 and _is_plain(surface, rows, outline, box):
-        main = rows[surface.weights(rows, bx.centres(box)).min(axis=1).argmax()]
-        flat, to_depth = bx.corners(box), surface.to_depth[main]
-    elif fitted := _fitted(surface, rows, outline, trim):
-        flat, to_depth, main = fitted
-    else:
-        return None
-    if len(flat) < 3 or np.ptp(flat, axis=0).min() < SHORTEST_SIDE:
-        return None
-    normal = np.append(-to_depth[:2, 0], 1) @ surface.wall.axes
-    normal /= np.linalg.norm(normal)
-    if not is_steep(normal):
-        return None
-    world = surface.wall.to_world(np.column_stack([flat, apply_maps(to_depth, flat)]))
-    texture, building = int(surface.texture_of[main]), surface.building.name
-    return Window(kind, float(score), wall_number, world, axes_facing(normal), texture, building)
+def place(surface: Surface, outlines: Sequence[Outline], wall_number: int, *, trim: bool = True) -> list[Window | None]:
+    """Lays outlines in metres on the surface under them, trimmed to the wall's edges; None where too little is left."""
+    if not outlines:
+        return []
+    is_plain, rows, rectangles = _plain(surface, outlines)
+    wall, windows = surface.wall, list[Window | None]()
+    laid = wall.to_world(np.dstack([rectangles, apply_maps(surface.to_depth[rows][:, None], rectangles)]))
+
+    @cache
+    def axes_of(slope_x: float, slope_y: float) -> Floats | None:
+        normal = np.array([-slope_x, -slope_y, 1]) @ wall.axes
+        normal /= np.linalg.norm(normal)
+        return axes_facing(normal) if is_steep(normal) else None
+
+    for outline, plain, row, world in zip(outlines, is_plain.tolist(), rows.tolist(), laid, strict=True):
+        axes = None
+        if plain:
+            axes = axes_of(*surface.to_depth[row, :2, 0].tolist())
+        elif fitted := _fitted(surface, outline.points, trim):
+            flat, to_depth, row = fitted
+            world = wall.to_world(np.column_stack([flat, apply_maps(to_depth, flat)]))
+            axes = axes_of(*to_depth[:2, 0].tolist()) if np.ptp(flat, axis=0).min() >= SHORTEST_SIDE else None
+        source = int(surface.texture_of[row]), surface.building.name
+        windows.append(
+            None if axes is None else Window(outline.kind, float(outline.score), wall_number, world, axes, *source)
+        )
+    return windows
 
 
-def _is_plain(surface: Surface, rows: Ints, outline: Floats, box: Boxes) -> bool:
-    """Whether it is an upright rectangle well inside one flat face, as most are. They need no clipping."""
-    depths = apply_maps(surface.to_depth[rows][:, None], outline)
-    is_rectangle = (abs(outline[:, None] - bx.corners(box)).sum(axis=2).min(axis=0) < 1e-9).all()
-    return bool(is_rectangle and np.ptp(depths, axis=0).max() < FLAT_WITHIN and surface.holds(box))
+def _plain(surface: Surface, outlines: Sequence[Outline]) -> tuple[Bools, Ints, Floats]:
+    """Whether each is an upright rectangle well inside one flat face, as most are; its triangle; and its corners."""
+    points = np.array([outline.points if len(outline.points) == 4 else np.zeros((4, 2)) for outline in outlines])
+    boxes = bx.bounds(points)
+    rectangles, rows = bx.corners(boxes), surface.row_at(bx.centres(boxes))
+    is_plain = (abs(points[:, :, None] - rectangles[:, None]).sum(axis=3).min(axis=1) < 1e-9).all(axis=1)
+    is_plain &= (bx.sizes(boxes).min(axis=1) >= SHORTEST_SIDE) & (rows >= 0) & surface.holds(boxes)
+    own, near = surface.near_each(boxes[is_plain])
+    own = np.flatnonzero(is_plain)[own]
+    steps = apply_maps((surface.to_depth[near] - surface.to_depth[rows[own]])[:, None], rectangles[own])
+    is_plain[own[abs(steps).max(axis=(1, 2)) >= FLAT_WITHIN]] = False
+    return is_plain, rows, rectangles
 
 
-def _fitted(surface: Surface, rows: Ints, outline: Floats, trim: bool) -> tuple[Floats, Floats, int] | None:
-    """The outline as it fits on the triangles `rows`, the plane that it rests in, and the triangle under most of it."""
-    shape = shapely.Polygon(outline)
+def _fitted(surface: Surface, outline: Floats, trim: bool) -> tuple[Floats, Floats, int] | None:
+    """The outline as it fits on the wall, the plane that it rests in, and the triangle under most of it."""
+    shape, rows = shapely.Polygon(outline), surface.near(bx.bounds(outline))
     if not shape.is_valid:
         shape = shape.convex_hull
     pieces = shapely.intersection(surface.shapes[rows], shape)
@@ -95,12 +108,10 @@ def from_bottom_left(shape: shapely.Polygon) -> Floats:
 
 def in_reading_order(windows: Sequence[Window], axes: Floats) -> list[Window]:
     """One wall's windows by row from the top, and from left to right within a row."""
-    rows: list[list[Window]] = []
-    floor = np.inf
-    for window in sorted(windows, key=lambda window: -window.centre @ axes[1]):
-        level = window.centre @ axes[1]
-        if level < floor:
-            rows.append([])
-            floor = level - window.height / 2
-        rows[-1].append(window)
-    return [window for row in rows for window in sorted(row, key=lambda window: window.centre @ axes[0])]
+    across, levels = (np.reshape([window.centre for window in windows], (-1, 3)) @ axes[:2].T).T.tolist()
+    rows, floor = dict[int, float](), np.inf
+    for index in sorted(range(len(windows)), key=lambda index: -levels[index]):
+        if levels[index] < floor:
+            floor = levels[index] - windows[index].height / 2
+        rows[index] = floor
+    return [windows[index] for index in sorted(rows, key=lambda index: (-rows[index], across[index]))]

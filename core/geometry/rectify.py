@@ -61,9 +61,11 @@ def _fill_block(surface: Surface, block: Pixels, corner: Floats, pixel: Floats) 
 
 def without_holes(rgba: Pixels) -> Pixels:
     """RGB in which every pixel off the wall repeats the nearest one on it."""
-    off_wall = (rgba[..., 3:] == 0).any(axis=-1)
-    if not off_wall.any() or off_wall.all():
-        return np.ascontiguousarray(rgba[..., :3])
+    if rgba.shape[2] == 3:
+        return np.ascontiguousarray(rgba)
+    off_wall = rgba[..., 3] == 0
+    if np.count_nonzero(off_wall) in (0, off_wall.size):
+        return cv2.cvtColor(rgba, cv2.COLOR_RGBA2RGB)
     _, nearest = cv2.distanceTransformWithLabels(
         off_wall.view(np.uint8), cv2.DIST_L1, 3, labelType=cv2.DIST_LABEL_PIXEL
     )

@@ -5,7 +5,7 @@ from functools import cached_property
 import numpy as np
 import shapely
 
-from ..arrays import Boxes, Floats, Ints
+from ..arrays import Bools, Boxes, Floats, Ints
 from ..model import Building, Wall
 from .textures import TextureStore
 
@@ -70,16 +70,12 @@ class Surface:
         shapely.prepare(united)
         return united
 
-    def holds(self, box: Boxes) -> bool:
-        return bool(shapely.contains(self.shape, shapely.box(*box)))
+    def holds(self, boxes: Boxes) -> Bools:
+        return shapely.contains(self.shape, shapely.box(*boxes.T))
 
-    def weights(self, rows: Ints, point: Floats) -> Floats:
-        """(n, 3): the point's barycentric weights in each of the triangles."""
-        return apply_maps(self._to_weights[rows], point)
-
-    @cached_property
-    def _to_weights(self) -> Floats:
-        return affine_maps(self.flat, np.broadcast_to(np.eye(3), (len(self.flat), 3, 3)))
+    def near_each(self, boxes: Boxes) -> Ints:
+        """(2, n): pairs of a box and a row whose bounds meet it."""
+        return self._index.query(shapely.box(*boxes.T))
 
     def near(self, box: Boxes) -> Ints:
         """The rows whose bounds meet `box`, from the back to the front."""

@@ -7,7 +7,6 @@ import cv2
 import numpy as np
 import torch
 from torch import Tensor, nn
-from torchvision.models import resnet18
 from torchvision.models.detection import FasterRCNN
 from torchvision.models.detection.anchor_utils import AnchorGenerator
 from torchvision.models.detection.faster_rcnn import FastRCNNPredictor, TwoMLPHead
@@ -16,6 +15,7 @@ from torchvision.ops import Conv2dNormActivation, FeaturePyramidNetwork, MultiSc
 from .. import boxes as bx
 from ..arrays import Boxes, Floats, Pixels
 from ..detection.device import Device
+from ..detection.resnet import short_resnet18
 from ..detection.weights import load_weights, read_weights
 
 FILE = "facades.safetensors"
@@ -35,8 +35,7 @@ class _Backbone(nn.Module):
 
     def __init__(self) -> None:
         super().__init__()
-        self.trunk = resnet18()
-        del self.trunk.layer4, self.trunk.fc
+        self.trunk = short_resnet18()
         self.coarse = nn.ModuleList(
             nn.Sequential(Conv2dNormActivation(inputs, 128, stride=2), Conv2dNormActivation(128, 128))
             for inputs in (256, 128)
@@ -44,12 +43,10 @@ class _Backbone(nn.Module):
         self.pyramid = FeaturePyramidNetwork([128, 256, 128, 128], WIDTH)
 
     def forward(self, x: Tensor) -> dict[str, Tensor]:
-        trunk, levels = self.trunk, {}
-        x = x.contiguous(memory_format=torch.channels_last)
-        x = trunk.layer1(trunk.maxpool(trunk.relu(trunk.bn1(trunk.conv1(x)))))
-        for name, stage in zip(LEVELS, (trunk.layer2, trunk.layer3, *self.coarse), strict=True):
-            x = levels[name] = stage(x)
-        return self.pyramid(levels)
+        _, *levels = self.trunk.levels(x.contiguous(memory_format=torch.channels_last))
+        for stage in self.coarse:
+            levels.append(stage(levels[-1]))
+        return self.pyramid(dict(zip(LEVELS, levels, strict=True)))
 
 
 def faster_rcnn() -> FasterRCNN:

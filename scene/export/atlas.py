@@ -58,7 +58,9 @@ def repack(meshes: Mapping[str, Any], copies: Copies, textures: Textures, *, sha
     for crops in _crops(meshes).values():
         for material in {crop.mesh.materials[0] for crop in crops}:
             copies.name_of(material)
-        for layout in shelves([crop.size for crop in crops]) if share else ({n: (0, 0)} for n in range(len(crops))):
+        for layout in (
+            shelves(np.array([crop.size for crop in crops])) if share else ({n: (0, 0)} for n in range(len(crops)))
+        ):
             extent = np.max([crops[number].size + corner for number, corner in layout.items()], axis=0)
             # Unity would resample a page whose sides are not powers of two, and smear its gutters.
             extent = 2 ** np.ceil(np.log2(extent)).astype(int) if share else extent
