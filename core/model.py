@@ -98,18 +98,23 @@ class Window:
         return (self.outline - self.centre) @ self.axes[:2].T
 
     @cached_property
+    def _bounds(self) -> tuple[list[float], list[float]]:
+        """Its middle and its extent along its axes, from its first corner. NumPy is slower on so few numbers."""
+        local = (self.axes @ (self.outline - self.outline[0]).T).tolist()
+        return [(min(row) + max(row)) / 2 for row in local], [max(row) - min(row) for row in local]
+
+    @cached_property
     def centre(self) -> Floats:
         """The middle of its bounding rectangle."""
-        local = (self.outline - self.outline[0]) @ self.axes.T
-        return self.outline[0] + (local.min(axis=0) + local.max(axis=0)) / 2 @ self.axes
+        return self.outline[0] + self._bounds[0] @ self.axes
 
     @property
     def width(self) -> float:
-        return float(np.ptp(self.outline @ self.axes[0]))
+        return self._bounds[1][0]
 
     @property
     def height(self) -> float:
-        return float(np.ptp(self.outline @ self.axes[1]))
+        return self._bounds[1][1]
 
 
 @dataclass(frozen=True)

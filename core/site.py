@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from functools import partial
 
@@ -31,16 +32,18 @@ class Site:
 
     def __init__(self, buildings: Sequence[Building], around: Sequence[Building] = ()) -> None:
         self.buildings, self.store = buildings, TextureStore()
-        self.occluders = Occluders([*(b for b in buildings if b.textures), *around] or buildings)
         self.warnings: list[str] = []
-        #: A tile's buildings, or else the building itself.
-        self.parts = {building: split_tile(building) for building in buildings}
+        # The decoders leave Python free for the geometry.
+        with ThreadPoolExecutor(1) as decoder:
+            broken_of = decoder.map(self._broken_textures, buildings)
+            self.occluders = Occluders([*(b for b in buildings if b.textures), *around] or buildings)
+            #: A tile's buildings, or else the building itself.
+            self.parts = {building: split_tile(building) for building in buildings}
         #: Each part's textured walls in the open; a wall's number is its place in this list.
         self.surfaces: dict[Building, list[Surface]] = {}
         self._is_textured: dict[Building, Bools] = {}
-        for building, parts in self.parts.items():
-            broken = self._broken_textures(building)
-            for part in parts:
+        for building, broken in zip(buildings, broken_of, strict=True):
+            for part in self.parts[building]:
                 self._is_textured[part] = ~np.isin(part.texture_of, [-1, *broken])
                 walls = find_walls(part, self.occluders, self._is_textured[part])
                 self.surfaces[part] = [Surface(part, wall, self.store) for wall in walls]

@@ -16,7 +16,7 @@ from .ledger import EDITS, Entry, Ledger, Spare, read_ledger, write_ledger
 from .placement import store_pose
 from .reading import Reading
 from .shading import belongings, remove_unused
-from .windows import REJECTED, Seating, carried, collection_of, free_names, label, new_window, windows_by_building
+from .windows import REJECTED, Seating, carried, collection_of, free_names, label, windows_by_building
 from .workshop import Workshop, entry_for
 
 
@@ -26,8 +26,8 @@ class _Part:
 
     window: Window
     id: str
-    mesh: Any
-    place: Matrix
+    material: Any
+    seating: Seating
     #: A new object that is in no collection yet, or one from an earlier run.
     obj: Any
     #: None for an object from an earlier run, which stays as it is until the last step.
@@ -45,12 +45,9 @@ def build(
     existing, plans = windows_by_building(with_rejected=True), {}
     for number, reading in enumerate(readings):
         if (building := objects.get(reading.session_uid)) and reading.building.textures:
-            found = findings.windows[number]
-            plans[number] = (
-                building,
-                rerun.plan(building, existing[building], found, reading.to_metres, add_only=add_only),
-            )
-            yield start, "Making windows", False
+            old_and_new = existing[building], findings.windows[number]
+            plan = yield from rerun.plan(building, *old_and_new, reading.to_metres, start, add_only=add_only)
+            plans[number] = building, plan
     obsolete = [obj for _, plan in plans.values() for obj in plan.obsolete]
     taken = set(bpy.data.objects.keys())
     names = {kind: free_names(kind, taken) for kind in ("window", "door")}
@@ -62,16 +59,15 @@ def build(
             reading, seating = readings[number], Seating(readings[number].to_metres)
             for window, window_id, earlier in plan.wanted:
                 name = earlier.name if earlier else next(names[window.kind])
-                mesh, place = workshop.mesh(reading, seating, window, name, offset)
-                part = _Part(window, window_id, mesh, place, earlier or new_window(name, mesh, building), None)
+                material = workshop.material(reading, window, name)
+                part = _Part(window, window_id, material, seating, earlier or workshop.new_window(name, building), None)
                 if not earlier:
-                    workshop.made.append(part.obj)
                     part = replace(part, entry=_finish(part, reading, offset, workshop))
                 parts[number].append(part)
                 yield start + next(done) / total * (1 - start), "Making windows", False
 
         outgoing = obsolete + [part.obj for some in parts.values() for part in some if not part.entry]
-        replaced = [block for obj in outgoing for block in belongings(obj.data)]
+        replaced = belongings(obj.data for obj in outgoing)
         bpy.data.batch_remove(obsolete)
         for number, (building, plan) in plans.items():
             reading, collection = readings[number], collection_of(building)
@@ -101,9 +97,17 @@ def _spare(window: Window, reading: Reading) -> Spare:
 
 def _finish(part: _Part, reading: Reading, offset: float, workshop: Workshop) -> Entry:
     obj = part.obj
-    if obj.data != part.mesh:
-        obj.data, obj.matrix_parent_inverse = part.mesh, Matrix()
-    obj.matrix_basis = part.place
+    if obj.data.users > 1:
+        obj.data = bpy.data.meshes.new(obj.name)
+    # An earlier run's mesh is filled anew: deleting one makes Blender go over every object.
+    elif obj.data.vertices:
+        obj.data.clear_geometry()
+    obj.matrix_parent_inverse = Matrix()
+    part.seating.shape(obj, part.window, offset)
+    if obj.data.materials:
+        obj.data.materials[0] = part.material
+    else:
+        obj.data.materials.append(part.material)
     if obj.pop(REJECTED, None):
         obj.hide_viewport = obj.hide_render = False
     label(obj, part.window, part.id, offset, reading.building.name)

@@ -34,7 +34,6 @@ from .windows import (
     free_names,
     has_given_name,
     label,
-    new_window,
     outline_in_building,
 )
 from .workshop import Workshop, entry_for
@@ -112,9 +111,9 @@ class Editor:
                         replace(window, kind=kind, score=score, wall=window.wall if wall is None else wall),
                         next(names[kind]),
                     )
-                    mesh, place = workshop.mesh(self.reading, seating, window, name, self.settings.offset)
-                    obj = new_window(name, mesh, self.building)
-                    obj.matrix_basis = place
+                    obj = workshop.new_window(name, self.building)
+                    seating.shape(obj, window, self.settings.offset)
+                    obj.data.materials.append(workshop.material(self.reading, window, name))
                     label(
                         obj,
                         window,
@@ -138,7 +137,7 @@ class Editor:
         with self._laid(list(targets.values()), trim=False) as (windows, workshop):
             for obj, window in zip(targets, windows, strict=True):
                 if window:
-                    replaced += belongings(obj.data)
+                    replaced += belongings([obj.data])
                     self._fit(obj, window, seating, workshop)
                     fitted.append(obj)
             self._record(fitted, workshop.looks)
@@ -226,6 +225,6 @@ class Editor:
 
 def remove(windows: Sequence[Any]) -> None:
     """With the data that only they use. Their ledger entries stay, so that a new run does not bring them back."""
-    data = [block for obj in windows for block in belongings(obj.data)]
+    data = belongings(obj.data for obj in windows)
     bpy.data.batch_remove(windows)
     remove_unused(data)

@@ -51,7 +51,9 @@ def enrich(
     reading_seconds = time.perf_counter() - start
     with engine.job([reading.building for reading in readings], settings) as job:
         answer = yield from job.run("find", *FINDING, regions=[asdict(region) for region in regions])
-        findings, start = findings_from_json(answer), time.perf_counter()
+        start = time.perf_counter()
+        yield FINDING[1], "Making windows", False
+        findings = findings_from_json(answer)
         # Objects made in Edit Mode would fall outside its undo history.
         if bpy.context.mode != "OBJECT":
             bpy.ops.object.mode_set(mode="OBJECT")

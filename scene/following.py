@@ -105,7 +105,7 @@ def _after_load(*_: object) -> None:
 @persistent  # type: ignore[untyped-decorator]
 def _before_save(*_: object) -> None:
     """Blender drops a deleted window's mesh on saving, but would still write the material and the image it held."""
-    unused = (belongings(mesh) for mesh in bpy.data.meshes if not mesh.users)
+    unused = (belongings([mesh]) for mesh in bpy.data.meshes if not mesh.users)
     remove_unused([block for blocks in unused if any(map(is_crop, blocks)) for block in blocks])
 
 

@@ -36,24 +36,36 @@ def tiles_of(uvs: Floats) -> tuple[Floats, Floats]:
     return (FIRST_TILE + corner[:, 0] @ (1, 10)).astype(int), corner
 
 
+def _own_file(image: Any, tile: int) -> Path | None:
+    """None where Blender must decode it. The file may be missing."""
+    is_tiled = image.source == "TILED"
+    if not (is_tiled or (image.source == "FILE" and not image.is_dirty)):
+        return None
+    if packed := next((file for file in image.packed_files if not is_tiled or file.tile_number == tile), None):
+        data = packed.packed_file.data
+        if not (suffix := _SIGNATURES.get(data[:2])):
+            return None
+        if not (path := shelf() / f"{len(data)}-{zlib.crc32(data)}{suffix}").exists():
+            write_bytes(path, data)
+        return path
+    path = image_path(image, tile)
+    is_plain = (
+        is_tiled or path.suffix.lower() in _PLAIN_SUFFIXES or (path.suffix.lower() in _TIFF and not image.is_float)
+    )
+    return path if is_plain or not path.is_file() else None
+
+
 def image_file(image: Any, tile: int = FIRST_TILE) -> Path | None:
     """A file with what Blender shows. None if the image is missing."""
-    is_tiled = image.source == "TILED"
-    if is_tiled or (image.source == "FILE" and not image.is_dirty):
-        if packed := next((file for file in image.packed_files if not is_tiled or file.tile_number == tile), None):
-            data = packed.packed_file.data
-            if suffix := _SIGNATURES.get(data[:2]):
-                path = shelf() / f"{len(data)}-{zlib.crc32(data)}{suffix}"
-                if not path.exists():
-                    write_bytes(path, data)
-                return path
-        elif not (path := image_path(image, tile)).is_file():
-            return None
-        elif (
-            is_tiled or path.suffix.lower() in _PLAIN_SUFFIXES or (path.suffix.lower() in _TIFF and not image.is_float)
-        ):
-            return path
+    if path := _own_file(image, tile):
+        return path if path.is_file() else None
     return _pixel_file(image) if tile == FIRST_TILE else None
+
+
+def keeps_its_colour_space(image: Any) -> bool:
+    """Whether `image_file` holds the image's own values. It avoids `is_float`, which decodes the whole image."""
+    space = image.colorspace_settings
+    return bool(space.name == "sRGB" or space.is_data or _own_file(image, FIRST_TILE) or not image.is_float)
 
 
 def pixels_of(image: Any) -> Floats:

@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Any
 
 import bpy
@@ -11,6 +10,7 @@ from mathutils.kdtree import KDTree
 
 from ..core.arrays import Bools, Floats, Ints
 from ..core.outlines import axes_facing, normal_of, transformed
+from ..core.rings import Rings
 from .placement import to_metres
 from .reading import column
 from .windows import CONFIRMED, REJECTED, is_window, outline_in_building
@@ -40,29 +40,22 @@ class Table:
         flags = np.array([(r.is_door, r.is_confirmed, not r.is_rejected) for r in records], bool).reshape(-1, 3)
         self.is_door, self.is_confirmed, self.is_shown = flags.T
         self.is_doubtful: Bools = self.is_shown & ~self.is_confirmed & (self.scores < SURE)
-        #: All outlines end to end, in the building's own coordinates; each point's window, and the point after it.
-        self.points = np.concatenate([np.zeros((0, 3)), *(record.outline for record in records)])
-        counts = np.array([len(record.outline) for record in records], int)
-        self._starts, self.owner = np.cumsum(counts) - counts, np.repeat(np.arange(len(counts)), counts)
-        self.following = np.arange(len(self.points)) + 1
-        self.following[self._starts + counts - 1] = self._starts
-
-    @cached_property
-    def _own_areas(self) -> Floats:
-        """Each window's normal, as long as its area."""
-        around = self.points - self.points[self._starts][self.owner]
-        return np.add.reduceat(np.cross(around, around[self.following]), self._starts) / 2
+        #: In the building's own coordinates.
+        self.rings = Rings([record.outline for record in records])
 
     def areas(self) -> Floats:
         """Square metres."""
         linear = to_metres(self.building)[:3, :3]
-        return np.linalg.norm(self._own_areas @ np.linalg.pinv(linear), axis=1) * abs(np.linalg.det(linear))
+        return np.linalg.norm(self.rings.area_normals @ np.linalg.pinv(linear), axis=1) * abs(np.linalg.det(linear))
 
     def frames(self) -> tuple[Floats, Floats, Floats]:
         """In metres: each window's middle, its normal, and its width and height."""
         matrix = to_metres(self.building)
-        points, normals = transformed(matrix, self.points), self._own_areas @ np.linalg.pinv(matrix[:3, :3])
-        low, high = (bound.reduceat(points, self._starts) for bound in (np.minimum, np.maximum))
+        points, normals = (
+            transformed(matrix, self.rings.points),
+            self.rings.area_normals @ np.linalg.pinv(matrix[:3, :3]),
+        )
+        low, high = self.rings.bounds(points)
         sizes = np.column_stack([np.hypot(*(high - low)[:, :2].T), (high - low)[:, 2]])
         return (low + high) / 2, normals / (np.linalg.norm(normals, axis=1, keepdims=True) + 1e-30), sizes
 
@@ -71,9 +64,8 @@ class Table:
         if not (among.any() and len(outlines)):
             return np.full(len(outlines), -1)
         middles, normals, sizes = self.frames()
-        low, high = (
-            np.array([bound(outline, axis=0) for outline in outlines]) for bound in (np.ndarray.min, np.ndarray.max)
-        )
+        rings = Rings(outlines)
+        low, high = rings.bounds(rings.points)
         own_middles, own_sizes = (
             (low + high) / 2,
             np.column_stack([np.hypot(*(high - low)[:, :2].T), (high - low)[:, 2]]),

@@ -66,11 +66,12 @@ def draw_dots(spots: Floats, colour: tuple[float, ...]) -> None:
 
 
 def _outlines(table: Table, selected: frozenset[Any]) -> list[tuple[Any, tuple[float, ...]]]:
-    edges = np.stack([table.points, table.points[table.following]], axis=1)
+    rings = table.rings
+    edges = np.stack([rings.points, rings.points[rings.following]], axis=1)
     is_selected = np.array([obj in selected for obj in table.objects])
     others = table.is_shown & ~is_selected
     groups = (others & ~table.is_doubtful, RED), (others & table.is_doubtful, AMBER), (is_selected, BLUE)
-    return [(_batch("LINES", edges[chosen[table.owner]]), colour) for chosen, colour in groups if chosen.any()]
+    return [(_batch("LINES", edges[chosen[rings.owner]]), colour) for chosen, colour in groups if chosen.any()]
 
 
 def _tints(facades: list[tuple[Facade, Floats]], colouring: str) -> list[tuple[Any, tuple[float, ...]]]:

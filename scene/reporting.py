@@ -8,19 +8,21 @@ import numpy as np
 
 from ..core.arrays import Floats
 from ..core.formats.report import ReportedWindow
-from ..core.outlines import axes_facing, normal_of, transformed
-from .windows import carried, outline_in_building
+from ..core.outlines import transformed
+from .windows import rings_of
 
 
 def describe(name: str, windows: Sequence[Any], to_metres: Floats) -> dict[str, list[ReportedWindow]]:
     """In metres, by building: `name` itself, or a tile's several."""
     described: dict[str, list[ReportedWindow]] = {}
-    for obj in (obj for obj in windows if obj.data.polygons):
-        outline = carried(to_metres, outline_in_building(obj))
-        axes = axes_facing(normal_of(outline))
-        width, height = np.ptp(outline @ axes[:2].T, axis=0).round(4).tolist()
+    windows = [obj for obj in windows if obj.data.polygons]
+    rings = rings_of(windows, to_metres)
+    axes = rings.axes()
+    offsets = axes[:, 2] * np.reshape([obj.get("offset", 0) for obj in windows], (-1, 1))
+    outlines, sizes = rings.split(rings.points - offsets[rings.owner]), rings.sizes(axes).round(4).tolist()
+    for obj, outline, (width, height) in zip(windows, outlines, sizes, strict=True):
         labels = obj.get("id", ""), obj.get("kind", "window"), obj.get("score", 1.0), obj.get("wall", -1)
-        window = ReportedWindow(obj.name, *labels, width, height, (outline - axes[2] * obj.get("offset", 0)).tolist())
+        window = ReportedWindow(obj.name, *labels, width, height, outline.tolist())
         described.setdefault(f"{name}_{obj['part']}" if "part" in obj else name, []).append(window)
     return described or {name: []}
 

@@ -8,9 +8,11 @@ import numpy as np
 
 from ..core import boxes as bx
 from ..core.arrays import Floats
+from ..core.engine.client import Steps
 from ..core.formats.report import window_id
 from ..core.model import Window
 from ..core.outlines import transformed
+from ..core.rings import Rings
 from .ledger import EDITS, PROPERTY, Entry, read_ledger
 from .shading import Looks
 from .windows import corners_in_building, has_given_name
@@ -38,24 +40,27 @@ def has_moved(obj: Any, entry: Entry, to_metres: Floats) -> bool:
 
 
 def _is_untouched(obj: Any, entry: Entry, to_metres: Floats, looks: Looks) -> bool:
-    return not (has_moved(obj, entry, to_metres) or obj.modifiers) and looks.of(obj.data) == entry.look
+    mesh = obj.data
+    has_additions = obj.modifiers or obj.vertex_groups or mesh.shape_keys or mesh.color_attributes or mesh.uv_layers[1:]
+    return not (has_additions or has_moved(obj, entry, to_metres)) and looks.of(mesh) == entry.look
 
 
 class _Places:
     """Outlines in world space, to be searched for the ones that a window covers."""
 
     def __init__(self, outlines: Sequence[Floats]) -> None:
-        self._outlines = outlines
-        self._low = np.array([outline.min(axis=0) for outline in outlines]).reshape(-1, 3) - SAME_DEPTH
-        self._high = np.array([outline.max(axis=0) for outline in outlines]).reshape(-1, 3) + SAME_DEPTH
+        self._outlines, rings = outlines, Rings(outlines)
+        low, high = rings.bounds(rings.points)
+        # With a row for each axis, since NumPy is slow along short rows.
+        self._low, self._high = (low.T - SAME_DEPTH).copy(), (high.T + SAME_DEPTH).copy()
 
     def covered_by(self, window: Window) -> list[int]:
         """The best match first."""
         if not self._outlines:
             return []
-        near = (self._low <= window.outline.max(axis=0)) & (self._high >= window.outline.min(axis=0))
+        near = (self._low <= window.outline.max(axis=0)[:, None]) & (self._high >= window.outline.min(axis=0)[:, None])
         shares = {}
-        for index in np.flatnonzero(near.all(axis=1)).tolist():
+        for index in np.flatnonzero(near.all(axis=0)).tolist():
             own, other = (
                 (points - window.outline[0]) @ window.axes.T for points in (window.outline, self._outlines[index])
             )
@@ -68,13 +73,19 @@ class _Places:
         return sorted(shares, key=lambda index: -shares[index])
 
 
-def plan(building: Any, existing: Sequence[Any], found: Sequence[Window], to_metres: Floats, *, add_only: bool) -> Plan:
-    """Windows that the user changed, added or removed stay that way. Removing all of them starts afresh."""
+def plan(
+    building: Any, existing: Sequence[Any], found: Sequence[Window], to_metres: Floats, done: float, *, add_only: bool
+) -> Steps[Plan]:
+    """Windows that the user changed, added or removed stay that way. Removing all of them starts afresh.
+
+    Its steps all report the progress `done`.
+    """
     ledger, edits = (read_ledger(building, name).windows if existing else {} for name in (PROPERTY, EDITS))
     looks, result = Looks(), Plan(kept=dict(ledger))
     ours: dict[str, Any] = {}
     theirs = []
     for obj in existing:
+        yield done, "Making windows", False
         key = obj.get("id")
         if key in ledger and key not in ours and key not in edits and _is_untouched(obj, ledger[key], to_metres, looks):
             ours[key] = obj
@@ -86,6 +97,7 @@ def plan(building: Any, existing: Sequence[Any], found: Sequence[Window], to_met
     earlier = _Places([transformed(to_metres, np.array(ledger[key].corners)) for key in ids])
     taken, to_local = {*ledger, *edits}, np.linalg.inv(to_metres)
     for window in found:
+        yield done, "Making windows", False
         if blocked.covered_by(window):
             continue
         match = next((ids[index] for index in earlier.covered_by(window) if ids[index] in ours), None)

@@ -2,11 +2,13 @@
 
 import hashlib
 import re
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
 import bpy
 
+from .images import keeps_its_colour_space
 from .materials import colour_source
 
 #: Nodes that read data which only the wall's mesh has, or that need the wall's UVs.
@@ -54,7 +56,7 @@ def with_image(material: Any, image: Any) -> Any:
         if node.type == "GROUP":
             # The group is shared with the original, which must stay as it is.
             tree = node.node_tree = node.node_tree.copy()
-    if not node.image.is_float or node.image.colorspace_settings.is_data:
+    if keeps_its_colour_space(node.image):
         image.colorspace_settings.name = node.image.colorspace_settings.name
     node.image, node.extension = image, "EXTEND"
     for link in node.inputs["Vector"].links:
@@ -130,10 +132,10 @@ def _remove(tree: Any, node: Any) -> None:
     tree.nodes.remove(node)
 
 
-def belongings(mesh: Any) -> list[Any]:
-    """A window's mesh, and then what it uses: materials, their node groups and their images."""
-    found = [mesh]
-    for material in filter(None, mesh.materials):
+def belongings(meshes: Iterable[Any]) -> list[Any]:
+    """Windows' meshes, and then what they use: materials, their node groups and their images."""
+    found = list(meshes)
+    for material in {material for mesh in found for material in mesh.materials if material}:
         found.append(material)
         if source := colour_source(material):
             found += [*(group.node_tree for group in source.nodes[:-1]), source.image_node.image]

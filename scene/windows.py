@@ -3,7 +3,7 @@
 import itertools
 import re
 from collections import defaultdict
-from collections.abc import Container, Iterable, Iterator
+from collections.abc import Container, Iterable, Iterator, Sequence
 from typing import Any
 
 import bpy
@@ -13,6 +13,7 @@ from mathutils import Matrix, Vector
 from ..core.arrays import Floats
 from ..core.model import Window
 from ..core.outlines import transformed
+from ..core.rings import Rings
 from .status import status
 
 #: The custom property that marks an object as ours. Its value is the version of the window's properties.
@@ -104,6 +105,12 @@ def carried(matrix: Floats, outline: Floats) -> Floats:
     return transformed(matrix, outline)[:: -1 if np.linalg.det(matrix) < 0 else 1]
 
 
+def rings_of(windows: Sequence[Any], matrix: Floats) -> Rings:
+    """Their outlines, carried by a matrix from their parent's coordinates."""
+    step = -1 if np.linalg.det(matrix) < 0 else 1
+    return Rings([transformed(matrix, outline_in_building(obj))[::step] for obj in windows])
+
+
 class Seating:
     """Puts windows into one building: X right, Y up and Z outward, around their own centres.
 
@@ -113,29 +120,34 @@ class Seating:
     def __init__(self, to_metres: Floats) -> None:
         self._to_metres, self._to_local = to_metres, np.linalg.inv(to_metres)
         self._mirror = -1 if np.linalg.det(to_metres) < 0 else 1
+        #: By a window's axes, which most share with their neighbours.
+        self._turns: dict[bytes, tuple[Matrix, Floats]] = {}
 
     def seat(self, points: Floats, centre: Floats, axes: Floats) -> tuple[Floats, Matrix]:
         """Points in metres as the vertices of a window, and its place in the building."""
-        corners, centre = transformed(self._to_local, points), transformed(self._to_local, centre)
-        outward, right = self._to_metres[:3, :3].T @ axes[2], self._to_local[:3, :3] @ axes[0] * self._mirror
-        outward, right = Vector(outward).normalized(), Vector(right).normalized()
-        place = Matrix([right, outward.cross(right), outward]).transposed()
-        vertices = (corners - centre) @ np.array(place)
-        vertices[:, 2] *= abs(vertices[:, 2]) > 1e-5 * abs(vertices).max()
-        return vertices, Matrix.LocRotScale(Vector(centre), place, None)
+        if (key := axes.tobytes()) not in self._turns:
+            outward, right = self._to_metres[:3, :3].T @ axes[2], self._to_local[:3, :3] @ axes[0] * self._mirror
+            outward, right = Vector(outward).normalized(), Vector(right).normalized()
+            turn = Matrix([right, outward.cross(right), outward]).transposed()
+            self._turns[key] = turn, self._to_local[:3, :3].T @ np.array(turn)
+        turn, to_vertices = self._turns[key]
+        vertices = (points - centre) @ to_vertices
+        reach = abs(vertices)
+        vertices[:, 2] *= reach[:, 2] > 1e-5 * reach.max()
+        return vertices, Matrix.LocRotScale(transformed(self._to_local, centre).tolist(), turn, None)
 
-    def mesh(self, window: Window, offset: float, name: str) -> tuple[Any, Matrix]:
-        shift = offset * window.axes[2]
-        vertices, place = self.seat(window.outline + shift, window.centre + shift, window.axes)
-        mesh = bpy.data.meshes.new(name)
-        mesh.from_pydata(vertices[:: self._mirror].tolist(), [], [list(range(len(vertices)))])
-        uvs = window.uvs[:: self._mirror].astype(np.float32).ravel()
-        mesh.uv_layers.new(name="UVMap").uv.foreach_set("vector", uvs)
-        return mesh, place
+    def shape(self, obj: Any, window: Window, offset: float) -> None:
+        """Gives an object with an empty mesh the window's place, outline and UVs."""
+        shift, mesh = offset * window.axes[2], obj.data
+        vertices, obj.matrix_basis = self.seat(window.outline + shift, window.centre + shift, window.axes)
+        mesh.from_pydata(vertices[:: self._mirror].tolist(), [], [range(len(vertices))])
+        mesh.uv_layers.new(name="UVMap", do_init=False).uv.foreach_set(
+            "vector", window.uvs[:: self._mirror].astype(np.float32).ravel()
+        )
 
 
-def new_window(name: str, mesh: Any, building: Any) -> Any:
-    obj = bpy.data.objects.new(name, mesh)
+def new_window(name: str, building: Any) -> Any:
+    obj = bpy.data.objects.new(name, bpy.data.meshes.new(name))
     obj.parent = building
     # A pane 5 mm off the wall would draw a thin shadow around itself.
     obj.visible_shadow = False

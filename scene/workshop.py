@@ -5,7 +5,6 @@ from pathlib import Path
 from typing import Any
 
 import bpy
-from mathutils import Matrix
 
 from ..core.errors import InputError
 from ..core.model import Window
@@ -13,7 +12,7 @@ from .ledger import Entry
 from .materials import colour_source
 from .reading import Reading
 from .shading import Looks, crop_material, packed_image, shading_digest, with_image
-from .windows import GIVEN_NAME, Seating, corners_in_building
+from .windows import GIVEN_NAME, corners_in_building, new_window
 
 
 def entry_for(obj: Any, looks: Looks) -> Entry:
@@ -30,9 +29,12 @@ class Workshop:
         self._images: dict[int, Any] = {}
         self._materials: dict[tuple[int, object], Any] = {}
 
-    def mesh(self, reading: Reading, seating: Seating, window: Window, name: str, offset: float) -> tuple[Any, Matrix]:
-        mesh, place = seating.mesh(window, offset, name)
-        self.made.append(mesh)
+    def new_window(self, name: str, building: Any) -> Any:
+        obj = new_window(name, building)
+        self.made += [obj, obj.data]
+        return obj
+
+    def material(self, reading: Reading, window: Window, name: str) -> Any:
         wall_uid = reading.materials[window.texture]
         if wall_uid not in self._digests:
             if colour_source(self._walls.get(wall_uid)) is None:
@@ -41,8 +43,7 @@ class Workshop:
         if (key := (window.page, self._digests[wall_uid])) not in self._materials:
             image = self._image(window.page, name)
             self._keep(key, crop_material(self._walls[wall_uid], image))
-        mesh.materials.append(self._materials[key])
-        return mesh, place
+        return self._materials[key]
 
     def recropped(self, material: Any, window: Window, name: str) -> Any:
         """A window's own material, with whatever the user has changed in it, showing the new crop."""

@@ -102,7 +102,9 @@ def merged(polygons: Sequence[Polygon]) -> list[Polygon]:
         return list(polygons)
     corners, surfaces = mesh.vertices[mesh.triangles], np.array([polygon.surface for polygon in polygons])[owner]
     labels = np.broadcast_to(np.column_stack([mesh.texture_of, surfaces])[:, None], mesh.uvs.shape)
-    keys = np.concatenate([welded(corners)[..., None], np.round(mesh.uvs * 1e5), labels], axis=-1).reshape(-1, 5)
+    keys = np.concatenate(
+        [welded(mesh.vertices, mesh.triangles)[..., None], np.round(mesh.uvs * 1e5), labels], axis=-1
+    ).reshape(-1, 5)
     normals = np.cross(corners[:, 1] - corners[:, 0], corners[:, 2] - corners[:, 0])
     normals /= np.linalg.norm(normals, axis=1, keepdims=True) + 1e-30
     patch = coplanar_components(np.unique(keys, axis=0, return_inverse=True)[1].reshape(-1, 3), normals)

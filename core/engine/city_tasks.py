@@ -25,8 +25,9 @@ def read_city(request: dict[str, Any], folder: Path, progress: Progress) -> list
         for obj in (obj for family in open_city(Path(request["path"])).families() for obj in family):
             mesh, owner = to_mesh(obj.id, obj.best.polygons)
             if len(owner):
-                vertex = welded(mesh.vertices[mesh.triangles])
-                mesh = replace(mesh, vertices=mesh.vertices[np.unique(vertex, return_index=True)[1]], triangles=vertex)
+                vertex = welded(mesh.vertices, mesh.triangles)
+                firsts = mesh.triangles.ravel()[np.unique(vertex, return_index=True)[1]]
+                mesh = replace(mesh, vertices=mesh.vertices[firsts], triangles=vertex)
             meshes.append(mesh)
             kinds = [obj.best.polygons[index].kind for index in owner]
             listed.append({"parent": obj.parent, "attributes": obj.attributes, "kinds": kinds})

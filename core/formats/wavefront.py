@@ -13,8 +13,9 @@ from ..model import Building
 from .prepared import Prepared
 
 _VERTEX = re.compile(rb"^[ \t]*v[ \t]+(\S+)[ \t]+(\S+)[ \t]+(\S+)", re.MULTILINE)
-_LIBRARY = re.compile(rb'^[ \t]*mtllib[ \t]+"?([^\r\n"]*[^\s"])"?', re.MULTILINE)
-_OBJECT = re.compile(rb"^[ \t]*o[ \t]+([^\r\n]*\S)", re.MULTILINE)
+# A pattern that starts with the line break is searched for several times as fast as one that starts with "^".
+_LIBRARY = re.compile(rb'\n[ \t]*mtllib[ \t]+"?([^\r\n"]*[^\s"])"?')
+_OBJECT = re.compile(rb"\n[ \t]*o[ \t]+([^\r\n]*\S)")
 #: Options such as "-s 1 1 1" may stand between the keyword and the file.
 _IMAGE = re.compile(
     rb"^[ \t]*((?:map_\w+|bump|refl)(?:[ \t]+-\w+(?:[ \t]+(?:[-+.\d]+|on|off|sphere)(?=[ \t]))+)*)"
@@ -33,7 +34,7 @@ def _text_of(path: Path) -> bytes:
 
 def prepare_obj(path: Path, folder: Path) -> Prepared:
     """A copy in `folder` that lies near the origin, and names its libraries and images as they are on this disk."""
-    text, prepared = _text_of(path), Prepared(folder / "model.obj")
+    text, prepared = b"\n" + _text_of(path), Prepared(folder / "model.obj")
     first = _VERTEX.search(text)
     if first and FAR < max(abs(float(value)) for value in first.groups()) < np.inf:
         origin = [round(float(value), -2) for value in first.groups()]
@@ -56,9 +57,9 @@ def prepare_obj(path: Path, folder: Path) -> Prepared:
 
         copy = folder / f"library_{len(prepared.sources)}.mtl"
         copy.write_bytes(_IMAGE.sub(image, _text_of(source)))
-        return b"mtllib " + copy.name.encode()
+        return b"\nmtllib " + copy.name.encode()
 
-    text = _OBJECT.sub(lambda line: b"o " + prepared.stand_in(line[1].decode(errors="replace")).encode(), text)
+    text = _OBJECT.sub(lambda line: b"\no " + prepared.stand_in(line[1].decode(errors="replace")).encode(), text)
     # A file without objects gives its own name to its one mesh.
     prepared.path = folder / f"{prepared.stand_in(path.stem)}.obj"
     prepared.path.write_bytes(_LIBRARY.sub(library, text) + b"\n")

@@ -12,6 +12,7 @@ from ..arrays import Floats, Pixels
 from ..formats.pictures import encode_png
 from ..model import Window
 from ..packing import GUTTER, PAGE, shelves
+from ..rings import Rings
 from .rectify import rectify, without_holes
 from .surface import Surface
 
@@ -25,9 +26,9 @@ STEPS = 16
 
 def _cut(surface: Surface, windows: Sequence[Window]) -> Iterator[tuple[int, Pixels, Floats]]:
     """Each window's index, its crop with the gutter, and its outline in the crop's pixels."""
-    counts = np.array([len(window.outline) for window in windows])
-    points, starts = surface.flatten(np.concatenate([window.outline for window in windows])), counts.cumsum() - counts
-    boxes = np.hstack([np.minimum.reduceat(points, starts), np.maximum.reduceat(points, starts)])
+    rings = Rings([window.outline for window in windows])
+    points = surface.flatten(rings.points)
+    boxes, outlines = np.hstack(rings.bounds(points)), rings.split(points)
     sharpest, (own, near) = np.zeros(len(windows)), surface.near_each(boxes)
     np.maximum.at(sharpest, own, surface.densities[near, 0])
     scales = np.clip(sharpest[:, None] * PIXELS_PER_TEXEL, 2 / bx.sizes(boxes), 0.95 * PAGE / bx.sizes(boxes))
@@ -39,7 +40,7 @@ def _cut(surface: Surface, windows: Sequence[Window]) -> Iterator[tuple[int, Pix
         whole, scale = bx.bounds(spans[group].reshape(-1, 2)), scales[group[0]]
         picture, (left, _, _, top) = rectify(surface, whole / np.tile(scale, 2), *bx.sizes(whole)), whole.tolist()
         for index, (x0, y0, x1, y1) in zip(group.tolist(), spans[group].tolist(), strict=True):
-            outline = (points[starts[index] :][: counts[index]] * scale - (x0, y1)) * (1, -1)
+            outline = (outlines[index] * scale - (x0, y1)) * (1, -1)
             yield index, without_holes(picture[top - y1 : top - y0, x0 - left : x1 - left]), outline
 
 

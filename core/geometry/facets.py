@@ -46,13 +46,16 @@ def components(count: int, first: Ints, second: Ints) -> Ints:
     return connected_components(coo_array((np.ones(len(first)), (first, second)), (count, count)), directed=False)[1]
 
 
-def welded(corners: Floats) -> Ints:
+def welded(vertices: Floats, triangles: Ints) -> Ints:
     """(t, 3) numbers that are equal where corners coincide. That joins faces that share no vertex, as in glTF."""
-    grid = np.round((corners - corners[0, 0]).reshape(-1, 3) / WELD_DISTANCE).astype(np.int64)
+    is_used = np.zeros(len(vertices), dtype=bool)
+    is_used[triangles] = True
+    used = np.flatnonzero(is_used)
+    grid = np.round((vertices[used] - vertices[triangles[0, 0]]) / WELD_DISTANCE).astype(np.int64)
     order = np.lexsort(grid.T)
-    vertex = np.empty(len(grid), np.int64)
-    vertex[order] = np.cumsum(np.r_[False, np.diff(grid[order], axis=0).any(axis=1)])
-    return vertex.reshape(-1, 3)
+    vertex = np.empty(len(vertices), np.int64)
+    vertex[used[order]] = np.cumsum(np.r_[False, np.diff(grid[order], axis=0).any(axis=1)])
+    return vertex[triangles]
 
 
 def coplanar_components(vertex: Ints, normals: Floats) -> Ints:
@@ -90,14 +93,16 @@ def find_facets(building: Building, occluders: Occluders, wanted: Bools) -> Face
     if not steep.any():
         return None
     triangles, corners, scaled, areas = triangles[steep], corners[steep], scaled[steep], areas[steep]
-    facet_of = coplanar_components(welded(corners), scaled / areas[:, None])
+    facet_of = coplanar_components(welded(building.vertices, building.triangles[triangles]), scaled / areas[:, None])
 
     order = np.argsort(facet_of, kind="stable")
     starts = np.flatnonzero(np.r_[True, np.diff(facet_of[order]) > 0])
     facet_areas = np.add.reduceat(areas[order], starts)
     normals = np.add.reduceat(scaled[order], starts)
     normals /= np.linalg.norm(normals, axis=1, keepdims=True)
-    centres = np.add.reduceat((corners.mean(axis=1) * areas[:, None])[order], starts) / facet_areas[:, None]
+    # NumPy is slow along an axis of three.
+    first, second, third = corners[order].swapaxes(0, 1)
+    centres = np.add.reduceat((first + second + third) / 3 * areas[order, None], starts) / facet_areas[:, None]
 
     upright = is_steep(normals)[facet_of]
     points, owner = _probes(corners[upright], areas[upright])
@@ -110,6 +115,6 @@ def find_facets(building: Building, occluders: Occluders, wanted: Bools) -> Face
     normals[flipped] *= -1
     visible[flipped] = True
 
-    lowest = np.minimum.reduceat(corners.min(axis=1)[order], starts)
-    highest = np.maximum.reduceat(corners.max(axis=1)[order], starts)
+    lowest = np.minimum.reduceat(np.minimum(np.minimum(first, second), third), starts)
+    highest = np.maximum.reduceat(np.maximum(np.maximum(first, second), third), starts)
     return Facets(triangles, facet_of, normals, centres, facet_areas, lowest, highest, visible)

@@ -39,7 +39,7 @@ def _fill_block(surface: Surface, block: Pixels, corner: Floats, pixel: Floats) 
     owner = np.full((height, width), -1, np.int32)
     drawn = np.round((surface.flat[rows] - first_centre) / pixel * (1 << _SUBPIXEL_BITS)).astype(np.int32)
     for index, triangle in enumerate(drawn):
-        cv2.fillConvexPoly(owner, triangle, (index,), cv2.LINE_8, _SUBPIXEL_BITS)
+        cv2.fillConvexPoly(owner, triangle, index, cv2.LINE_8, _SUBPIXEL_BITS)
     on_wall = owner >= 0
 
     maps = surface.to_uv[rows]

@@ -38,8 +38,8 @@ class Surface:
         self.flat = self.corners[..., :2]
         self.triangles = wall.triangles[rows]
         self.texture_of, self.uvs = building.texture_of[self.triangles], building.uvs[self.triangles].astype(float)
-        self.to_uv = affine_maps(self.flat, self.uvs)
-        self.to_depth = affine_maps(self.flat, self.corners[..., 2:])
+        maps = affine_maps(self.flat, np.dstack([self.uvs, self.corners[..., 2]]))
+        self.to_uv, self.to_depth = maps[..., :2], maps[..., 2:]
         self.shapes = shapely.polygons(self.flat)
         self._index = shapely.STRtree(self.shapes)
 
@@ -48,7 +48,10 @@ class Surface:
         """(n, 2) texels a metre, along the sharpest direction and the most blurred one."""
         used, slot = np.unique(self.texture_of, return_inverse=True)
         sizes = np.array([self.store.size(self.building.textures[index]) for index in used])
-        return np.linalg.svd(self.to_uv[:, :2] * sizes[slot, None], compute_uv=False)
+        (a, b), (c, d) = np.moveaxis(self.to_uv[:, :2] * sizes[slot, None], 0, -1)
+        # The singular values of a 2 x 2 matrix, from its turning part and its mirroring part.
+        turning, mirroring = np.hypot(a + d, b - c) / 2, np.hypot(a - d, b + c) / 2
+        return np.column_stack([turning + mirroring, abs(turning - mirroring)])
 
     @cached_property
     def density(self) -> float:

@@ -15,14 +15,14 @@ FEWEST_BUILDINGS = 5
 LOWEST_BUILDING = 2.5
 
 
-def _structures(corners: Floats) -> Ints:
+def _structures(vertices: Floats, triangles: Ints) -> Ints:
     """For each triangle its connected piece. A piece that stands mostly on or in another is part of that."""
-    vertex = welded(corners)
+    vertex = welded(vertices, triangles)
     piece_of = components(vertex.max() + 1, vertex[:, :2].ravel(), vertex[:, 1:].ravel())[vertex[:, 0]]
     if piece_of.max() + 1 < FEWEST_BUILDINGS:
         return piece_of
     order = np.argsort(piece_of, kind="stable")
-    points = np.split(corners[order, :, :2], np.flatnonzero(np.diff(piece_of[order])) + 1)
+    points = np.split(vertices[triangles[order], :2], np.flatnonzero(np.diff(piece_of[order])) + 1)
     hulls = shapely.convex_hull([shapely.linestrings(some.reshape(-1, 2)) for some in points])
     plans = shapely.buffer(hulls, 0.3, quad_segs=1)
     first, second = shapely.STRtree(plans).query(plans, "intersects")
@@ -37,11 +37,11 @@ def split_tile(building: Building) -> list[Building]:
     """Its buildings, named after it and their batch id or number; or itself if it is a single one."""
     part_of = building.batch_ids
     if not len(part_of):
-        corners = np.nan_to_num(building.vertices[building.triangles], posinf=0, neginf=0)
-        part_of = _structures(corners)
+        vertices = np.nan_to_num(building.vertices, posinf=0, neginf=0)
+        part_of, heights = _structures(vertices, building.triangles), vertices[building.triangles.T, 2]
         low, high = np.full(part_of.max() + 1, np.inf), np.full(part_of.max() + 1, -np.inf)
-        np.minimum.at(low, part_of, corners[..., 2].min(axis=1))
-        np.maximum.at(high, part_of, corners[..., 2].max(axis=1))
+        np.minimum.at(low, part_of, heights.min(axis=0))
+        np.maximum.at(high, part_of, heights.max(axis=0))
         if (high - low > LOWEST_BUILDING).sum() < FEWEST_BUILDINGS:
             return [building]
     order = np.argsort(part_of, kind="stable")

@@ -2,6 +2,7 @@
 
 import numpy as np
 import shapely
+from scipy.sparse import csr_array
 
 from ..arrays import Bools, Floats, Ints
 from ..model import Building, Wall
@@ -38,7 +39,7 @@ class _Grower:
         for _ in range(16):
             low, high = facets.lowest[members, :2].min(axis=0), facets.highest[members, :2].max(axis=0)
             reach = 1 + np.linalg.norm(high - low) / 2
-            near = np.sort(self._plan.query(shapely.box(*(low - reach), *(high + reach))))
+            near = self._plan.query(shapely.box(*(low - reach), *(high + reach)))
             near = near[self.free[near]]
             grown = self._run_through(seed, near[self._fits(near, centre, normal) | (near == seed)], normal)
             if np.array_equal(grown, members):
@@ -54,16 +55,14 @@ class _Grower:
 
     def _fits(self, near: Ints, centre: Floats, normal: Floats) -> Bools:
         facets = self.facets
-        turn = facets.normals[near] @ normal
-        swing = facets.normals[near] - turn[:, None] * normal
-        tilt = np.hypot(*swing[:, :2].T) * self._half_length[near] + abs(swing[:, 2]) * self._half_height[near]
-        distance = abs((facets.centres[near] - centre) @ normal)
-        small = facets.areas[near] < SMALL_AREA
-        return np.where(
-            small,
-            (turn > WIDEST_TURN_OF_SMALL) & (distance < RELIEF_OF_SMALL),
-            (turn > WIDEST_TURN) & (distance + tilt < RELIEF),
-        )
+        turn, distance = facets.normals[near] @ normal, abs(facets.centres[near] @ normal - centre @ normal)
+        fits = (turn > WIDEST_TURN_OF_SMALL) & (distance < RELIEF_OF_SMALL)
+        is_large = facets.areas[near] >= SMALL_AREA
+        large, turn, distance = near[is_large], turn[is_large], distance[is_large]
+        swing = facets.normals[large] - turn[:, None] * normal
+        tilt = np.hypot(*swing[:, :2].T) * self._half_length[large] + abs(swing[:, 2]) * self._half_height[large]
+        fits[is_large] = (turn > WIDEST_TURN) & (distance + tilt < RELIEF)
+        return fits
 
     def _run_through(self, seed: int, near: Ints, normal: Floats) -> Ints:
         """Those of `near` that form an unbroken stretch with the seed, seen from above."""
@@ -79,17 +78,17 @@ def find_walls(building: Building, occluders: Occluders, wanted: Bools) -> list[
     facets = find_facets(building, occluders, wanted)
     if facets is None:
         return []
-    order = np.argsort(facets.facet_of, kind="stable")
-    triangles_of = np.split(facets.triangles[order], np.cumsum(np.bincount(facets.facet_of))[:-1])
+    triangles_of = csr_array((np.ones(len(facets.triangles), bool), (facets.facet_of, facets.triangles)))
     grower = _Grower(facets)
     walls = []
-    for seed in np.argsort(-facets.areas.round(6), kind="stable").tolist():
-        if not (grower.free[seed] and facets.is_facade[seed]):
+    seeds = np.argsort(-facets.areas.round(6), kind="stable")
+    for seed in seeds[facets.is_facade[seeds]].tolist():
+        if not grower.free[seed]:
             continue
         members, centre, normal = grower.grow(seed)
         if facets.areas[members] @ facets.is_facade[members] < SMALLEST_AREA or not is_steep(normal):
             continue
-        triangles = np.concatenate([triangles_of[member] for member in members])
+        triangles = triangles_of[members].indices
         axes = axes_facing(normal)
         corners = (building.vertices[building.triangles[triangles]] - centre) @ axes.T
         shift = np.append(corners[..., :2].min(axis=(0, 1)), 0)

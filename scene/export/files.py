@@ -14,6 +14,7 @@ from ...core.files import textures_folder
 from ...core.settings import ExportSettings
 from ..images import image_path
 from ..placement import SHARED_WITHIN, far_origin, scene_origin
+from ..windows import select_only
 from .copies import temporary_copies
 from .staging import Stage
 from .textures import Textures
@@ -34,21 +35,32 @@ def origin_for(
     return scene_origin() + far_origin(position)
 
 
-def _write(kind: str, path: str, collection: str) -> None:
-    """The copies already have Y up, so no exporter may turn them."""
-    if kind == "glb":
+def _write_glb(path: str, collection: Any) -> None:
+    """By selection: given a collection, the exporter searches all of it once for each object of the scene."""
+    selected = bpy.context.selected_objects
+    try:
+        select_only(collection.objects)
         bpy.ops.export_scene.gltf(
             filepath=path,
-            collection=collection,
+            use_selection=True,
             use_active_scene=True,
             export_extras=True,
             export_yup=False,
             export_animations=False,
+            export_current_frame=True,
         )
+    finally:
+        select_only(selected)
+
+
+def _write(kind: str, path: str, collection: Any) -> None:
+    """The copies already have Y up, so no exporter may turn them."""
+    if kind == "glb":
+        _write_glb(path, collection)
     elif kind == "fbx":
         bpy.ops.export_scene.fbx(
             filepath=path,
-            collection=collection,
+            collection=collection.name,
             use_space_transform=False,
             apply_unit_scale=False,
             apply_scale_options="FBX_SCALE_ALL",
@@ -58,7 +70,9 @@ def _write(kind: str, path: str, collection: str) -> None:
             bake_anim=False,
         )
     else:
-        bpy.ops.wm.obj_export(filepath=path, collection=collection, forward_axis="Y", up_axis="Z", path_mode="RELATIVE")
+        bpy.ops.wm.obj_export(
+            filepath=path, collection=collection.name, forward_axis="Y", up_axis="Z", path_mode="RELATIVE"
+        )
 
 
 def export_meshes(
@@ -76,7 +90,7 @@ def export_meshes(
             collection, missing = stage.collection(), missing | textures.missing
             for kind in group:
                 try:
-                    _write(kind, str(folder / f"{name}.{kind}"), collection.name)
+                    _write(kind, str(folder / f"{name}.{kind}"), collection)
                 except RuntimeError as error:
                     raise InputError(f"Blender could not write {name}.{kind}; check the free disk space.") from error
     return [f'The image "{image}" is missing, and was left out of the export.' for image in sorted(missing)]

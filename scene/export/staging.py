@@ -11,10 +11,10 @@ from mathutils import Matrix, Vector
 
 from ...core.arrays import Floats
 from ...core.limits import FAR
-from ...core.outlines import axes_facing, normal_of, transformed, translation
+from ...core.outlines import transformed, translation
 from ...core.settings import ExportSettings
 from ..placement import ORIGIN, scene_origin, scene_to_metres, stored_pose
-from ..windows import carried, outline_in_building, windows_by_building
+from ..windows import rings_of, windows_by_building
 from .atlas import glaze, repack
 from .copies import Copies
 from .openings import cut_openings
@@ -84,13 +84,12 @@ class Stage:
         return self._nodes[obj]
 
     def _add_windows(self, building: Any, node: _Node, world: Floats, windows: list[Any]) -> None:
-        holes, settings = [], self._settings
-        for obj in windows:
-            outline = carried(world, outline_in_building(obj))
-            place = translation((outline.min(axis=0) + outline.max(axis=0)) / 2)
-            place[:3, :3] = Y_UP[:3, :3] @ axes_facing(normal_of(outline) @ Y_UP[:3, :3]).T
-            local = np.array(obj.matrix_parent_inverse @ obj.matrix_basis, dtype=float)
-            mesh = self._mesh(obj, np.linalg.inv(place) @ world @ local)
+        holes, settings, rings = [], self._settings, rings_of(windows, Y_UP.T @ world)
+        places = np.tile(np.eye(4), (len(windows), 1, 1))
+        places[:, :3, :3], places[:, :3, 3] = rings.axes().swapaxes(1, 2), np.mean(rings.bounds(rings.points), axis=0)
+        places, outlines = Y_UP @ places, rings.split(transformed(Y_UP, rings.points))
+        for obj, outline, place, to_place in zip(windows, outlines, places, np.linalg.inv(places) @ world, strict=True):
+            mesh = self._mesh(obj, to_place @ np.array(obj.matrix_parent_inverse @ obj.matrix_basis, dtype=float))
             if settings.openings:
                 holes.append(outline - node.matrix[:3, 3] - place[:3, 2] * obj.get("offset", 0))
                 place[:3, 3] -= place[:3, 2] * (obj.get("offset", 0) + settings.recess)
