@@ -98,23 +98,28 @@ def find_unless_corrected(meshes: list[Any], settings: Settings, progress: Progr
 
 def _through_blender(task: Task, folder: Path, progress: Progress) -> Enriched:
     from ..scene.city_export import export_city
-    from ..scene.enriching import enrich
+    from ..scene.enriching import enrich, list_windows
     from ..scene.export.files import export_meshes, origin_for, save_blend
-    from ..scene.placement import full_name, metres_to_model, to_metres
+    from ..scene.placement import full_name, metres_to_model, stored_pose, to_metres
     from ..scene.reporting import describe, moved
+    from ..scene.windows import windows_by_building
 
     kinds, name = task.exports, task.stem.name
     with opened(task, progress) as (meshes, sources, settings):
         # One image and material each is slow to make, and only a .blend file keeps them.
         settings = settings if "blend" in kinds else replace(settings, crops="atlas")
-        outcome = to_the_end(enrich(meshes, settings, regions_from(task.boxes, task.points)), progress)
+        regions, windows = regions_from(task.boxes, task.points), None
+        if kinds or is_city_model(task.input) or windows_by_building(with_rejected=True):
+            outcome = to_the_end(enrich(meshes, settings, regions), progress)
+        else:
+            windows, outcome = to_the_end(list_windows(meshes, settings, regions), progress)
         progress(1, "Exporting")
         start, origin = time.perf_counter(), origin_for(meshes, task.origin, task.shared_origin)
         if is_city_model(task.input) or CITY_EXPORTS & set(kinds):
             windows = list(to_the_end(export_city(meshes, settings, folder, name, CITY_EXPORTS & set(kinds))).items())
-        else:
+        elif windows is None:
             described = ((obj, describe(full_name(obj), own, to_metres(obj))) for obj, own in outcome.windows.items())
-            windows = [pair for obj, own in described for pair in moved(own, metres_to_model(obj))]
+            windows = [pair for obj, own in described for pair in moved(own, metres_to_model(stored_pose(obj)))]
         with quiet_blender():
             warnings = export_meshes(meshes, folder, name, kinds, task.export_settings, origin)
             if "blend" in kinds:

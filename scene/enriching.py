@@ -9,13 +9,16 @@ import bpy
 
 from ..core.engine.client import Steps
 from ..core.errors import InputError
+from ..core.formats.report import ReportedWindow
 from ..core.formats.saved import findings_from_json
-from ..core.model import Region
+from ..core.model import Findings, Region
 from ..core.settings import Settings
 from . import engine
 from .building import build
 from .gathering import gather
 from .index import index
+from .reading import Reading
+from .reporting import describe_found
 from .windows import windows_by_building
 
 FINDING = (0.02, 0.95)
@@ -39,21 +42,43 @@ class Outcome:
         return f"{counted(sum(map(len, self.windows.values())), 'window')} on {where} ({self.device})"
 
 
-def enrich(
-    objects: Sequence[Any], settings: Settings, regions: Sequence[Region] = (), *, selected_faces: bool = False
-) -> Steps[Outcome]:
-    start = time.perf_counter()
+def _read(objects: Sequence[Any], settings: Settings, selected_faces: bool) -> Steps[tuple[list[Reading], list[str]]]:
     readings, warnings = yield from gather(objects, settings, selected_faces=selected_faces, to_change=True)
     if not any(reading.building.textures for reading in readings):
         raise InputError(warnings[0])
     if selected_faces and not any(reading.building.chosen.any() for reading in readings):
         raise InputError("No face is selected; select the faces to search in Edit Mode.")
+    return readings, warnings
+
+
+def _find(job: engine.Job, regions: Sequence[Region], *, with_crops: bool) -> Steps[Findings]:
+    answer = yield from job.run("find", *FINDING, regions=[asdict(region) for region in regions], with_crops=with_crops)
+    yield FINDING[1], "Making windows", False
+    return findings_from_json(answer)
+
+
+def list_windows(
+    objects: Sequence[Any], settings: Settings, regions: Sequence[Region]
+) -> Steps[tuple[list[tuple[str, list[ReportedWindow]]], Outcome]]:
+    """The report on buildings that have no windows yet, without the crops and the objects that it has no need of."""
+    start = time.perf_counter()
+    readings, warnings = yield from _read(objects, settings, selected_faces=False)
+    seconds = {"read": time.perf_counter() - start}
+    with engine.job([reading.building for reading in readings], settings) as job:
+        findings = yield from _find(job, regions, with_crops=False)
+    outcome = Outcome({}, findings.device, seconds | findings.seconds, (*warnings, *findings.warnings))
+    return list(describe_found(readings, findings)), outcome
+
+
+def enrich(
+    objects: Sequence[Any], settings: Settings, regions: Sequence[Region] = (), *, selected_faces: bool = False
+) -> Steps[Outcome]:
+    start = time.perf_counter()
+    readings, warnings = yield from _read(objects, settings, selected_faces)
     reading_seconds = time.perf_counter() - start
     with engine.job([reading.building for reading in readings], settings) as job:
-        answer = yield from job.run("find", *FINDING, regions=[asdict(region) for region in regions])
+        findings = yield from _find(job, regions, with_crops=True)
         start = time.perf_counter()
-        yield FINDING[1], "Making windows", False
-        findings = findings_from_json(answer)
         # Objects made in Edit Mode would fall outside its undo history.
         if bpy.context.mode != "OBJECT":
             bpy.ops.object.mode_set(mode="OBJECT")

@@ -75,7 +75,7 @@ def to_metres(building: Any) -> Floats:
     return scene_to_metres(stored_pose(building)) @ np.array(building.matrix_world, dtype=float)
 
 
-def metres_to_model(building: Any) -> Floats:
-    matrix = np.linalg.inv(scene_to_metres(stored_pose(building)))
+def metres_to_model(pose: Floats) -> Floats:
+    matrix = np.linalg.inv(scene_to_metres(pose))
     matrix[:3, 3] = scene_origin()
     return matrix

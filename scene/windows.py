@@ -39,6 +39,10 @@ def free_names(kind: str, taken: Container[str]) -> Iterator[str]:
     return (name for number in itertools.count() if (name := f"{kind}_{number}") not in taken)
 
 
+def name_order(name: str) -> tuple[int, str]:
+    return len(name), name
+
+
 def windows_by_building(*, with_rejected: bool = False) -> dict[Any, list[Any]]:
     """One pass over the scene, because Blender's `children` makes a pass for each parent."""
     found = defaultdict(list)
@@ -46,7 +50,7 @@ def windows_by_building(*, with_rejected: bool = False) -> dict[Any, list[Any]]:
         if obj.parent and is_window(obj) and (with_rejected or REJECTED not in obj):
             found[obj.parent].append(obj)
     for windows in found.values():
-        windows.sort(key=lambda window: (len(window.name), window.name))
+        windows.sort(key=lambda window: name_order(window.name))
     return found
 
 

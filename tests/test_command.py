@@ -46,6 +46,20 @@ def test_the_report_follows_the_contract(exported, house):
         assert np.allclose(sides[:2], (window["width"], window["height"]), atol=1e-3)
 
 
+def test_the_report_is_the_same_with_and_without_an_export(house, tmp_path):
+    """On a turned model in centimetres at map coordinates, with doors."""
+    lying = house.building.vertices[:, [0, 2, 1]] * (100, -100, 100) + (458_900, 0, 0)
+    write_obj(replace(house.building, vertices=lying), tmp_path / "odd.obj")
+    reports = []
+    for name, options in (("plain", []), ("exported", ["--export", "fbx"])):
+        assert windowsmith("enrich", tmp_path / "odd.obj", "-o", tmp_path / name, "--doors", *options) == 0
+        reports.append(reported(tmp_path / name / "odd.windows.json"))
+    assert len(reports[0]) >= len(house.windows)
+    for plain, exported in zip(*reports, strict=True):
+        assert np.allclose(plain.pop("outline"), exported.pop("outline"), rtol=0, atol=0.01)
+        assert plain == pytest.approx(exported, abs=2e-4)
+
+
 @pytest.mark.parametrize("kind", ["blend", "fbx", "glb", "obj"])
 def test_an_export_holds_the_windows_and_every_texture(exported, house, kind):
     open_model(exported / f"my house.{kind}")

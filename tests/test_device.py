@@ -1,11 +1,22 @@
-"""Precision, running out of memory, and CUDA against the CPU."""
+"""Precision, batches, running out of memory, and CUDA against the CPU."""
+
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import nullcontext
 
 import numpy as np
 import pytest
 import torch
 from helpers import assert_same_windows
+from hypothesis import given
+from hypothesis import strategies as st
 
+from windowsmith.core.detection.batching import in_batches, side_by_side
 from windowsmith.core.detection.device import Device
+from windowsmith.core.detection.networks import load_networks
+from windowsmith.core.detection.scale import PIXELS_PER_METRE
+from windowsmith.core.detection.tuned import find_on_walls
+from windowsmith.core.geometry.rectify import rectify_wall
+from windowsmith.core.stopwatch import Stopwatch
 from windowsmith.core.enrich import find_windows
 from windowsmith.core.errors import EngineError
 from windowsmith.core.settings import Folders, Settings
@@ -19,21 +30,92 @@ def outlines(house, folder, device):
     return np.array([window.outline for window in findings.windows[0]]), findings.device
 
 
-def test_batches_shrink_until_they_fit_in_memory():
-    def work(part):
-        if part.stop - part.start > 3:
-            raise torch.OutOfMemoryError
-        return torch.arange(20)[part]
+def search(house, device, walls, threshold=0.5):
+    surfaces = list(Site([house.building]).legible(house.building))[walls]
+    pictures, densities = [rectify_wall(s, PIXELS_PER_METRE) for s in surfaces], [s.density for s in surfaces]
+    return find_on_walls(pictures, densities, threshold, load_networks(device, "tiny", "edsr", Folders()), Stopwatch())
 
-    assert Device.choose("cpu").batched(work, 20, 16).tolist() == list(range(20))
+
+def assert_same_boxes(found, expected):
+    assert len(found) == len(expected)
+    assert all(np.allclose(a.points, b.points, atol=0.05) for a, b in zip(found, expected, strict=True))
+
+
+@pytest.fixture
+def four_threads():
+    before = torch.get_num_threads()
+    torch.set_num_threads(4)
+    yield
+    torch.set_num_threads(before)
+
+
+def test_batches_shrink_until_they_fit_in_memory():
+    def work(numbers):
+        if len(numbers) > 3:
+            raise torch.OutOfMemoryError
+        return torch.tensor(numbers) * 2
+
+    results = Device.choose("cpu").run(work, range(20), [0] * 20, [1 / 16] * 20)
+    assert dict(results) == {number: 2 * number for number in range(20)}
 
 
 def test_one_item_that_does_not_fit_is_an_error():
-    def work(part):
+    def work(numbers):
         raise torch.OutOfMemoryError
 
     with pytest.raises(torch.OutOfMemoryError):
-        Device.choose("cpu").batched(work, 20, 16)
+        list(Device.choose("cpu").run(work, range(20), [0] * 20, [1 / 16] * 20))
+
+
+@given(kinds=st.lists(st.integers(1, 5)), budget=st.integers(1, 12))
+def test_each_item_is_in_one_batch_of_its_own_kind_within_the_budget(kinds, budget):
+    batches = in_batches(kinds, kinds, budget)
+    assert sorted(index for batch in batches for index in batch) == list(range(len(kinds)))
+    for batch in batches:
+        assert len({kinds[index] for index in batch}) == 1
+        assert len(batch) == 1 or sum(kinds[index] for index in batch) <= budget
+
+
+def test_lanes_share_the_threads_and_leave_the_programs_own_alone(four_threads):
+    assert list(side_by_side(lambda _: torch.get_num_threads(), range(8))) == [1] * 8
+    assert list(side_by_side(lambda _: torch.get_num_threads(), range(1))) == [4]
+    with ThreadPoolExecutor(1) as newcomer:
+        assert newcomer.submit(torch.get_num_threads).result() == 4
+
+
+def test_a_walls_windows_do_not_depend_on_the_walls_beside_it(house, models):
+    together = search(house, Device.choose("cpu"), slice(None))
+    for wall in (0, len(together) - 1):
+        [alone] = search(house, Device.choose("cpu"), slice(wall, wall + 1))
+        assert_same_boxes(alone, together[wall])
+
+
+def test_on_another_device_nothing_but_the_results_comes_back(house, models, monkeypatch):
+    """PyTorch's meta device holds no data. Reading from it fails, as does mixing its tensors with the processor's."""
+    run, recorded, events = Device.run, [], []
+
+    def record(*arguments):
+        recorded.append(dict(run(*arguments)))
+        return recorded[-1].items()
+
+    monkeypatch.setattr(Device, "run", record)
+    expected = search(house, Device(torch.device("cpu"), torch.float32), slice(None), threshold=0.995)
+    assert all(recorded), "each of the three networks must have work"
+
+    def replay(device, work, *arguments):
+        answers, events[:] = recorded.pop(0), []
+        for index, result in run(device, lambda some: events.append("work") or work(some), *arguments):
+            assert result.shape == answers[index].shape
+            yield index, answers[index]
+        assert events == sorted(events, reverse=True), "no result may be waited for while there is work to hand out"
+
+    monkeypatch.setattr(Device, "run", replay)
+    monkeypatch.setattr(Device, "fetch", lambda _, values: events.append("fetch") or np.empty(values.shape))
+    monkeypatch.setattr(torch, "autocast", lambda *_, **__: nullcontext())
+    found = search(house, Device(torch.device("meta"), torch.float32), slice(None), threshold=0.995)
+    assert not recorded
+    for own, wanted in zip(found, expected, strict=True):
+        assert_same_boxes(own, wanted)
 
 
 @pytest.mark.skipif(torch.cuda.is_available(), reason="there is a CUDA device")

@@ -51,6 +51,19 @@ def test_what_the_user_moved_recoloured_added_or_removed_stays_so(building, hous
     assert glazed.active_material == material
 
 
+def test_what_the_user_added_to_a_windows_mesh_stays(building):
+    keyed, painted, unwrapped, grouped, *_ = api.find_windows([building])
+    keyed.shape_key_add(name="Open")
+    painted.data.color_attributes.new("Dirt", "BYTE_COLOR", "POINT")
+    unwrapped.data.uv_layers.new(name="Lightmap")
+    grouped.vertex_groups.new(name="Hinge").add([0], 0.5, "REPLACE")
+    api.find_windows([building], offset=0.02)
+    assert "Open" in keyed.data.shape_keys.key_blocks
+    assert "Dirt" in painted.data.color_attributes
+    assert "Lightmap" in unwrapped.data.uv_layers
+    assert grouped.vertex_groups["Hinge"].weight(0) == 0.5
+
+
 def test_windows_that_a_stricter_run_rejects_go_with_their_data(building):
     before = census()
     assert api.find_windows([building])

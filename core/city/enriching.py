@@ -47,21 +47,12 @@ class Finder:
         for stage, taken in findings.seconds.items():
             self.seconds[stage] += taken
         return [
-            [
-                ReportedWindow(
-                    f"{w.kind}_{next(self._numbers.setdefault(w.kind, itertools.count()))}",
-                    window_id(w.building, w.centre, taken),
-                    w.kind,
-                    round(w.score, 4),
-                    w.wall,
-                    round(w.width, 4),
-                    round(w.height, 4),
-                    w.outline.tolist(),
-                )
-                for w in windows
-            ]
+            [ReportedWindow.of(w, self._name(w.kind), window_id(w.building, w.centre, taken)) for w in windows]
             for windows, taken in ((windows, set[str]()) for windows in findings.windows)
         ]
+
+    def _name(self, kind: str) -> str:
+        return f"{kind}_{next(self._numbers.setdefault(kind, itertools.count()))}"
 
     def check(self) -> None:
         if not self.device:

@@ -28,11 +28,13 @@ def networks_for(settings: Settings, folders: Folders) -> Networks:
     device = device.for_paper() if settings.preset == "paper" else device
     # Weights that were trained again since the last run must be read again.
     versions = tuple(path.stat().st_mtime_ns for path in sorted(folders.weights.glob("*.safetensors")))
-    return _load(device, settings.sam_size, settings.resizer, folders, versions)
+    return load_networks(device, settings.sam_size, settings.resizer, folders, versions)
 
 
 @lru_cache(maxsize=1)
-def _load(device: Device, sam_size: str, resizer: str, folders: Folders, versions: tuple[int, ...]) -> Networks:
+def load_networks(
+    device: Device, sam_size: str, resizer: str, folders: Folders, versions: tuple[int, ...] = ()
+) -> Networks:
     verifier = Verifier(folders, device, load_resizer(resizer, folders, device))
     sam = load_sam(sam_size, folders.models, device)
     return Networks(device, Proposer(folders.weights, device), sam, Outliner(sam, device), verifier)

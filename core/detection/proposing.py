@@ -12,7 +12,7 @@ from scipy.spatial import KDTree
 from torch import Tensor
 
 from .. import boxes as bx
-from ..arrays import Floats, Pixels
+from ..arrays import Boxes, Floats, Pixels
 from ..progress import Progress, silent
 from .candidates import Candidates
 from .device import Device
@@ -32,8 +32,8 @@ SAME, AGREEING = 0.35, 0.6
 @dataclass(frozen=True)
 class _Tile:
     picture: int
-    #: The top left corner of what it owns, and of its pixels, which include the halo.
-    owned: tuple[int, int]
+    #: The box that it owns, and the top left corner of its pixels, which include the halo.
+    owned: Boxes
     corner: tuple[int, int]
     pixels: Pixels
 
@@ -43,12 +43,21 @@ class _Tile:
         return height + -height % ALIGN, width + -width % ALIGN
 
 
+def _spans(side: int) -> Iterator[tuple[int, int]]:
+    """The last tile also owns a rest that its halo would show anyway."""
+    return itertools.pairwise([*range(0, max(side - HALO, 1), TILE), side])
+
+
 def _tiles(number: int, picture: Pixels) -> Iterator[_Tile]:
-    for top, left in itertools.product(*(range(0, side, TILE) for side in picture.shape[:2])):
+    for (top, bottom), (left, right) in itertools.product(*map(_spans, picture.shape[:2])):
         x, y = max(left - HALO, 0), max(top - HALO, 0)
-        pixels = picture[y : top + TILE + HALO, x : left + TILE + HALO]
-        if pixels[..., 3].any():
-            yield _Tile(number, (left, top), (x, y), pixels)
+        pixels = picture[y : bottom + HALO, x : right + HALO]
+        if pixels[top - y : bottom - y, left - x : right - x, 3].any():
+            # Beside a stepped or gabled wall, much of a tile is empty.
+            x0, y0, width, height = cv2.boundingRect(np.ascontiguousarray(pixels[..., 3]))
+            x1, y1 = x0 + width + ALIGN, y0 + height + ALIGN
+            x0, y0 = (max(start // ALIGN - 1, 0) * ALIGN for start in (x0, y0))
+            yield _Tile(number, np.array([left, top, right, bottom]), (x + x0, y + y0), pixels[y0:y1, x0:x1])
 
 
 def _voted(cells: Floats) -> Candidates:
@@ -89,8 +98,8 @@ class Proposer:
         for index, tile in enumerate(tiles):
             boxes = seen[index].boxes + tile.corner * 2
             # Neighbouring tiles overlap by a cell, so that none of them disowns a window on their border.
-            offset = bx.centres(boxes) - tile.owned
-            owned = ((offset >= -STRIDE) & (offset < TILE + STRIDE)).all(axis=1)
+            middles = bx.centres(boxes)
+            owned = ((middles >= tile.owned[:2] - STRIDE) & (middles < tile.owned[2:] + STRIDE)).all(axis=1)
             found[tile.picture] += Candidates(boxes, seen[index].scores, seen[index].is_door)[owned]
         return [some[without_overlaps(some.boxes, some.scores)] for some in found]
 

@@ -23,7 +23,7 @@ def run(request: dict[str, Any], folder: Path, progress: Progress) -> dict[str, 
 
     regions = [Region(**region) for region in request["regions"]]
     settings, folders = Settings(**request["settings"]), Folders.from_json(request["folders"])
-    findings = find_windows(site, settings, folders, folder, regions, progress)
+    findings = find_windows(site, settings, folders, folder if request["with_crops"] else None, regions, progress)
     findings.seconds["walls"] += walls
     return findings_to_json(findings)
 

@@ -9,6 +9,7 @@ from typing import Any
 
 from ..arrays import Floats
 from ..files import replacing
+from ..model import Window
 
 FORMAT = 1
 _BUILDINGS = ', "buildings": [\n'
@@ -25,6 +26,11 @@ class ReportedWindow:
     height: float
     #: In the model's own coordinates and units, on the wall, counter-clockwise seen from outside.
     outline: list[list[float]]
+
+    @staticmethod
+    def of(window: Window, name: str, key: str) -> "ReportedWindow":
+        score, width, height = (round(value, 4) for value in (window.score, window.width, window.height))
+        return ReportedWindow(name, key, window.kind, score, window.wall, width, height, window.outline.tolist())
 
 
 def window_id(building_name: str, centre: Floats, taken: set[str]) -> str:
