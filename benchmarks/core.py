@@ -22,7 +22,7 @@ from torch.utils.flop_counter import FlopCounterMode
 
 from ..core import boxes as bx
 from ..core import enrich
-from ..core.detection import sam, verifier
+from ..core.detection import batching, sam, verifier
 from ..core.detection.device import Device
 from ..core.detection.networks import networks_for
 from ..core.detection.weights import load_weights, read_weights
@@ -31,6 +31,7 @@ from ..core.model import Findings
 from ..core.settings import Folders, Settings
 from ..core.site import Site
 from ..core.stopwatch import Stopwatch
+from ..core.tuning import tune_process
 from .output import print_machine, print_table
 
 HEAVIEST = ("prompter", "verifier", "sam2")
@@ -86,7 +87,8 @@ def operations(folder: Path) -> Counter[str]:
                 yield
             counts[name] += counter.get_total_flops()
 
-    with patch.object(enrich, "Stopwatch", Counting):
+    # The counter sees only its own thread.
+    with patch.object(enrich, "Stopwatch", Counting), patch.object(batching, "lane_count", lambda: 1):
         find(folder, Settings())
     return counts
 
@@ -139,6 +141,7 @@ def main() -> None:
     if arguments.action == "save":
         save(arguments.folder)
         return
+    tune_process()
     print_machine()
     with random_weights() if arguments.random_weights else nullcontext():
         run(arguments.folder, arguments.paper)

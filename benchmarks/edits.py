@@ -1,4 +1,4 @@
-"""The add-on on the largest labelled model: Find Windows, each edit, and the exports."""
+"""The add-on: Find Windows on each labelled model, and on the largest each edit and the exports."""
 
 import itertools
 import tempfile
@@ -12,6 +12,7 @@ import numpy as np
 
 from ..cli.console import quiet_blender
 from ..core.settings import Settings
+from ..operators.job import TICK
 from ..scene.enriching import enrich
 from ..scene.following import follow
 from ..scene.importing import open_model
@@ -27,14 +28,15 @@ def timed(work: Callable[[], object]) -> float:
     return time.perf_counter() - start
 
 
-def find(building: Any) -> dict[str, float]:
+def find(buildings: list[Any]) -> dict[str, float]:
     """As the modal timer drives it, with a warm worker."""
-    steps, stalls, start = enrich([building], Settings()), [], time.perf_counter()
+    steps, stalls, start = enrich(buildings, Settings()), [], time.perf_counter()
     try:
         while True:
             before = time.perf_counter()
-            time.sleep(0.025 * next(steps)[2])
+            is_idle = next(steps)[2]
             stalls.append(time.perf_counter() - before)
+            time.sleep(TICK * is_idle)
     except StopIteration as finished:
         total, stages = time.perf_counter() - start, finished.value.seconds
     core = sum(seconds for stage, seconds in stages.items() if stage not in ("read", "objects"))
@@ -42,7 +44,7 @@ def find(building: Any) -> dict[str, float]:
         "seconds": total,
         "the core's": core,
         "longest step": max(stalls),
-        "last step": time.perf_counter() - before,
+        "last step": start + total - before,
     }
 
 
@@ -100,10 +102,11 @@ def main() -> None:
     rows = {}
     with quiet_blender(), tempfile.TemporaryDirectory() as folder:
         enabling = timed(lambda: __import__(__package__.partition(".")[0]).register())
-        [building], _ = open_model(MODELS[-1])
+        # The first run warms the worker.
+        find(open_model(MODELS[1])[0])
+        found = {model.stem: find(buildings := open_model(model)[0]) for model in MODELS}
+        found[f"{MODELS[-1].stem}, again"], [building] = find(buildings), buildings
         select_only([building], building)
-        bpy.ops.windowsmith.doctor()
-        found = find(building)
         rows = edits(building)
         for name, options in (("fbx", {}), ("fbx", {"join": True, "openings": True}), ("glb", {})):
             path = str(Path(folder, f"tower.{name}"))
@@ -112,7 +115,7 @@ def main() -> None:
         rows["survey"] = {"first s": timed(bpy.ops.windowsmith.survey)}
         rows["renumber"] = {"first s": timed(bpy.ops.windowsmith.renumber)}
         rows["remove all"] = {"first s": timed(bpy.ops.windowsmith.remove_all)}
-    print_table({"Find Windows": found})
+    print_table(found)
     print_table(rows | {"enabling the add-on": {"first s": enabling}})
 
 

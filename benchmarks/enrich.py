@@ -32,7 +32,7 @@ def main() -> None:
         "--paper",
         choices=("none", "sample", "all"),
         default="sample",
-        help="sample runs it on the one model that has a single texture, and scales by the others' numbers of textures",
+        help="sample runs it on the models that have a single texture, and scales the quickest by the others' textures",
     )
     paper = parser.parse_args().paper
     print_machine()
@@ -41,15 +41,16 @@ def main() -> None:
     scores = {name: score for name, (score, _) in results.items()}
     scores["mean"] = {key: float(np.mean([row[key] for row in scores.values()])) for key in scores["berlin"]}
     costs = {name: cost for name, (_, cost) in results.items()}
+    costs |= {f"{model.stem}, with an FBX": run(model, "--export", "fbx")[1] for model in MODELS}
     ratios = {}
     if paper != "none":
-        counts = {model: len(wall_images(model)) for model in MODELS}
-        for model in MODELS if paper == "all" else [min(MODELS, key=lambda model: counts[model])]:
-            scores[f"{model.stem}, paper"], sampled = run(model, "--preset", "paper")
-            costs[f"{model.stem}, paper"], per_texture = sampled, sampled["sam2"] / counts[model]
+        counts, per_texture = {model: len(wall_images(model)) for model in MODELS}, []
+        for model in (model for model in MODELS if paper == "all" or counts[model] == 1):
+            scores[f"{model.stem}, paper"], costs[f"{model.stem}, paper"] = run(model, "--preset", "paper")
+            per_texture.append(costs[f"{model.stem}, paper"]["sam2"] / counts[model])
         for model in MODELS:
             ran = costs.get(f"{model.stem}, paper")
-            seconds = ran["total"] if ran else per_texture * counts[model]
+            seconds = ran["total"] if ran else min(per_texture) * counts[model]
             row = {"textures": counts[model], "paper, s": seconds, "times faster": seconds / costs[model.stem]["total"]}
             ratios[model.stem + ("" if ran else " (estimated)")] = row
     for table in filter(None, (scores, costs, ratios)):

@@ -18,6 +18,7 @@ from ..core.formats.wavefront import write_obj
 from ..core.geometry.rectify import rectify_wall
 from ..core.model import Building, Texture
 from ..core.site import Site
+from ..core.tuning import tune_process
 from ..training.demo_building import generate_building
 from .data import DATA
 from .output import print_machine, print_table
@@ -126,6 +127,7 @@ def main() -> None:
     parser = ArgumentParser(description=__doc__)
     parser.add_argument("parts", nargs="*", default=["tenfold", "dense", "district"])
     parts = parser.parse_args().parts
+    tune_process()
     print_machine()
     with tempfile.TemporaryDirectory() as folder:
         house = generate_building(Path(folder), storeys=2).building

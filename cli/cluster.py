@@ -18,6 +18,7 @@ from ..core.errors import EngineError
 from ..core.files import partial_folder
 from ..core.progress import Progress
 from ..core.settings import Folders
+from ..core.tuning import tune_process
 from .batch import Done, Runner, Task, in_this_process, perform
 from .console import fetch_models
 from .options import UsageError, at_least
@@ -35,7 +36,7 @@ def add_cluster_options(parser: ArgumentParser) -> None:
 
 @cache
 def _one_thread() -> ThreadPoolExecutor:
-    return ThreadPoolExecutor(1)
+    return ThreadPoolExecutor(1, initializer=tune_process)
 
 
 def _on_a_worker(task: Task, named_folders: dict[str, Path]) -> Done:

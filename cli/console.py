@@ -45,10 +45,11 @@ def quiet_blender() -> Iterator[None]:
 
 def fetch_models(sam_size: str, models_folder: Path) -> None:
     from ..core.engine.catalogue import models_for
-    from ..core.engine.download import download
 
     for model in models_for(sam_size):
         if not model.is_in(models_folder):
+            from ..core.engine.download import download
+
             print(f"Downloading {model.name} ({model.size / 1e6:.0f} MB) to {models_folder}", file=sys.stderr)
             with progress_bar(model.name) as progress:
                 download(model, models_folder, progress)

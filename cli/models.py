@@ -53,7 +53,9 @@ def stream_city(task: Task, folder: Path, progress: Progress, *, survey: bool) -
     results = enrich_city(
         city, finder, progress, survey=survey or bool(kinds), as_the_paper=task.settings.preset == "paper"
     )
-    finder.check()
+    # A survey can still say that the walls are unreadable.
+    if not (survey and results.building_count):
+        finder.check()
     start = time.perf_counter()
     results.write(folder, task.stem.name, kinds)
     seconds = {**finder.seconds, "export": time.perf_counter() - start}

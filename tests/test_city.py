@@ -1,5 +1,6 @@
 """CityGML and CityJSON in, LoD3 out."""
 
+import csv
 import json
 import shutil
 from dataclasses import replace
@@ -237,3 +238,13 @@ def test_a_bad_file_gets_one_line(lod2, tmp_path, capfd, name, spoil, message):
     assert windowsmith("enrich", lod2 / name, "-o", tmp_path / "out", *BOTH) == 1
     assert message in capfd.readouterr().err
     assert not list((tmp_path / "out").iterdir())
+
+
+@pytest.mark.parametrize("name", ["house.gml", "house.city.json"])
+def test_a_city_without_its_images_is_surveyed_as_unreadable(lod2, tmp_path, capfd, name):
+    shutil.rmtree(lod2 / "house_textures")
+    assert windowsmith("survey", lod2 / name, "-o", tmp_path / "out") == 0
+    assert "warning: " in capfd.readouterr().err
+    with (tmp_path / "out" / "facades.csv").open(encoding="utf-8-sig") as file:
+        assert [row["has_windows"] for row in csv.DictReader(file)] == [""] * 6
+    assert windowsmith("enrich", lod2 / name, "-o", tmp_path / "out") == 1

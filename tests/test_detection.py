@@ -3,17 +3,22 @@
 import json
 import shutil
 import subprocess
+import sys
 
 import cv2
 import numpy as np
 import pytest
 import shapely
+import torch
+import torchvision
 from helpers import assert_same_windows, flat_wall, reported
 
 from windowsmith.cli.main import main
 from windowsmith.core import boxes as bx
-from windowsmith.core.detection.proposing import TILE
+from windowsmith.core.detection.proposing import HALO, TILE
+from windowsmith.core.detection.resnet import short_resnet18
 from windowsmith.core.detection.scale import PIXELS_PER_METRE
+from windowsmith.core.detection.verifier import imagenet_resnet50
 from windowsmith.core.enrich import find_windows
 from windowsmith.core.formats.pictures import read_picture
 from windowsmith.core.model import Building
@@ -38,11 +43,11 @@ def enrich(model, folder):
 def test_a_huge_tiled_wall_has_no_cut_or_doubled_window_and_shares_atlas_pages(house, tmp_path):
     # One 3 x 3.1 m bay of the house, whose window then falls on every kind of tile border.
     bay = read_picture(house.building.textures[0].path)[22:121, :96]
-    wall = flat_wall(tmp_path, bay, 3 * 45, 99 / 32 * 23)
-    assert min(np.ptp(wall.vertices, axis=0)[[0, 2]]) * PIXELS_PER_METRE > TILE
-    findings = find(Building(**vars(wall) | {"uvs": wall.uvs * (45, 23)}), tmp_path)
+    wall = flat_wall(tmp_path, bay, 3 * 45, 99 / 32 * 25)
+    assert min(np.ptp(wall.vertices, axis=0)[[0, 2]]) * PIXELS_PER_METRE > TILE + HALO
+    findings = find(Building(**vars(wall) | {"uvs": wall.uvs * (45, 25)}), tmp_path)
     first = house.windows[0] - (-12, -7, house.building.vertices[:, 2].max() - 121 / 32)
-    truth = [first + np.array([3 * column, 0, 99 / 32 * row]) for row in range(23) for column in range(45)]
+    truth = [first + np.array([3 * column, 0, 99 / 32 * row]) for row in range(25) for column in range(45)]
     assert_same_windows([window.outline for window in findings.windows[0]], truth)
     assert len(truth) > 1000
     assert len(findings.pages) < 10
@@ -108,3 +113,18 @@ def test_detect_finds_the_windows_of_a_picture_at_any_scale(house, tmp_path, zoo
     assert main(["evaluate", str(tmp_path / "found.json"), str(tmp_path / "via.json"), "--json"]) == 0
     figures = json.loads(capsys.readouterr().out)
     assert (figures["windows"], figures["f1"]) == (16, 1)
+
+
+def test_our_resnets_compute_what_torchvisions_do(models):
+    pictures = torch.randn(2, 3, 64, 96, generator=torch.Generator().manual_seed(0))
+    ours, theirs = imagenet_resnet50(models).eval(), torchvision.models.resnet50().eval()
+    theirs.load_state_dict(ours.state_dict())
+    assert torch.allclose(ours(pictures), theirs(pictures), atol=1e-3)
+    ours, theirs = short_resnet18().eval(), torchvision.models.resnet18().eval()
+    assert not ours.load_state_dict(theirs.state_dict(), strict=False).missing_keys
+    assert torch.allclose(ours.levels(pictures)[-1], torch.nn.Sequential(*theirs.children())[:7](pictures), atol=1e-3)
+
+
+def test_the_default_preset_starts_without_torchvision():
+    code = "import sys, windowsmith.core.enrich; sys.exit('torchvision' in sys.modules)"
+    assert subprocess.run([sys.executable, "-c", code], check=False).returncode == 0

@@ -15,12 +15,12 @@ from windowsmith.core.detection.device import Device
 from windowsmith.core.detection.networks import load_networks
 from windowsmith.core.detection.scale import PIXELS_PER_METRE
 from windowsmith.core.detection.tuned import find_on_walls
-from windowsmith.core.geometry.rectify import rectify_wall
-from windowsmith.core.stopwatch import Stopwatch
 from windowsmith.core.enrich import find_windows
 from windowsmith.core.errors import EngineError
+from windowsmith.core.geometry.rectify import rectify_wall
 from windowsmith.core.settings import Folders, Settings
 from windowsmith.core.site import Site
+from windowsmith.core.stopwatch import Stopwatch
 
 needs_cuda = pytest.mark.skipif(not torch.cuda.is_available(), reason="there is no CUDA device")
 

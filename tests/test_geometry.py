@@ -13,12 +13,15 @@ from scipy.spatial import Delaunay
 
 from windowsmith.core import boxes as bx
 from windowsmith.core.formats.pictures import read_picture
-from windowsmith.core.geometry.crops import PAGE, write_crops
+from windowsmith.core.geometry.crops import write_crops
 from windowsmith.core.geometry.placing import place
 from windowsmith.core.geometry.rectify import rectify_wall
 from windowsmith.core.geometry.surface import affine_maps, apply_maps
 from windowsmith.core.geometry.unwrap import TextureToWall
 from windowsmith.core.model import Building, Outline, Texture
+from windowsmith.core.outlines import axes_facing
+from windowsmith.core.packing import GUTTER, PAGE
+from windowsmith.core.rings import Rings
 from windowsmith.core.site import Site
 
 seeds = st.integers(0, 2**32 - 1)
@@ -168,3 +171,36 @@ def test_each_crop_shows_the_wall_under_its_corners(patterned, tmp_path, share):
         x, y = ((window.uvs * (1, -1) + (0, 1)) * page.shape[1::-1]).astype(int).T
         assert max(page.shape) <= PAGE
         assert abs(page[y, x] - pattern(window.outline[:, 0] / 10, window.outline[:, 2] / 6)).max() < 6
+
+
+@given(seed=seeds)
+def test_a_crop_is_at_least_as_sharp_as_its_wall_whatever_its_neighbours(patterned, tmp_path_factory, seed):
+    rng = np.random.default_rng(seed)
+    [surface] = surfaces(replace(patterned, uvs=patterned.uvs @ rng.uniform(-1, 1, (2, 2))))
+    texels = surface.to_uv[:, :2] * surface.store.size(patterned.textures[0])
+    assert np.allclose(surface.densities, np.linalg.svd(texels, compute_uv=False))
+    boxes = bx.around(rng.uniform((2, 2), (8, 4), (4, 2)), rng.uniform(0.3, 2, (4, 2)))
+    placed = place(surface, [Outline(corners, 1) for corners in bx.corners(boxes)], 0)
+    windows, paths = write_crops([(surface, w) for w in placed], tmp_path_factory.mktemp("crops"), share=False)
+    for window, path in zip(windows, paths, strict=True):
+        size = np.array(read_picture(path).shape[1::-1])
+        pixels = window.uvs * size
+        assert (np.ptp(pixels, axis=0) / (window.width, window.height) >= 2 * surface.densities.max() - 1e-6).all()
+        margins = np.concatenate([pixels.min(axis=0), size - pixels.max(axis=0)])
+        assert ((margins >= GUTTER - 1e-6) & (margins <= GUTTER + 1)).all()
+
+
+@given(seed=seeds)
+def test_outlines_measure_the_same_together_as_one_by_one(seed):
+    rng, outlines, expected = np.random.default_rng(seed), [], []
+    for count in rng.integers(3, 9, rng.integers(6)):
+        turns, normal = (np.arange(count) + rng.random()) * 2 * np.pi / count, rng.normal(size=3)
+        flat = np.column_stack([np.cos(turns), np.sin(turns)]) * rng.uniform(0.2, 3, 2)
+        axes = axes_facing(normal / np.linalg.norm(normal))
+        outlines.append(flat @ axes[:2] + rng.uniform(0, 5e6, 3))
+        expected.append([shapely.Polygon(flat).area, *np.ptp(flat, axis=0), *axes.ravel()])
+    rings = Rings(outlines)
+    areas, axes = np.linalg.norm(rings.area_normals, axis=1), rings.axes()
+    measured = np.column_stack([areas, rings.sizes(axes), axes.reshape(-1, 9)])
+    assert np.allclose(measured, np.reshape(expected, (-1, 12)), atol=1e-6)
+    assert all(np.array_equal(*pair) for pair in zip(rings.split(rings.points), outlines, strict=True))

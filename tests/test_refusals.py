@@ -122,14 +122,19 @@ def test_install_engine_respects_working_offline(empty_scene, tmp_path, monkeypa
     assert not list(tmp_path.iterdir())
 
 
+#: The engine has the search. Which of its own steps Blender gets to see is a matter of timing.
+WAITING = "Waiting"
+
+
 def run_until(building, step):
-    steps = enrich([building], Settings())
-    while not next(steps)[1].startswith(step):
-        pass
-    return steps
+    steps = enrich([building], Settings(up="z"))
+    for _, name, is_idle in steps:
+        if (WAITING if is_idle else name).startswith(step):
+            return steps
+    raise AssertionError(f"the run ended before {step}")
 
 
-@pytest.mark.parametrize("step", ["Reading", "Wall", "Making windows"])
+@pytest.mark.parametrize("step", ["Reading", WAITING, "Making windows"])
 def test_stopping_leaves_nothing_behind(building, tmp_path, monkeypatch, step):
     monkeypatch.setattr(tempfile, "tempdir", str(tmp_path))
     before = census()
@@ -140,12 +145,12 @@ def test_stopping_leaves_nothing_behind(building, tmp_path, monkeypatch, step):
     steps.close()
     assert census() == before
     assert not list(tmp_path.iterdir())
-    assert step != "Wall" or not psutil.Process().children()
+    assert step != WAITING or not psutil.Process().children()
 
 
 def test_a_killed_worker_is_reported_and_the_next_try_works(building, house):
     before = census()
-    steps = run_until(building, "Wall")
+    steps = run_until(building, WAITING)
     engine.worker("tiny").process.kill()
     with pytest.raises(api.WindowsmithError, match="stopped unexpectedly"):
         to_the_end(steps)
@@ -154,7 +159,7 @@ def test_a_killed_worker_is_reported_and_the_next_try_works(building, house):
 
 
 def test_a_building_deleted_during_the_run(building):
-    steps = run_until(building, "Wall")
+    steps = run_until(building, WAITING)
     bpy.data.objects.remove(building)
     before = census()
     with pytest.raises(api.WindowsmithError, match="deleted during the run"):
@@ -163,7 +168,7 @@ def test_a_building_deleted_during_the_run(building):
 
 
 def test_a_building_moved_during_the_run_takes_its_windows_along(building):
-    steps = run_until(building, "Wall")
+    steps = run_until(building, WAITING)
     building.location.y += 100
     windows = to_the_end(steps).windows[building]
     assert windows[0].matrix_world.translation.y == pytest.approx(109.005, abs=1e-3)
@@ -186,7 +191,7 @@ def test_the_scene_changing_under_a_run(building, house, interruption):
     bpy.ops.ed.undo_push(message="start")
     building.location.x = 5
     bpy.ops.ed.undo_push(message="moved")
-    steps = run_until(building, "Wall")
+    steps = run_until(building, WAITING)
     if interruption == "undo":
         bpy.ops.ed.undo()
         [windows] = to_the_end(steps).windows.values()

@@ -30,6 +30,24 @@ class Copies:
         return self.lent[original]
 
 
+def _remove(made: list[Any]) -> None:
+    def of_kind(kind: Any) -> list[Any]:
+        return [block for block in made if isinstance(block, kind)]
+
+    objects, meshes = of_kind(bpy.types.Object), of_kind(bpy.types.Mesh)
+    others = set(made) - {*objects, *meshes, *of_kind(bpy.types.Collection)}
+    bpy.data.batch_remove(of_kind(bpy.types.Collection))
+    bpy.context.view_layer.update()
+    for obj in objects:
+        obj.parent = None
+    # Unlinking goes over every object once for each. Nothing now points at a copy that has no users.
+    # Telling the interface goes over its queue of notices, which without an interface only ever grows.
+    for store, blocks in ((bpy.data.objects, objects), (bpy.data.meshes, meshes)):
+        for block in blocks:
+            store.remove(block, do_unlink=block.users > 0, do_ui_user=not bpy.app.background)
+    bpy.data.batch_remove(others)
+
+
 @contextmanager
 def temporary_copies() -> Iterator[Copies]:
     copies, status.is_exporting = Copies(), True
@@ -41,13 +59,7 @@ def temporary_copies() -> Iterator[Copies]:
     finally:
         if was_collecting:
             gc.enable()
-        # Users before what they use; all at once would take time that grows with the square of their number.
-        kinds = bpy.types.Collection, bpy.types.Object, bpy.types.Mesh
-        ranks = [next((n for n, kind in enumerate(kinds) if isinstance(block, kind)), 3) for block in copies.made]
-        for rank in range(4):
-            bpy.data.batch_remove([block for block, own in zip(copies.made, ranks, strict=True) if own == rank])
-            if rank == 0:
-                bpy.context.view_layer.update()
+        _remove(copies.made)
         for original, name in copies.lent.items():
             original.name = name
         bpy.context.view_layer.update()
