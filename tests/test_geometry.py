@@ -13,6 +13,7 @@ from scipy.spatial import Delaunay
 
 from windowsmith.core import boxes as bx
 from windowsmith.core.formats.pictures import read_picture
+from windowsmith.core.geometry import crops
 from windowsmith.core.geometry.crops import write_crops
 from windowsmith.core.geometry.placing import place
 from windowsmith.core.geometry.rectify import rectify_wall
@@ -157,15 +158,16 @@ def test_uvs_outside_the_image_follow_its_extension(patterned, extension, column
     assert rectify_wall(surface, 40)[120, 250, 0] == pytest.approx(pattern(column, 0)[0], abs=3)
 
 
-@pytest.mark.parametrize("share", [False, True])
-def test_each_crop_shows_the_wall_under_its_corners(patterned, tmp_path, share):
+@pytest.mark.parametrize(("share", "held", "count"), [(False, 16, 150), (True, 16, 2), (True, 0.3, 4)])
+def test_each_crop_shows_the_wall_under_its_corners(patterned, tmp_path, monkeypatch, share, held, count):
+    monkeypatch.setattr(crops, "PAGES_AT_ONCE", held)
     rng = np.random.default_rng(0)
     [surface] = surfaces(patterned)
     boxes = bx.around(rng.uniform((3, 2.5), (7, 3.5), (150, 2)), rng.uniform(0.5, 4.5, (150, 2)))
     placed = place(surface, [Outline(corners, 1) for corners in bx.corners(boxes)], 0)
     windows, paths = write_crops([(surface, window) for window in placed], tmp_path, share=share)
     pages = [read_picture(path) for path in paths]
-    assert len(pages) == (2 if share else 150)
+    assert len(pages) == count
     for window in windows:
         page = pages[window.page]
         x, y = ((window.uvs * (1, -1) + (0, 1)) * page.shape[1::-1]).astype(int).T
@@ -182,8 +184,8 @@ def test_a_crop_is_at_least_as_sharp_as_its_wall_whatever_its_neighbours(pattern
     boxes = bx.around(rng.uniform((2, 2), (8, 4), (4, 2)), rng.uniform(0.3, 2, (4, 2)))
     placed = place(surface, [Outline(corners, 1) for corners in bx.corners(boxes)], 0)
     windows, paths = write_crops([(surface, w) for w in placed], tmp_path_factory.mktemp("crops"), share=False)
-    for window, path in zip(windows, paths, strict=True):
-        size = np.array(read_picture(path).shape[1::-1])
+    for window in windows:
+        size = np.array(read_picture(paths[window.page]).shape[1::-1])
         pixels = window.uvs * size
         assert (np.ptp(pixels, axis=0) / (window.width, window.height) >= 2 * surface.densities.max() - 1e-6).all()
         margins = np.concatenate([pixels.min(axis=0), size - pixels.max(axis=0)])

@@ -12,7 +12,8 @@ from ..files import write_json
 from ..model import Building, Findings, Texture, Window
 
 BUILDING_ARRAYS = ("vertices", "triangles", "uvs", "texture_of", "batch_ids", "chosen")
-_WINDOW_ARRAYS = ("outline", "axes", "uvs")
+#: Each with its number of columns.
+_WINDOW_ARRAYS = {"outline": 3, "axes": 3, "uvs": 2}
 
 
 def save_buildings(buildings: Sequence[Building], folder: Path) -> None:
@@ -41,11 +42,14 @@ def load_buildings(folder: Path) -> list[Building]:
 
 def window_to_json(window: Window) -> dict[str, Any]:
     values = {field.name: getattr(window, field.name) for field in fields(Window)}
-    return values | {name: values[name].tolist() for name in _WINDOW_ARRAYS}
+    # As bytes, since printing and parsing thousands of windows' numbers would hold Blender up.
+    return values | {name: values[name].astype(float).tobytes().hex() for name in _WINDOW_ARRAYS}
 
 
 def window_from_json(data: dict[str, Any]) -> Window:
-    values: dict[str, Any] = {name: np.array(data[name]) for name in _WINDOW_ARRAYS}
+    values: dict[str, Any] = {
+        name: np.frombuffer(bytearray.fromhex(data[name])).reshape(-1, n) for name, n in _WINDOW_ARRAYS.items()
+    }
     return Window(**data | values)
 
 

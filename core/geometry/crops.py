@@ -1,14 +1,14 @@
 """Cuts each window's picture from its wall, and writes the pictures singly or packed on atlas pages."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
-from dataclasses import replace
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
 
 from .. import boxes as bx
-from ..arrays import Floats, Pixels
+from ..arrays import Floats, Ints, Pixels
 from ..formats.pictures import encode_png
 from ..model import Window
 from ..packing import GUTTER, PAGE, shelves
@@ -22,10 +22,25 @@ PIXELS_PER_TEXEL = 2
 SHARED = 256
 #: Resolutions are rounded to so many steps for each doubling, so that neighbours have the same.
 STEPS = 16
+#: Crops are held in memory until they would fill so many pages.
+PAGES_AT_ONCE = 16
 
 
-def _cut(surface: Surface, windows: Sequence[Window]) -> Iterator[tuple[int, Pixels, Floats]]:
-    """Each window's index, its crop with the gutter, and its outline in the crop's pixels."""
+@dataclass(frozen=True)
+class _Crop:
+    window: Window
+    #: With the gutter.
+    pixels: Pixels
+    #: The window's outline in those pixels.
+    outline: Floats
+
+    @property
+    def size(self) -> Ints:
+        return np.array(self.pixels.shape[1::-1])
+
+
+def _cut(surface: Surface, windows: Sequence[Window]) -> Iterator[_Crop]:
+    """In any order."""
     rings = Rings([window.outline for window in windows])
     points = surface.flatten(rings.points)
     boxes, outlines = np.hstack(rings.bounds(points)), rings.split(points)
@@ -40,30 +55,39 @@ def _cut(surface: Surface, windows: Sequence[Window]) -> Iterator[tuple[int, Pix
         whole, scale = bx.bounds(spans[group].reshape(-1, 2)), scales[group[0]]
         picture, (left, _, _, top) = rectify(surface, whole / np.tile(scale, 2), *bx.sizes(whole)), whole.tolist()
         for index, (x0, y0, x1, y1) in zip(group.tolist(), spans[group].tolist(), strict=True):
-            outline = (outlines[index] * scale - (x0, y1)) * (1, -1)
-            yield index, without_holes(picture[top - y1 : top - y0, x0 - left : x1 - left]), outline
+            pixels = without_holes(picture[top - y1 : top - y0, x0 - left : x1 - left])
+            yield _Crop(windows[index], pixels, (outlines[index] * scale - (x0, y1)) * (1, -1))
+
+
+def _by_page(crops: Iterable[_Crop]) -> Iterator[list[tuple[_Crop, tuple[int, int]]]]:
+    """Each crop with its corner."""
+    waiting = iter(crops)
+    while True:
+        held, area = [], 0
+        while area < PAGES_AT_ONCE * PAGE**2 and (crop := next(waiting, None)):
+            held.append(crop)
+            area += crop.size.prod()
+        if not held:
+            return
+        for layout in shelves(np.array([crop.size for crop in held])):
+            yield [(held[index], corner) for index, corner in layout.items()]
 
 
 def write_crops(
     placed: Sequence[tuple[Surface, Window]], folder: Path, *, share: bool
 ) -> tuple[list[Window], list[Path]]:
     """The windows with their page and UVs, and the pages' files."""
-    windows, paths, on_wall = [window for _, window in placed], [], defaultdict(list)
-    for index, (surface, _) in enumerate(placed):
-        on_wall[surface].append(index)
-    crops = {
-        own[number]: (crop, outline)
-        for surface, own in on_wall.items()
-        for number, crop, outline in _cut(surface, [windows[index] for index in own])
-    }
-    sizes = np.array([crops[index][0].shape[1::-1] for index in range(len(placed))])
-    for number, layout in enumerate(shelves(sizes) if share else ({index: (0, 0)} for index in range(len(placed)))):
-        extent = (sizes[list(layout)] + list(layout.values())).max(axis=0)
+    on_wall, cropped, paths = defaultdict(list), {}, list[Path]()
+    for surface, window in placed:
+        on_wall[surface].append(window)
+    crops = (crop for surface, windows in on_wall.items() for crop in _cut(surface, windows))
+    for number, layout in enumerate(_by_page(crops) if share else ([(crop, (0, 0))] for crop in crops)):
+        extent = np.max([crop.size + corner for crop, corner in layout], axis=0)
         page, pixel = np.zeros((extent[1], extent[0], 3), np.uint8), (1, -1) / extent
-        for index, (x, y) in layout.items():
-            crop, outline = crops.pop(index)
-            page[y : y + crop.shape[0], x : x + crop.shape[1]] = crop
-            windows[index] = replace(windows[index], page=number, uvs=np.add(outline, (x, y - len(page))) * pixel)
+        for crop, (x, y) in layout:
+            page[y : y + crop.pixels.shape[0], x : x + crop.pixels.shape[1]] = crop.pixels
+            uvs = np.add(crop.outline, (x, y - len(page))) * pixel
+            cropped[crop.window] = replace(crop.window, page=number, uvs=uvs)
         paths.append(folder / f"page_{number}.png")
         paths[-1].write_bytes(encode_png(page))
-    return windows, paths
+    return [cropped[window] for _, window in placed], paths
