@@ -62,6 +62,13 @@ class Device:
     def place(self, network: Network) -> Network:
         return network.to(self.where, memory_format=torch.channels_last).eval()  # type: ignore[call-overload]
 
+    def narrow(self, network: Network) -> Network:
+        """Stores its weights as `inference` uses them, which would otherwise convert them all for each batch."""
+        for layer in network.modules():
+            if isinstance(layer, nn.Conv2d | nn.ConvTranspose2d | nn.Linear):
+                layer.to(self.precision)
+        return network
+
     def upload(self, values: Floats) -> Tensor:
         """It does not wait for the GPU to finish what it is doing."""
         return torch.from_numpy(np.array(values)).to(self.where, non_blocking=True)

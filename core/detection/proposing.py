@@ -84,6 +84,7 @@ class Proposer:
         load_weights(network, read_weights(path), path)
         fold_batch_norms(network)
         self._network, self._device = device.place(network), device
+        device.narrow(network.trunk)
 
     def propose(self, picture: Pixels) -> Candidates:
         """`picture` is RGBA at the prompter's scale."""

@@ -61,4 +61,4 @@ def load_sam(size: str, models_folder: Path, device: Device) -> SAM2Base:
     for name in _VIDEO_PARTS:
         delattr(model, name)
     load_weights(model, weights, path)
-    return model.to(device.where)
+    return device.narrow(model.to(device.where))

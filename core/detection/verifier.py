@@ -84,7 +84,7 @@ class Verifier:
     def __init__(self, folders: Folders, device: Device, resizer: Resizer) -> None:
         network, path = VerifierNetwork(folders.models).folded(), folders.weights / "verifier.safetensors"
         load_weights(network.tuned, read_weights(path), path)
-        self._network, self._device, self._resizer = device.place(network), device, resizer
+        self._network, self._device, self._resizer = device.narrow(device.place(network)), device, resizer
 
     def logits(self, crops: Sequence[Pixels], progress: Progress = silent) -> Floats:
         def work(some: Sequence[Pixels]) -> Tensor:
