@@ -112,6 +112,9 @@ def main() -> None:
             path = str(Path(folder, f"tower.{name}"))
             seconds = timed(lambda: bpy.ops.windowsmith.export_unity(filepath=path, **options))  # noqa: B023
             rows[" ".join(["export", name, *options])] = {"first s": seconds}
+        # Without an interface, only loading a file empties Blender's queue of notices, which each deletion goes over.
+        bpy.ops.wm.save_as_mainfile(filepath=str(Path(folder, "tower.blend")))
+        bpy.ops.wm.open_mainfile(filepath=bpy.data.filepath)
         rows["survey"] = {"first s": timed(bpy.ops.windowsmith.survey)}
         rows["renumber"] = {"first s": timed(bpy.ops.windowsmith.renumber)}
         rows["remove all"] = {"first s": timed(bpy.ops.windowsmith.remove_all)}

@@ -149,9 +149,7 @@ class Outliner:
 
         def cut(level: Tensor, part: slice, zoom: int) -> Tensor:
             x, y = (starts[part, axis, None] * zoom + torch.arange(size[axis] * zoom, device=where) for axis in (0, 1))
-            return level.permute(0, 2, 3, 1)[pass_of[part, None, None], y[:, :, None], x[:, None, :]].permute(
-                0, 3, 1, 2
-            )
+            return level[pass_of[part, None, None], :, y[:, :, None], x[:, None, :]].permute(0, 3, 1, 2)
 
         def rows(part: slice) -> Tensor:
             logits, quality, _, _ = self._model.sam_mask_decoder(

@@ -10,6 +10,7 @@ import numpy as np
 import torch
 from scipy.spatial import KDTree
 from torch import Tensor
+from torch.nn import functional as F
 
 from .. import boxes as bx
 from ..arrays import Boxes, Floats, Pixels
@@ -111,5 +112,5 @@ class Proposer:
         rgba = self._device.tensor(padded)
         logits, boxes = self._network(rgba)
         window, door = logits.unbind(1)
-        scores = torch.maximum(window, door).sigmoid() * (torch.nn.functional.avg_pool2d(rgba[:, 3], STRIDE) > 127)
+        scores = torch.maximum(window, door).sigmoid() * (F.avg_pool2d(rgba[:, 3], STRIDE) > 127)
         return torch.cat([boxes, scores[..., None], (door > window)[..., None]], dim=3).flatten(1, 2)

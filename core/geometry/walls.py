@@ -27,7 +27,8 @@ class _Grower:
     def __init__(self, facets: Facets) -> None:
         self.facets = facets
         self.free = facets.is_facade | (facets.areas < SMALL_AREA)
-        self._plan = shapely.STRtree(shapely.box(*facets.lowest[:, :2].T, *facets.highest[:, :2].T))
+        # A box's diagonal has the same bounds, and is made in half the time.
+        self._plan = shapely.STRtree(shapely.linestrings(np.stack([facets.lowest[:, :2], facets.highest[:, :2]], 1)))
         extent = facets.highest - facets.lowest
         self._half_length, self._half_height = np.hypot(extent[:, 0], extent[:, 1]) / 2, extent[:, 2] / 2
         self._middles = (facets.lowest + facets.highest) / 2
