@@ -1,6 +1,8 @@
 """The add-on: Find Windows on each labelled model, and on the largest each edit and the exports."""
 
 import itertools
+import subprocess
+import sys
 import tempfile
 import time
 from collections.abc import Callable
@@ -10,6 +12,7 @@ from typing import Any
 import bpy
 import numpy as np
 
+from .. import register
 from ..cli.console import quiet_blender
 from ..core.settings import Settings
 from ..operators.job import TICK
@@ -26,6 +29,12 @@ def timed(work: Callable[[], object]) -> float:
     start = time.perf_counter()
     work()
     return time.perf_counter() - start
+
+
+def enabling() -> float:
+    """In a new process, which has loaded only Blender."""
+    code = "import bpy, timeit; print(timeit.timeit('import windowsmith; windowsmith.register()', number=1))"
+    return float(subprocess.check_output([sys.executable, "-c", code]).split()[0])
 
 
 def find(buildings: list[Any]) -> dict[str, float]:
@@ -101,7 +110,7 @@ def main() -> None:
     print_machine()
     rows = {}
     with quiet_blender(), tempfile.TemporaryDirectory() as folder:
-        enabling = timed(lambda: __import__(__package__.partition(".")[0]).register())
+        register()
         # The first run warms the worker.
         find(open_model(MODELS[1])[0])
         found = {model.stem: find(buildings := open_model(model)[0]) for model in MODELS}
@@ -119,7 +128,7 @@ def main() -> None:
         rows["renumber"] = {"first s": timed(bpy.ops.windowsmith.renumber)}
         rows["remove all"] = {"first s": timed(bpy.ops.windowsmith.remove_all)}
     print_table(found)
-    print_table(rows | {"enabling the add-on": {"first s": enabling}})
+    print_table(rows | {"enabling the add-on": {"first s": enabling()}})
 
 
 if __name__ == "__main__":

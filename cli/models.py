@@ -15,6 +15,7 @@ from ..core.model import regions_from
 from ..core.progress import Progress
 from ..core.settings import Settings
 from ..core.survey.facade import Facade
+from ..core.wording import counted
 from .batch import Done, Task
 from .console import quiet_blender
 from .fingerprints import made_from
@@ -39,7 +40,7 @@ class Enriched:
     sources: Iterable[Path] = ()
 
     def done(self, task: Task, what: str) -> Done:
-        where = f"{self.building_count:,} building{'s' * (self.building_count != 1)}"
+        where = counted(self.building_count, "building")
         summary = f"{what} on {where}" + f" ({self.device})" * bool(self.device)
         return Done(summary, self.building_count, self.warnings, self.origin, made_from(task, self.sources))
 
@@ -137,7 +138,7 @@ def enrich_model(task: Task, folder: Path, progress: Progress) -> Done:
         model = stream_city(task, folder, progress, survey=False)
     else:
         model = _through_blender(task, folder, progress)
-    done = model.done(task, f"{model.window_count:,} window{'s' * (model.window_count != 1)}")
+    done = model.done(task, counted(model.window_count, "window"))
     write_report(
         folder / f"{task.stem.name}.windows.json",
         task.input.name,

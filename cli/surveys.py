@@ -8,6 +8,7 @@ from ..core.engine.client import to_the_end
 from ..core.formats.kinds import PICTURE_SUFFIXES, is_city_model, suffix_of
 from ..core.progress import Progress
 from ..core.survey.facade import Facade
+from ..core.wording import counted
 from .batch import Done, Task
 from .models import Enriched, find_unless_corrected, opened, stream_city
 
@@ -69,7 +70,7 @@ def survey_input(task: Task, folder: Path, progress: Progress) -> Done:
     else:
         model = _survey_mesh(task, progress)
     count = _write_handover(handover_path(folder, task), model.facades)
-    return model.done(task, f"{count:,} facade{'s' * (count != 1)}")
+    return model.done(task, counted(count, "facade"))
 
 
 def capture_model(task: Task, folder: Path, progress: Progress) -> Done:
@@ -79,4 +80,4 @@ def capture_model(task: Task, folder: Path, progress: Progress) -> Done:
         model = find_unless_corrected(meshes, settings, progress) if task.view_settings.labels else Enriched()
         count = to_the_end(capture(meshes, settings, task.view_settings, folder / task.stem.name))
     model.building_count = len(meshes)
-    return model.done(task, f"{count:,} view{'s' * (count != 1)}")
+    return model.done(task, counted(count, "view"))

@@ -4,8 +4,8 @@ from collections.abc import Callable
 from typing import Any
 
 from ..core.errors import InputError, WindowsmithError
+from ..core.wording import counted
 from ..scene.editing import Editor
-from ..scene.enriching import counted
 from ..scene.following import follow
 from ..scene.handles import is_editable
 from ..scene.windows import select_only

@@ -1,16 +1,18 @@
 """Find Windows."""
 
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import bpy
 from bpy.props import EnumProperty
 
 from ..core.engine.client import Steps
 from ..core.settings import Settings
-from ..scene.enriching import Outcome, enrich
 from ..scene.prompts import drawn_regions
 from ..scene.properties import setting_properties
 from .job import Job, chosen_objects
+
+if TYPE_CHECKING:
+    from ..scene.enriching import Outcome
 
 _WHERE = [
     ("ALL", "Whole Buildings", "Find the windows painted on the selected buildings and make each one an object"),
@@ -35,12 +37,14 @@ class WINDOWSMITH_OT_enrich(Job, bpy.types.Operator):
     def description(cls, context: Any, properties: Any) -> str:
         return next(text for key, _, text in _WHERE if key == properties.where)
 
-    def steps(self, context: Any) -> Steps[Outcome]:
+    def steps(self, context: Any) -> Steps["Outcome"]:
+        from ..scene.enriching import enrich
+
         objects, regions = drawn_regions(context) if self.where == "PROMPTS" else (chosen_objects(context), [])
         settings = self.settings(context, Settings)
         return (yield from enrich(objects, settings, regions, selected_faces=self.where == "FACES"))
 
-    def conclude(self, outcome: Outcome) -> tuple[str, tuple[str, ...]]:
+    def conclude(self, outcome: "Outcome") -> tuple[str, tuple[str, ...]]:
         for area in bpy.context.screen.areas if self.options.is_invoke and bpy.context.screen else ():
             # At Blender's default the depth buffer cannot tell a window from its wall, and the two flicker.
             if area.type == "VIEW_3D" and round(area.spaces.active.clip_start, 4) == 0.01:

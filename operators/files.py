@@ -13,13 +13,9 @@ from ..core.errors import InputError
 from ..core.files import aside
 from ..core.formats.kinds import EXPORTS, MODEL_SUFFIXES, suffix_of
 from ..core.settings import ExportSettings, Settings, parse_origin
-from ..scene.city_export import export_city, source_of
-from ..scene.enriching import counted
-from ..scene.export.files import export_meshes, origin_for
+from ..core.wording import counted
 from ..scene.following import follow
-from ..scene.importing import import_model
 from ..scene.properties import setting_properties
-from ..scene.surveying import export_labels
 from ..scene.windows import buildings_among, is_window, select_only
 from .browsing import FOLDER, AsksForPath
 from .edit import InObjectMode
@@ -85,6 +81,8 @@ class WINDOWSMITH_OT_export_unity(_Export, bpy.types.Operator):
         return super().invoke(context, event)
 
     def act(self, context: Any) -> str:
+        from ..scene.export.files import export_meshes, origin_for
+
         if not self.properties.is_property_set("kind") and self.filepath.lower().endswith(".glb"):
             self.kind = "glb"
         meshes, path = self.meshes(context), self.target()
@@ -111,6 +109,8 @@ class WINDOWSMITH_OT_export_city(_Export, bpy.types.Operator):
     }
 
     def steps(self, context: Any) -> Steps[str]:
+        from ..scene.city_export import export_city, source_of
+
         if not self.properties.is_property_set("kind") and self.filepath.lower().endswith(".json"):
             self.kind = "cityjson"
         meshes, path = self.meshes(context), self.target()
@@ -129,6 +129,8 @@ class WINDOWSMITH_OT_export_labels(AsksForPath, InObjectMode, bpy.types.Operator
     __annotations__ = dict(FOLDER)
 
     def steps(self, context: Any) -> Steps[str]:
+        from ..scene.surveying import export_labels
+
         folder = self.folder_for_labels()
         count = yield from export_labels(chosen_objects(context), Settings.read_from(context.scene.windowsmith), folder)
         return f"Wrote {counted(count, 'wall')} to {folder}"
@@ -157,6 +159,8 @@ class WINDOWSMITH_OT_import_model(AsksForPath, InObjectMode, bpy.types.Operator)
     )
 
     def steps(self, context: Any) -> Steps[str]:
+        from ..scene.importing import import_model
+
         objects, _ = yield from import_model(Path(bpy.path.abspath(self.filepath)))
         meshes = [obj for obj in objects if obj.type == "MESH" and not is_window(obj)]
         select_only(meshes, next(iter(meshes), None))

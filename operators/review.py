@@ -6,9 +6,9 @@ import bpy
 import numpy as np
 
 from ..core.errors import InputError
+from ..core.wording import counted
 from ..scene.arranging import renumber
 from ..scene.editing import Editor, remove
-from ..scene.enriching import counted
 from ..scene.following import follow
 from ..scene.handles import frame, is_editable
 from ..scene.index import index

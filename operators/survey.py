@@ -1,27 +1,31 @@
 """The facade survey."""
 
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import bpy
 
 from ..core.engine.client import Steps
 from ..core.errors import InputError
 from ..core.settings import Settings, ViewSettings
-from ..scene.enriching import counted
+from ..core.wording import counted
 from ..scene.properties import setting_properties
 from ..scene.status import status
-from ..scene.surveying import Survey, capture, is_searched, survey
 from ..scene.windows import buildings_among
 from .browsing import FOLDER, AsksForPath
 from .job import Job, chosen_objects
+
+if TYPE_CHECKING:
+    from ..scene.surveying import Survey
 
 
 class _Surveys(Job):
     def database(self) -> Path | None:
         return None
 
-    def steps(self, context: Any) -> Steps[Survey]:
+    def steps(self, context: Any) -> Steps["Survey"]:
+        from ..scene.surveying import is_searched, survey
+
         for building in buildings_among(chosen_objects(context)):
             # Its walls would all count as blind.
             if not is_searched(building):
@@ -30,7 +34,7 @@ class _Surveys(Job):
             yield from survey(chosen_objects(context), Settings.read_from(context.scene.windowsmith), self.database())
         )
 
-    def conclude(self, result: Survey) -> tuple[str, tuple[str, ...]]:
+    def conclude(self, result: "Survey") -> tuple[str, tuple[str, ...]]:
         status.surveyed |= result.facades
         return f"Surveyed {counted(sum(map(len, result.facades.values())), 'facade')}", result.warnings
 
@@ -58,6 +62,8 @@ class WINDOWSMITH_OT_capture_views(AsksForPath, bpy.types.Operator):
     __annotations__ = {**FOLDER, **setting_properties(ViewSettings, {"SKIP_SAVE", "HIDDEN"})}
 
     def steps(self, context: Any) -> Steps[str]:
+        from ..scene.surveying import capture
+
         settings, views = Settings.read_from(context.scene.windowsmith), self.settings(context, ViewSettings)
         count = yield from capture(chosen_objects(context), settings, views, self.folder_for_labels())
         return f"Wrote {counted(count, 'view')} to {self.folder()}"

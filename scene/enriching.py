@@ -13,6 +13,7 @@ from ..core.formats.report import ReportedWindow
 from ..core.formats.saved import findings_from_json
 from ..core.model import Findings, Region
 from ..core.settings import Settings
+from ..core.wording import counted
 from . import engine
 from .building import build
 from .gathering import gather
@@ -22,10 +23,6 @@ from .reporting import describe_found
 from .windows import windows_by_building
 
 FINDING = (0.02, 0.95)
-
-
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'s' * (count != 1)}"
 
 
 @dataclass(frozen=True)

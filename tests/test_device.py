@@ -22,6 +22,7 @@ from windowsmith.core.settings import Folders, Settings
 from windowsmith.core.site import Site
 from windowsmith.core.stopwatch import Stopwatch
 
+FULL_PRECISION = Device(torch.device("cpu"), torch.float32)
 needs_cuda = pytest.mark.skipif(not torch.cuda.is_available(), reason="there is no CUDA device")
 
 
@@ -84,9 +85,9 @@ def test_lanes_share_the_threads_and_leave_the_programs_own_alone(four_threads):
 
 
 def test_a_walls_windows_do_not_depend_on_the_walls_beside_it(house, models):
-    together = search(house, Device.choose("cpu"), slice(None))
+    together = search(house, FULL_PRECISION, slice(None))
     for wall in (0, len(together) - 1):
-        [alone] = search(house, Device.choose("cpu"), slice(wall, wall + 1))
+        [alone] = search(house, FULL_PRECISION, slice(wall, wall + 1))
         assert_same_boxes(alone, together[wall])
 
 
@@ -99,7 +100,7 @@ def test_on_another_device_nothing_but_the_results_comes_back(house, models, mon
         return recorded[-1].items()
 
     monkeypatch.setattr(Device, "run", record)
-    expected = search(house, Device(torch.device("cpu"), torch.float32), slice(None), threshold=0.995)
+    expected = search(house, FULL_PRECISION, slice(None), threshold=0.995)
     assert all(recorded), "each of the three networks must have work"
 
     def replay(device, work, *arguments):
