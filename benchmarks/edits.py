@@ -108,7 +108,6 @@ def edits(building: Any) -> dict[str, dict[str, float]]:
 
 def main() -> None:
     print_machine()
-    rows = {}
     with quiet_blender(), tempfile.TemporaryDirectory() as folder:
         register()
         # The first run warms the worker.

@@ -23,7 +23,7 @@ def run(model: Path, *options: str) -> tuple[dict[str, float], dict[str, float]]
         cost = {"start-up": total - sum(report["seconds"].values()), **report["seconds"], "total": total}
         count = sum(len(building["windows"]) for building in report["buildings"])
         print(f"{model.name} {' '.join(options[:2])}: {report['device']}", file=sys.stderr)
-        return evaluate(path, labels_of(model)), cost | {"peak GB": peak, "objects made": count}
+        return evaluate(path, labels_of(model)), cost | {"peak GB": peak, "windows found": count}
 
 
 def main() -> None:

@@ -18,7 +18,7 @@ from .model import Outline
 from .settings import Folders, Settings
 from .stopwatch import Stopwatch
 from .survey.pictures import FacadeInPicture, sort_by_facade
-from .survey.rcnn import CURTAIN_SHARE, FILE, Detections, FacadeDetector
+from .survey.rcnn import FILE, Detections, FacadeDetector, curtain_boxes
 
 #: Picture sizes to try, as the root of their area: facades from about 9 to 70 m across.
 TRIAL_SIZES = (128, 200, 320, 512, 960)
@@ -77,7 +77,7 @@ def _cover(facade: FacadeInPicture) -> float:
 
 def _own_windows(facades: Detections, windows: Detections, threshold: float) -> list[Outline]:
     """Faster R-CNN's, without those that stand for a whole curtain wall."""
-    middles = bx.around(bx.centres(facades.boxes), bx.sizes(facades.boxes) * CURTAIN_SHARE)[facades.scores > 0.3]
+    middles = curtain_boxes(facades.boxes[facades.scores > 0.3])
     kept = (windows.scores >= threshold) & (bx.iou(windows.boxes[:, None], middles[None]).max(axis=1, initial=0) < 0.4)
     return [
         Outline(bx.corners(box), score) for box, score in zip(windows.boxes[kept], windows.scores[kept], strict=True)
@@ -86,7 +86,7 @@ def _own_windows(facades: Detections, windows: Detections, threshold: float) -> 
 
 def _curtain_scores(facades: Boxes, windows: Detections) -> Floats:
     """How sure the network is that each facade is one sheet of glass."""
-    middles = bx.around(bx.centres(facades), bx.sizes(facades) * CURTAIN_SHARE)
+    middles = curtain_boxes(facades)
     return ((bx.iou(middles[:, None], windows.boxes[None]) > 0.55) * windows.scores).max(axis=1, initial=0)
 
 

@@ -8,7 +8,7 @@ from typing import TypeAlias
 
 import numpy as np
 
-from .arrays import Floats, Pixels
+from .arrays import Floats, Pixels, grouped
 from .detection.clicks import with_clicks
 from .detection.networks import Networks
 from .detection.scale import PIXELS_PER_METRE
@@ -58,8 +58,8 @@ class Search:
         surfaces = [surface for surface in surfaces if not self.regions or self.regions.keys() & _images_of(surface)]
         surfaces = [s for s in surfaces if not len(s.building.chosen) or s.building.chosen[s.triangles].any()]
         marks = np.cumsum([0, *(surface.wall.size.prod() for surface in surfaces)])
-        for _, numbers in itertools.groupby(range(len(surfaces)), lambda number: marks[number] // AREA_AT_ONCE):
-            first, last = (some := list(numbers))[0], some[-1] + 1
+        for numbers in grouped(marks[:-1] // AREA_AT_ONCE):
+            first, last = numbers[0], numbers[-1] + 1
             yield from self._on_walls(surfaces[first:last], part(self.progress, *marks[[first, last]] / marks[-1]))
 
     def _on_walls(self, surfaces: Sequence[Surface], progress: Progress) -> Found:

@@ -11,7 +11,7 @@ from ..scene.handles import TOOL
 from ..scene.index import SURE, Table, index
 from ..scene.ledger import PROPERTY, read_ledger
 from ..scene.reading import column
-from ..scene.windows import CONFIRMED, active_building
+from ..scene.windows import CONFIRMED, active_building, name_order
 from .parts import InSidebar
 
 EDITS = "find_similar select_similar", "split merge", "align equalise", "repeat reshape", "renumber remove_all"
@@ -21,7 +21,7 @@ EDITS = "find_similar select_similar", "split merge", "align equalise", "repeat 
 def _listing(table: Table, uids: bytes, text: str, flag: int) -> tuple[list[int], list[int]]:
     """Which of the file's objects the list shows, and where. Blender asks at every redraw."""
     names = {o.session_uid: o.name for o, shown in zip(table.objects, table.is_shown, strict=True) if shown}
-    order = sorted((uid for uid in names if text in names[uid].lower()), key=lambda uid: (len(names[uid]), names[uid]))
+    order = sorted((uid for uid in names if text in names[uid].lower()), key=lambda uid: name_order(names[uid]))
     ranks = dict(zip(order, range(len(order)), strict=True))
     keys = np.array([ranks.get(uid, len(order)) for uid in np.frombuffer(uids, np.int32).tolist()])
     return ((keys < len(order)) * flag).tolist(), np.argsort(np.argsort(keys, kind="stable")).tolist()

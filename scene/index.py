@@ -31,6 +31,11 @@ class _Record:
     is_rejected: bool
 
 
+def _middles_and_sizes(low: Floats, high: Floats) -> tuple[Floats, Floats]:
+    """Of upright outlines, from their bounds."""
+    return (low + high) / 2, np.column_stack([np.hypot(*(high - low)[:, :2].T), (high - low)[:, 2]])
+
+
 class Table:
     """One building's windows. Every array has a row for each."""
 
@@ -51,13 +56,9 @@ class Table:
     def frames(self) -> tuple[Floats, Floats, Floats]:
         """In metres: each window's middle, its normal, and its width and height."""
         matrix = to_metres(self.building)
-        points, normals = (
-            transformed(matrix, self.rings.points),
-            self.rings.area_normals @ np.linalg.pinv(matrix[:3, :3]),
-        )
-        low, high = self.rings.bounds(points)
-        sizes = np.column_stack([np.hypot(*(high - low)[:, :2].T), (high - low)[:, 2]])
-        return (low + high) / 2, normals / (np.linalg.norm(normals, axis=1, keepdims=True) + 1e-30), sizes
+        normals = self.rings.area_normals @ np.linalg.pinv(matrix[:3, :3])
+        middles, sizes = _middles_and_sizes(*self.rings.bounds(transformed(matrix, self.rings.points)))
+        return middles, normals / (np.linalg.norm(normals, axis=1, keepdims=True) + 1e-30), sizes
 
     def under(self, outlines: Sequence[Floats], among: Bools) -> Ints:
         """For each outline in metres, the row of a window that it overlaps by more than a sliver, or -1."""
@@ -65,11 +66,7 @@ class Table:
             return np.full(len(outlines), -1)
         middles, normals, sizes = self.frames()
         rings = Rings(outlines)
-        low, high = rings.bounds(rings.points)
-        own_middles, own_sizes = (
-            (low + high) / 2,
-            np.column_stack([np.hypot(*(high - low)[:, :2].T), (high - low)[:, 2]]),
-        )
+        own_middles, own_sizes = _middles_and_sizes(*rings.bounds(rings.points))
         tree, count = KDTree(len(middles)), min(int(among.sum()), 4)
         for row, middle in zip(np.flatnonzero(among).tolist(), (middles[among] - middles[0]).tolist(), strict=True):
             tree.insert(middle, row)

@@ -8,7 +8,7 @@ from typing import Any
 import bpy
 import numpy as np
 
-from ..core.arrays import Bools, Floats, Ints
+from ..core.arrays import Bools, Floats, Ints, grouped
 from ..core.errors import InputError
 from ..core.limits import check_triangle_count
 from ..core.model import Building, Texture
@@ -71,8 +71,7 @@ def _painted(obj: Any, mesh: Any, loops: Ints) -> Iterator[tuple[Ints, Floats, A
     """For each material, or each of its UDIM tiles: its triangles, their UVs, it, its image node and the tile."""
     slots = column(mesh.loop_triangles, "material_index", np.int32).clip(0, max(len(mesh.materials) - 1, 0))
     uv_maps: dict[str, Floats] = {}
-    order = np.argsort(slots, kind="stable")
-    for triangles in np.split(order, np.flatnonzero(np.diff(slots[order])) + 1):
+    for triangles in grouped(slots):
         material = _material(obj, mesh, slots[triangles[0]])
         if source := colour_source(material):
             layer = mesh.uv_layers.get(source.uv_map) or render_uv_map(mesh)

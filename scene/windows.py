@@ -14,6 +14,7 @@ from ..core.arrays import Floats
 from ..core.model import Window
 from ..core.outlines import transformed
 from ..core.rings import Rings
+from .reading import write_uvs
 from .status import status
 
 #: The custom property that marks an object as ours. Its value is the version of the window's properties.
@@ -111,8 +112,7 @@ def carried(matrix: Floats, outline: Floats) -> Floats:
 
 def rings_of(windows: Sequence[Any], matrix: Floats) -> Rings:
     """Their outlines, carried by a matrix from their parent's coordinates."""
-    step = -1 if np.linalg.det(matrix) < 0 else 1
-    return Rings([transformed(matrix, outline_in_building(obj))[::step] for obj in windows])
+    return Rings([carried(matrix, outline_in_building(obj)) for obj in windows])
 
 
 class Seating:
@@ -145,17 +145,7 @@ class Seating:
         shift, mesh = offset * window.axes[2], obj.data
         vertices, obj.matrix_basis = self.seat(window.outline + shift, window.centre + shift, window.axes)
         mesh.from_pydata(vertices[:: self._mirror].tolist(), [], [range(len(vertices))])
-        mesh.uv_layers.new(name="UVMap", do_init=False).uv.foreach_set(
-            "vector", window.uvs[:: self._mirror].astype(np.float32).ravel()
-        )
-
-
-def new_window(name: str, building: Any) -> Any:
-    obj = bpy.data.objects.new(name, bpy.data.meshes.new(name))
-    obj.parent = building
-    # A pane 5 mm off the wall would draw a thin shadow around itself.
-    obj.visible_shadow = False
-    return obj
+        write_uvs(mesh, mesh.uv_layers.new(name="UVMap", do_init=False), window.uvs[:: self._mirror])
 
 
 def collection_of(building: Any) -> Any:

@@ -12,7 +12,7 @@ from .ledger import Entry
 from .materials import colour_source
 from .reading import Reading
 from .shading import Looks, crop_material, packed_image, shading_digest, with_image
-from .windows import GIVEN_NAME, corners_in_building, new_window
+from .windows import GIVEN_NAME, corners_in_building
 
 
 def entry_for(obj: Any, looks: Looks) -> Entry:
@@ -30,7 +30,10 @@ class Workshop:
         self._materials: dict[tuple[int, object], Any] = {}
 
     def new_window(self, name: str, building: Any) -> Any:
-        obj = new_window(name, building)
+        obj = bpy.data.objects.new(name, bpy.data.meshes.new(name))
+        obj.parent = building
+        # A pane 5 mm off the wall would draw a thin shadow around itself.
+        obj.visible_shadow = False
         self.made += [obj, obj.data]
         return obj
 

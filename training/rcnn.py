@@ -18,7 +18,7 @@ from ..core.errors import InputError
 from ..core.formats.labels import read_labels
 from ..core.formats.pictures import read_picture
 from ..core.geometry.textures import TextureStore
-from ..core.survey.rcnn import CLASSES, CURTAIN_SHARE, FILE, SIDE, faster_rcnn
+from ..core.survey.rcnn import CLASSES, FILE, SIDE, curtain_boxes, faster_rcnn
 from . import degrade
 from .loop import Run, fit
 from .prompter import load_imagenet_trunk
@@ -99,7 +99,7 @@ def _target(sample: Sample, where: torch.device) -> dict[str, Tensor]:
     boxes, kinds = sample.boxes.copy(), sample.kinds
     # A region has one class, so a window that fills its facade is drawn in until the two can be told apart.
     filling = (kinds == WINDOW) & (bx.iou(boxes[:, None], boxes[kinds == FACADE]).max(axis=1, initial=0) > 0.8)
-    boxes[filling] = bx.around(bx.centres(boxes[filling]), bx.sizes(boxes[filling]) * CURTAIN_SHARE)
+    boxes[filling] = curtain_boxes(boxes[filling])
     kept = np.flatnonzero(bx.sizes(boxes).min(axis=1) >= SMALLEST)
     # True boxes are also offered as regions. Repeats keep a hundred windows from crowding out their one facade.
     kept = np.concatenate([kept, *[np.flatnonzero(kinds == FACADE)] * (len(kept) // 12)])

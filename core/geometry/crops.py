@@ -8,10 +8,10 @@ from pathlib import Path
 import numpy as np
 
 from .. import boxes as bx
-from ..arrays import Floats, Ints, Pixels
+from ..arrays import Floats, Pixels, grouped
 from ..formats.pictures import encode_png
 from ..model import Window
-from ..packing import GUTTER, PAGE, shelves
+from ..packing import GUTTER, PAGE, pasted, shelves
 from ..rings import Rings
 from .rectify import rectify, without_holes
 from .surface import Surface
@@ -34,10 +34,6 @@ class _Crop:
     #: The window's outline in those pixels.
     outline: Floats
 
-    @property
-    def size(self) -> Ints:
-        return np.array(self.pixels.shape[1::-1])
-
 
 def _cut(surface: Surface, windows: Sequence[Window]) -> Iterator[_Crop]:
     """In any order."""
@@ -50,8 +46,7 @@ def _cut(surface: Surface, windows: Sequence[Window]) -> Iterator[_Crop]:
     scales = 2 ** (np.ceil(np.log2(scales) * STEPS) / STEPS)
     spans = np.hstack([np.floor(boxes[:, :2] * scales) - GUTTER, np.ceil(boxes[:, 2:] * scales) + GUTTER]).astype(int)
     group_of = np.unique(np.hstack([scales, bx.centres(spans) // SHARED]), axis=0, return_inverse=True)[1].ravel()
-    order = np.argsort(group_of, kind="stable")
-    for group in np.split(order, np.flatnonzero(np.diff(group_of[order])) + 1):
+    for group in grouped(group_of):
         whole, scale = bx.bounds(spans[group].reshape(-1, 2)), scales[group[0]]
         picture, (left, _, _, top) = rectify(surface, whole / np.tile(scale, 2), *bx.sizes(whole)), whole.tolist()
         for index, (x0, y0, x1, y1) in zip(group.tolist(), spans[group].tolist(), strict=True):
@@ -66,10 +61,10 @@ def _by_page(crops: Iterable[_Crop]) -> Iterator[list[tuple[_Crop, tuple[int, in
         held, area = [], 0
         while area < PAGES_AT_ONCE * PAGE**2 and (crop := next(waiting, None)):
             held.append(crop)
-            area += crop.size.prod()
+            area += crop.pixels[..., 0].size
         if not held:
             return
-        for layout in shelves(np.array([crop.size for crop in held])):
+        for layout in shelves([crop.pixels for crop in held]):
             yield [(held[index], corner) for index, corner in layout.items()]
 
 
@@ -82,10 +77,9 @@ def write_crops(
         on_wall[surface].append(window)
     crops = (crop for surface, windows in on_wall.items() for crop in _cut(surface, windows))
     for number, layout in enumerate(_by_page(crops) if share else ([(crop, (0, 0))] for crop in crops)):
-        extent = np.max([crop.size + corner for crop, corner in layout], axis=0)
-        page, pixel = np.zeros((extent[1], extent[0], 3), np.uint8), (1, -1) / extent
+        page = pasted([(crop.pixels, corner) for crop, corner in layout], 0)
+        pixel = np.divide((1, -1), page.shape[1::-1])
         for crop, (x, y) in layout:
-            page[y : y + crop.pixels.shape[0], x : x + crop.pixels.shape[1]] = crop.pixels
             uvs = np.add(crop.outline, (x, y - len(page))) * pixel
             cropped[crop.window] = replace(crop.window, page=number, uvs=uvs)
         paths.append(folder / f"page_{number}.png")

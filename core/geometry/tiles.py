@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 import shapely
 
-from ..arrays import Floats, Ints
+from ..arrays import Floats, Ints, grouped
 from ..model import Building
 from .facets import components, welded
 
@@ -21,8 +21,7 @@ def _structures(vertices: Floats, triangles: Ints) -> Ints:
     piece_of = components(vertex.max() + 1, vertex[:, :2].ravel(), vertex[:, 1:].ravel())[vertex[:, 0]]
     if piece_of.max() + 1 < FEWEST_BUILDINGS:
         return piece_of
-    order = np.argsort(piece_of, kind="stable")
-    points = np.split(vertices[triangles[order], :2], np.flatnonzero(np.diff(piece_of[order])) + 1)
+    points = [vertices[triangles[piece], :2] for piece in grouped(piece_of)]
     hulls = shapely.convex_hull([shapely.linestrings(some.reshape(-1, 2)) for some in points])
     plans = shapely.buffer(hulls, 0.3, quad_segs=1)
     first, second = shapely.STRtree(plans).query(plans, "intersects")
@@ -44,8 +43,7 @@ def split_tile(building: Building) -> list[Building]:
         np.maximum.at(high, part_of, heights.max(axis=0))
         if (high - low > LOWEST_BUILDING).sum() < FEWEST_BUILDINGS:
             return [building]
-    order = np.argsort(part_of, kind="stable")
-    groups = np.split(order, np.flatnonzero(np.diff(part_of[order])) + 1)
+    groups = grouped(part_of)
     if len(groups) == 1:
         return [building]
     return [replace(building.only(some), name=f"{building.name}_{part_of[some[0]]}") for some in groups]

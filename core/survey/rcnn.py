@@ -28,6 +28,10 @@ WIDTH = 64
 LEVELS = ("8", "16", "32", "64")
 
 
+def curtain_boxes(facades: Boxes) -> Boxes:
+    return bx.around(bx.centres(facades), bx.sizes(facades) * CURTAIN_SHARE)
+
+
 class _Backbone(nn.Module):
     """ResNet-18 up to its third layer, two narrow stages that see a whole facade, and a feature pyramid."""
 

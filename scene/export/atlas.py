@@ -7,8 +7,8 @@ from typing import Any
 
 import numpy as np
 
-from ...core.arrays import Floats, Ints, Pixels
-from ...core.packing import GUTTER, PAGE, shelves
+from ...core.arrays import Floats, Pixels
+from ...core.packing import GUTTER, PAGE, pasted, shelves
 from ..images import pixels_of
 from ..materials import colour_source
 from ..reading import column, write_uvs
@@ -25,10 +25,6 @@ class _Crop:
     pixels: Pixels
     #: Of each of the mesh's corners, in those pixels.
     spots: Floats
-
-    @property
-    def size(self) -> Ints:
-        return np.array(self.pixels.shape[1::-1])
 
 
 def _crops(meshes: Mapping[str, Any]) -> dict[str, list[_Crop]]:
@@ -58,17 +54,13 @@ def repack(meshes: Mapping[str, Any], copies: Copies, textures: Textures, *, sha
     for crops in _crops(meshes).values():
         for material in {crop.mesh.materials[0] for crop in crops}:
             copies.name_of(material)
-        for layout in (
-            shelves(np.array([crop.size for crop in crops])) if share else ({n: (0, 0)} for n in range(len(crops)))
-        ):
-            extent = np.max([crops[number].size + corner for number, corner in layout.items()], axis=0)
+        pictures = [crop.pixels for crop in crops]
+        for layout in shelves(pictures) if share else ({n: (0, 0)} for n in range(len(crops))):
             # Unity would resample a page whose sides are not powers of two, and smear its gutters.
-            extent = 2 ** np.ceil(np.log2(extent)).astype(int) if share else extent
-            page = np.full((extent[1], extent[0], 4), 255, np.uint8)
-            for number, (x, y) in layout.items():
+            page = pasted([(pictures[number], corner) for number, corner in layout.items()], 255, powers_of_two=share)
+            for number, corner in layout.items():
                 crop = crops[number]
-                page[y : y + crop.size[1], x : x + crop.size[0]] = crop.pixels
-                uvs = (crop.spots + np.array([x, y])) / extent
+                uvs = (crop.spots + corner) / page.shape[1::-1]
                 write_uvs(crop.mesh, crop.mesh.uv_layers[0], uvs)
             name, pages = f"windows_{pages}" if share else crop.name, pages + 1
             material = with_image(crop.mesh.materials[0], textures.write(name, encoded(page / np.float32(255))))
