@@ -6,13 +6,13 @@ import bpy
 
 from . import operators, panels
 from .operators.tool import WindowsTool
+from .scene.edit.handlers import start_watching, stop_watching
 from .scene.engine import stop_workers
-from .scene.following import start_watching, stop_watching
-from .scene.handles import frame, is_editable
-from .scene.overlay import start_drawing, stop_drawing
 from .scene.properties import WindowsmithPrompt, WindowsmithSettings
 from .scene.status import status
-from .scene.windows import select_only
+from .scene.viewport.handles import frame, is_editable
+from .scene.viewport.overlay import start_drawing, stop_drawing
+from .scene.windows.objects import select_only
 
 _CLASSES = (WindowsmithPrompt, WindowsmithSettings, *operators.CLASSES, *panels.CLASSES)
 

@@ -3,11 +3,11 @@
 from collections.abc import Sequence
 from typing import Any
 
-from .core.engine.client import to_the_end
 from .core.errors import WindowsmithError
 from .core.model import Region
 from .core.settings import Settings
-from .scene.enriching import enrich
+from .core.util.steps import to_the_end
+from .scene.find_windows import enrich
 
 __all__ = ["Region", "WindowsmithError", "find_windows"]
 

@@ -5,14 +5,14 @@ from dataclasses import replace
 
 import numpy as np
 
-from ..core import boxes as bx
-from ..core.arrays import Floats
-from ..core.detection.networks import networks_for
-from ..core.detection.tuned import Stages, find_on_walls
+from ..core.detection.default_preset import Stages, find_on_walls
+from ..core.detection.loaded_networks import networks_for
 from ..core.settings import Folders, Settings
-from ..core.stopwatch import Stopwatch
-from ..training.scoring import region_scenes, score
-from ..training.validation import Case
+from ..core.shapes import boxes as bx
+from ..core.util.arrays import Floats
+from ..core.util.stopwatch import Stopwatch
+from ..training.evaluation.scoring import region_scenes, score
+from ..training.evaluation.validation import Case
 from .data import MODELS, LabelledWall, labelled_walls, scene_of, validation_sets
 from .output import print_machine, print_table
 

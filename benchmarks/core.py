@@ -20,18 +20,18 @@ import torch
 from scipy.spatial import KDTree
 from torch.utils.flop_counter import FlopCounterMode
 
-from ..core import boxes as bx
-from ..core import enrich
-from ..core.detection import batching, sam, verifier
-from ..core.detection.device import Device
-from ..core.detection.networks import networks_for
-from ..core.detection.weights import load_weights, read_weights
-from ..core.formats.saved import load_buildings, save_buildings
+from ..core.detection.loaded_networks import networks_for
+from ..core.formats.exchange import load_buildings, save_buildings
+from ..core.geometry.wall_set import Site
 from ..core.model import Findings
+from ..core.networks import batching, sam, verifier
+from ..core.networks.device import Device
+from ..core.networks.weights import load_weights, read_weights
+from ..core.pipelines import find_windows
 from ..core.settings import Folders, Settings
-from ..core.site import Site
-from ..core.stopwatch import Stopwatch
-from ..core.tuning import tune_process
+from ..core.shapes import boxes as bx
+from ..core.util.process import tune_process
+from ..core.util.stopwatch import Stopwatch
 from .output import print_machine, print_table
 
 HEAVIEST = ("prompter", "verifier", "sam2")
@@ -53,7 +53,7 @@ def find(folder: Path, settings: Settings) -> tuple[Findings, float]:
     networks_for(settings, Folders())
     with tempfile.TemporaryDirectory() as crops:
         start = time.perf_counter()
-        findings = enrich.find_windows(Site(load_buildings(folder)), settings, Folders(), Path(crops))
+        findings = find_windows.find_windows(Site(load_buildings(folder)), settings, Folders(), Path(crops))
         return findings, time.perf_counter() - start
 
 
@@ -88,7 +88,7 @@ def operations(folder: Path) -> Counter[str]:
             counts[name] += counter.get_total_flops()
 
     # The counter sees only its own thread.
-    with patch.object(enrich, "Stopwatch", Counting), patch.object(batching, "lane_count", lambda: 1):
+    with patch.object(find_windows, "Stopwatch", Counting), patch.object(batching, "lane_count", lambda: 1):
         find(folder, Settings())
     return counts
 

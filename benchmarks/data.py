@@ -9,22 +9,22 @@ from typing import Any
 import numpy as np
 
 from ..cli.console import quiet_blender
-from ..core import boxes as bx
-from ..core.arrays import Boxes, Floats
-from ..core.detection.scale import PIXELS_PER_METRE
-from ..core.engine.client import to_the_end
-from ..core.engine.places import PACKAGE_FOLDER
 from ..core.geometry.rectify import rectify_wall
+from ..core.geometry.scale import PIXELS_PER_METRE
 from ..core.geometry.surface import Surface
+from ..core.geometry.wall_set import Site
 from ..core.model import Wall
 from ..core.settings import Settings
-from ..core.site import Site
-from ..scene.gathering import gather
-from ..scene.importing import open_model
-from ..training.datasets import load_labelled, load_scenery
-from ..training.sample import UNSURE, WINDOW, Sample
-from ..training.scoring import OFF_PLANE, Scene
-from ..training.validation import Case, degraded_photos, exactly_labelled, generated_walls
+from ..core.shapes import boxes as bx
+from ..core.util.arrays import Boxes, Floats
+from ..core.util.paths import PACKAGE_FOLDER
+from ..core.util.steps import to_the_end
+from ..scene.importing.models import open_model
+from ..scene.read.buildings import gather
+from ..training.data.datasets import load_labelled, load_scenery
+from ..training.data.sample import UNSURE, WINDOW, Sample
+from ..training.evaluation.scoring import OFF_PLANE, Scene
+from ..training.evaluation.validation import Case, degraded_photos, exactly_labelled, generated_walls
 
 DATA = Path(os.environ.get("WINDOWSMITH_DATA", PACKAGE_FOLDER.parent / "shared" / "data"))
 PHOTOS = DATA / "photos" / "cmp" / "annotations.json"

@@ -16,11 +16,11 @@ from .. import register
 from ..cli.console import quiet_blender
 from ..core.settings import Settings
 from ..operators.job import TICK
-from ..scene.enriching import enrich
-from ..scene.following import follow
-from ..scene.importing import open_model
-from ..scene.index import index
-from ..scene.windows import select_only
+from ..scene.edit.handlers import follow
+from ..scene.find_windows import enrich
+from ..scene.importing.models import open_model
+from ..scene.windows.index import index
+from ..scene.windows.objects import select_only
 from .data import MODELS
 from .output import print_machine, print_table
 

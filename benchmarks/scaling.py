@@ -16,10 +16,10 @@ from ..core.city.sources import MeshCity
 from ..core.formats.pictures import encode_png, read_picture
 from ..core.formats.wavefront import write_obj
 from ..core.geometry.rectify import rectify_wall
+from ..core.geometry.wall_set import Site
 from ..core.model import Building, Texture
-from ..core.site import Site
-from ..core.tuning import tune_process
-from ..training.demo_building import generate_building
+from ..core.util.process import tune_process
+from ..training.synthetic.demo_building import generate_building
 from .data import DATA
 from .output import print_machine, print_table
 from .running import measured

@@ -9,20 +9,20 @@ from pathlib import Path
 
 import numpy as np
 
-from ..core import boxes as bx
-from ..core.arrays import Boxes, Pixels
-from ..core.detect import PictureSearch
-from ..core.enrich import find_windows
 from ..core.geometry.textures import TextureStore
+from ..core.pipelines.find_in_picture import PictureSearch
+from ..core.pipelines.find_windows import find_windows
 from ..core.settings import Folders, Settings, ViewSettings
+from ..core.shapes import boxes as bx
 from ..core.survey.capture import views_of
 from ..core.survey.facade import CURTAIN_WALL, OTHER, REPEATED_SINGLE
 from ..core.survey.pictures import survey_picture
 from ..core.survey.walls import survey_site
-from ..training.datasets import load_scenery
-from ..training.scoring import Scene, score
-from ..training.streets import Street, random_covers, random_front
-from ..training.validation import SEED
+from ..core.util.arrays import Boxes, Pixels
+from ..training.data.datasets import load_scenery
+from ..training.evaluation.scoring import Scene, score
+from ..training.evaluation.validation import SEED
+from ..training.synthetic.streets import Street, random_covers, random_front
 from .data import AERIAL, DATA, site_of
 from .output import print_machine, print_table
 

@@ -2,7 +2,7 @@
 
 import tempfile
 
-from ..cli.train import DEFAULT_STEPS
+from ..cli.commands.train import DEFAULT_STEPS
 from .data import AERIAL, PHOTOS
 from .output import print_machine, print_table
 from .running import measured

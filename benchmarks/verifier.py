@@ -4,16 +4,16 @@ from collections import defaultdict
 
 import numpy as np
 
-from ..core import boxes as bx
-from ..core.arrays import Boxes, Pixels
-from ..core.detection.networks import networks_for
-from ..core.detection.verifier import context_crops
+from ..core.detection.loaded_networks import networks_for
 from ..core.geometry.rectify import without_holes
+from ..core.networks.verifier import context_crops
 from ..core.settings import Folders, Settings
-from ..training.experiment import negatives
-from ..training.metrics import binary_measures
-from ..training.sample import WINDOW
-from ..training.scoring import judge
+from ..core.shapes import boxes as bx
+from ..core.util.arrays import Boxes, Pixels
+from ..training.data.sample import WINDOW
+from ..training.evaluation.experiment import negatives
+from ..training.evaluation.metrics import binary_measures
+from ..training.evaluation.scoring import judge
 from .data import MODELS, LabelledWall, labelled_walls, scene_of
 from .output import print_machine, print_table
 

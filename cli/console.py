@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from ..core.progress import Progress
+from ..core.util.progress import Progress
 
 
 @contextmanager
@@ -44,11 +44,11 @@ def quiet_blender() -> Iterator[None]:
 
 
 def fetch_models(sam_size: str, models_folder: Path) -> None:
-    from ..core.engine.catalogue import models_for
+    from ..core.networks.catalogue import models_for
 
     for model in models_for(sam_size):
         if not model.is_in(models_folder):
-            from ..core.engine.download import download
+            from ..core.networks.download import download
 
             print(f"Downloading {model.name} ({model.size / 1e6:.0f} MB) to {models_folder}", file=sys.stderr)
             with progress_bar(model.name) as progress:

@@ -7,8 +7,8 @@ from collections.abc import Sequence
 from importlib.metadata import version
 
 from ..core.errors import WindowsmithError, explain
-from ..core.tuning import tune_process
-from . import capture, compare_resizers, demo, detect, doctor, enrich, evaluate, experiment, survey, train
+from ..core.util.process import tune_process
+from .commands import capture, compare_resizers, demo, detect, doctor, enrich, evaluate, experiment, survey, train
 from .options import UsageError
 
 COMMANDS = {

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from .arrays import Bools, Floats, Ints
+from .util.arrays import Bools, Floats, Ints
 
 
 @dataclass(frozen=True)

@@ -7,9 +7,8 @@ from dataclasses import dataclass, field, fields
 from pathlib import Path
 from typing import Any, Self
 
-from .engine.catalogue import SAM2
-from .engine.places import SHIPPED_WEIGHTS, default_models_folder
 from .errors import InputError
+from .util.paths import SHIPPED_WEIGHTS, default_models_folder
 
 ATLAS_ABOVE = 1000
 #: Candidates down to this score are kept for the confidence slider.
@@ -92,7 +91,7 @@ class Settings(Declared):
         "auto",
         "SAM2 Size",
         "Auto is tiny for the default preset and large for the paper's",
-        choices={size: size.title() for size in ("auto", *SAM2)},
+        choices={size: size.title() for size in ("auto", "tiny", "small", "base-plus", "large")},
     )
     resizer: str = _setting(
         "edsr",

@@ -6,8 +6,8 @@ import bpy
 import numpy as np
 from bpy.props import EnumProperty, FloatProperty, IntProperty
 
-from ..scene import arranging
-from ..scene.editing import Editor
+from ..scene.edit import arrange
+from ..scene.edit.editor import Editor
 from .edit import Edit, selected_windows
 
 _LINES = [("ROW", "Row", ""), ("COLUMN", "Column", "")]
@@ -39,7 +39,7 @@ class WINDOWSMITH_OT_reshape(Edit, bpy.types.Operator):
     selects_result = False
 
     def change(self, editor: Editor, windows: list[Any]) -> list[Any]:
-        return arranging.reshape(editor, windows, np.array([self.left, self.bottom, self.right, self.top]))
+        return arrange.reshape(editor, windows, np.array([self.left, self.bottom, self.right, self.top]))
 
 
 class WINDOWSMITH_OT_split(Edit, bpy.types.Operator):
@@ -53,7 +53,7 @@ class WINDOWSMITH_OT_split(Edit, bpy.types.Operator):
     }
 
     def change(self, editor: Editor, windows: list[Any]) -> list[Any]:
-        return arranging.split(editor, windows, (self.columns, self.rows), self.gap)
+        return arrange.split(editor, windows, (self.columns, self.rows), self.gap)
 
 
 class WINDOWSMITH_OT_merge(Edit, bpy.types.Operator):
@@ -62,7 +62,7 @@ class WINDOWSMITH_OT_merge(Edit, bpy.types.Operator):
     bl_idname, bl_label, verb = "windowsmith.merge", "Merge", "Merged into"
 
     def change(self, editor: Editor, windows: list[Any]) -> list[Any]:
-        return arranging.merge(editor, windows, windows[-1])
+        return arrange.merge(editor, windows, windows[-1])
 
 
 class WINDOWSMITH_OT_align(Edit, bpy.types.Operator):
@@ -74,7 +74,7 @@ class WINDOWSMITH_OT_align(Edit, bpy.types.Operator):
 
     def change(self, editor: Editor, windows: list[Any]) -> list[Any]:
         axes = {"BOTH": (0, 1), "ROW": (1,), "COLUMN": (0,)}[self.along]
-        return arranging.align(editor, windows, axes, bpy.context.active_object)
+        return arrange.align(editor, windows, axes, bpy.context.active_object)
 
 
 class WINDOWSMITH_OT_equalise(Edit, bpy.types.Operator):
@@ -84,7 +84,7 @@ class WINDOWSMITH_OT_equalise(Edit, bpy.types.Operator):
     selects_result = False
 
     def change(self, editor: Editor, windows: list[Any]) -> list[Any]:
-        return arranging.equalise(editor, windows, selected_windows(bpy.context)[-1])
+        return arrange.equalise(editor, windows, selected_windows(bpy.context)[-1])
 
 
 class WINDOWSMITH_OT_repeat(Edit, bpy.types.Operator):
@@ -98,7 +98,7 @@ class WINDOWSMITH_OT_repeat(Edit, bpy.types.Operator):
     }
 
     def change(self, editor: Editor, windows: list[Any]) -> list[Any]:
-        return arranging.repeat(editor, windows, int(self.along == "COLUMN"), self.count, self.spacing)
+        return arrange.repeat(editor, windows, int(self.along == "COLUMN"), self.count, self.spacing)
 
 
 class WINDOWSMITH_OT_find_similar(Edit, bpy.types.Operator):
@@ -108,8 +108,8 @@ class WINDOWSMITH_OT_find_similar(Edit, bpy.types.Operator):
     __annotations__ = dict(_SIMILAR)
 
     def change(self, editor: Editor, windows: list[Any]) -> list[Any]:
-        found = arranging.look_alikes(editor, windows[-1], self.likeness, everywhere=self.scope == "BUILDING")
-        return arranging.add_where_free(editor, found, windows[-1].get("kind", "window"))
+        found = arrange.look_alikes(editor, windows[-1], self.likeness, everywhere=self.scope == "BUILDING")
+        return arrange.add_where_free(editor, found, windows[-1].get("kind", "window"))
 
 
 class WINDOWSMITH_OT_select_similar(Edit, bpy.types.Operator):
@@ -119,4 +119,4 @@ class WINDOWSMITH_OT_select_similar(Edit, bpy.types.Operator):
     __annotations__ = dict(_SIMILAR)
 
     def change(self, editor: Editor, windows: list[Any]) -> list[Any]:
-        return arranging.windows_like(editor, windows[-1], self.likeness, everywhere=self.scope == "BUILDING")
+        return arrange.windows_like(editor, windows[-1], self.likeness, everywhere=self.scope == "BUILDING")

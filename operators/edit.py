@@ -4,11 +4,11 @@ from collections.abc import Callable
 from typing import Any
 
 from ..core.errors import InputError, WindowsmithError
-from ..core.wording import counted
-from ..scene.editing import Editor
-from ..scene.following import follow
-from ..scene.handles import is_editable
-from ..scene.windows import select_only
+from ..core.util.wording import counted
+from ..scene.edit.editor import Editor
+from ..scene.edit.handlers import follow
+from ..scene.viewport.handles import is_editable
+from ..scene.windows.objects import select_only
 from .job import Reporting
 
 

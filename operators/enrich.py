@@ -5,14 +5,14 @@ from typing import TYPE_CHECKING, Any
 import bpy
 from bpy.props import EnumProperty
 
-from ..core.engine.client import Steps
 from ..core.settings import Settings
-from ..scene.prompts import drawn_regions
+from ..core.util.steps import Steps
 from ..scene.properties import setting_properties
+from ..scene.viewport.prompts import drawn_regions
 from .job import Job, chosen_objects
 
 if TYPE_CHECKING:
-    from ..scene.enriching import Outcome
+    from ..scene.find_windows import Outcome
 
 _WHERE = [
     ("ALL", "Whole Buildings", "Find the windows painted on the selected buildings and make each one an object"),
@@ -38,7 +38,7 @@ class WINDOWSMITH_OT_enrich(Job, bpy.types.Operator):
         return next(text for key, _, text in _WHERE if key == properties.where)
 
     def steps(self, context: Any) -> Steps["Outcome"]:
-        from ..scene.enriching import enrich
+        from ..scene.find_windows import enrich
 
         objects, regions = drawn_regions(context) if self.where == "PROMPTS" else (chosen_objects(context), [])
         settings = self.settings(context, Settings)

@@ -7,16 +7,16 @@ from typing import Any
 import bpy
 from bpy.props import BoolProperty, EnumProperty, StringProperty
 
-from ..core.engine.client import Steps
-from ..core.engine.places import PACKAGE_FOLDER
 from ..core.errors import InputError
-from ..core.files import aside
 from ..core.formats.kinds import EXPORTS, MODEL_SUFFIXES, suffix_of
 from ..core.settings import ExportSettings, Settings, parse_origin
-from ..core.wording import counted
-from ..scene.following import follow
+from ..core.util.files import aside
+from ..core.util.paths import PACKAGE_FOLDER
+from ..core.util.steps import Steps
+from ..core.util.wording import counted
+from ..scene.edit.handlers import follow
 from ..scene.properties import setting_properties
-from ..scene.windows import buildings_among, is_window, select_only
+from ..scene.windows.objects import buildings_among, is_window, select_only
 from .browsing import FOLDER, AsksForPath
 from .edit import InObjectMode
 from .job import chosen_objects
@@ -109,7 +109,7 @@ class WINDOWSMITH_OT_export_city(_Export, bpy.types.Operator):
     }
 
     def steps(self, context: Any) -> Steps[str]:
-        from ..scene.city_export import export_city, source_of
+        from ..scene.export.city import export_city, source_of
 
         if not self.properties.is_property_set("kind") and self.filepath.lower().endswith(".json"):
             self.kind = "cityjson"
@@ -129,7 +129,7 @@ class WINDOWSMITH_OT_export_labels(AsksForPath, InObjectMode, bpy.types.Operator
     __annotations__ = dict(FOLDER)
 
     def steps(self, context: Any) -> Steps[str]:
-        from ..scene.surveying import export_labels
+        from ..scene.survey import export_labels
 
         folder = self.folder_for_labels()
         count = yield from export_labels(chosen_objects(context), Settings.read_from(context.scene.windowsmith), folder)
@@ -159,7 +159,7 @@ class WINDOWSMITH_OT_import_model(AsksForPath, InObjectMode, bpy.types.Operator)
     )
 
     def steps(self, context: Any) -> Steps[str]:
-        from ..scene.importing import import_model
+        from ..scene.importing.models import import_model
 
         objects, _ = yield from import_model(Path(bpy.path.abspath(self.filepath)))
         meshes = [obj for obj in objects if obj.type == "MESH" and not is_window(obj)]

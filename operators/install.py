@@ -4,8 +4,8 @@ from typing import Any
 
 import bpy
 
-from ..core.engine.client import Steps
 from ..core.settings import Settings
+from ..core.util.steps import Steps
 from ..scene import engine
 from .job import Job
 

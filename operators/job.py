@@ -6,11 +6,11 @@ from typing import Any, TypeVar
 
 import bpy
 
-from ..core.engine.client import Steps, to_the_end
 from ..core.errors import WindowsmithError, explain
 from ..core.settings import Declared
+from ..core.util.steps import Steps, to_the_end
 from ..scene.status import status
-from ..scene.windows import active_building
+from ..scene.windows.objects import active_building
 
 TICK = 0.025
 #: The longest that one tick keeps Blender from drawing.

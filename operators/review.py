@@ -6,14 +6,14 @@ import bpy
 import numpy as np
 
 from ..core.errors import InputError
-from ..core.wording import counted
-from ..scene.arranging import renumber
-from ..scene.editing import Editor, remove
-from ..scene.following import follow
-from ..scene.handles import frame, is_editable
-from ..scene.index import index
-from ..scene.ledger import EDITS, PROPERTY
-from ..scene.windows import buildings_among, select_only, windows_by_building
+from ..core.util.wording import counted
+from ..scene.edit.arrange import renumber
+from ..scene.edit.editor import Editor, remove
+from ..scene.edit.handlers import follow
+from ..scene.viewport.handles import frame, is_editable
+from ..scene.windows.history import EDITS, PROPERTY
+from ..scene.windows.index import index
+from ..scene.windows.objects import buildings_among, select_only, windows_by_building
 from .edit import Edit, InObjectMode, selected_windows
 from .job import chosen_objects
 

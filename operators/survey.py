@@ -5,18 +5,18 @@ from typing import TYPE_CHECKING, Any
 
 import bpy
 
-from ..core.engine.client import Steps
 from ..core.errors import InputError
 from ..core.settings import Settings, ViewSettings
-from ..core.wording import counted
+from ..core.util.steps import Steps
+from ..core.util.wording import counted
 from ..scene.properties import setting_properties
 from ..scene.status import status
-from ..scene.windows import buildings_among
+from ..scene.windows.objects import buildings_among
 from .browsing import FOLDER, AsksForPath
 from .job import Job, chosen_objects
 
 if TYPE_CHECKING:
-    from ..scene.surveying import Survey
+    from ..scene.survey import Survey
 
 
 class _Surveys(Job):
@@ -24,7 +24,7 @@ class _Surveys(Job):
         return None
 
     def steps(self, context: Any) -> Steps["Survey"]:
-        from ..scene.surveying import is_searched, survey
+        from ..scene.survey import is_searched, survey
 
         for building in buildings_among(chosen_objects(context)):
             # Its walls would all count as blind.
@@ -62,7 +62,7 @@ class WINDOWSMITH_OT_capture_views(AsksForPath, bpy.types.Operator):
     __annotations__ = {**FOLDER, **setting_properties(ViewSettings, {"SKIP_SAVE", "HIDDEN"})}
 
     def steps(self, context: Any) -> Steps[str]:
-        from ..scene.surveying import capture
+        from ..scene.survey import capture
 
         settings, views = Settings.read_from(context.scene.windowsmith), self.settings(context, ViewSettings)
         count = yield from capture(chosen_objects(context), settings, views, self.folder_for_labels())

@@ -6,14 +6,14 @@ import bpy
 import numpy as np
 from bpy.props import FloatVectorProperty
 
-from ..core import boxes as bx
-from ..core.arrays import Floats
-from ..core.engine.client import Steps
 from ..core.errors import InputError
-from ..scene import handles
-from ..scene.pointing import add_at
+from ..core.shapes import boxes as bx
+from ..core.util.arrays import Floats
+from ..core.util.steps import Steps
+from ..scene.edit.add_at_point import add_at
 from ..scene.status import status
-from ..scene.windows import buildings_among, select_only
+from ..scene.viewport import handles
+from ..scene.windows.objects import buildings_among, select_only
 from .edit import InObjectMode
 from .job import Job
 

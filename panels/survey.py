@@ -6,9 +6,9 @@ import bpy
 
 from ..core.settings import ViewSettings
 from ..core.survey.facade import DIRECTIONS, Facade, building_figures
-from ..scene.overlay import LEGENDS
 from ..scene.status import status
-from ..scene.windows import active_building
+from ..scene.viewport.overlay import LEGENDS
+from ..scene.windows.objects import active_building
 from .parts import InSidebar, draw_settings
 
 MOST_ROWS = 8

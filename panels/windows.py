@@ -7,11 +7,11 @@ import bpy
 import numpy as np
 
 from ..core.errors import InputError
-from ..scene.handles import TOOL
-from ..scene.index import SURE, Table, index
-from ..scene.ledger import PROPERTY, read_ledger
-from ..scene.reading import column
-from ..scene.windows import CONFIRMED, active_building, name_order
+from ..scene.read.mesh import column
+from ..scene.viewport.handles import TOOL
+from ..scene.windows.history import PROPERTY, read_ledger
+from ..scene.windows.index import SURE, Table, index
+from ..scene.windows.objects import CONFIRMED, active_building, name_order
 from .parts import InSidebar
 
 EDITS = "find_similar select_similar", "split merge", "align equalise", "repeat reshape", "renumber remove_all"

@@ -12,17 +12,18 @@ from typing import Any
 
 import bpy
 
-from ..core.engine import environment
-from ..core.engine.catalogue import ModelFile, models_for
-from ..core.engine.client import Steps, Worker
-from ..core.engine.places import PACKAGE_FOLDER
-from ..core.engine.plans import OTHER_PACKAGES_MB, plan_for, this_machine
-from ..core.engine.tasks import perform
+from ..core.engine.client import Worker
+from ..core.engine.install import environment
+from ..core.engine.install.plans import OTHER_PACKAGES_MB, plan_for, this_machine
+from ..core.engine.tasks.dispatch import perform
 from ..core.errors import EngineError
-from ..core.formats.saved import save_buildings
+from ..core.formats.exchange import save_buildings
 from ..core.model import Building
-from ..core.progress import Progress, part
+from ..core.networks.catalogue import ModelFile, models_for
 from ..core.settings import Folders, Settings
+from ..core.util.paths import PACKAGE_FOLDER
+from ..core.util.progress import Progress, part
+from ..core.util.steps import Steps
 
 ADDON = __package__.rpartition(".")[0]
 _workers: dict[Path, Worker] = {}

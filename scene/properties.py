@@ -46,7 +46,7 @@ def setting_properties(
 
 def _on_confidence(settings: Any, context: Any) -> None:
     from ..core.errors import WindowsmithError, explain
-    from .confidence import apply_confidence
+    from .edit.confidence import apply_confidence
     from .status import status
 
     if status.running or context.mode != "OBJECT":

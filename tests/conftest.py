@@ -6,11 +6,11 @@ from hypothesis import settings
 
 import windowsmith
 from windowsmith.cli.main import main
-from windowsmith.core.engine.catalogue import models_for
-from windowsmith.core.engine.download import download
 from windowsmith.core.formats.wavefront import write_obj
+from windowsmith.core.networks.catalogue import models_for
+from windowsmith.core.networks.download import download
 from windowsmith.core.settings import Folders
-from windowsmith.training.demo_building import generate_building
+from windowsmith.training.synthetic.demo_building import generate_building
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40, database=None)
 settings.load_profile("seeded")

@@ -7,8 +7,8 @@ import numpy as np
 import pyproj
 from pyproj.exceptions import CRSError
 
-from ..arrays import Floats
 from ..errors import InputError
+from ..util.arrays import Floats
 
 
 def _named(name: str) -> pyproj.CRS | None:

@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 from lxml import etree
 
-from ..arrays import Floats
 from ..model import Texture
+from ..util.arrays import Floats
 from .frame import Frame
 from .gml_reading import HREF, name_of
 from .images import Images

@@ -8,13 +8,13 @@ from urllib.parse import unquote
 import numpy as np
 from lxml import etree
 
-from ..arrays import Floats
 from ..errors import InputError
-from ..files import locate
 from ..model import Texture
+from ..util.arrays import Floats
+from ..util.files import locate
+from .disk_table import Shelf
 from .frame import Frame
 from .model import WRAP_MODES, CityObject, Geometry, Polygon
-from .scratch import Shelf
 
 VERSIONS = {"http://www.opengis.net/citygml/2.0": 2, "http://www.opengis.net/citygml/3.0": 3}
 HREF = "{http://www.w3.org/1999/xlink}href"

@@ -8,8 +8,8 @@ from typing import Any
 
 from lxml import etree
 
-from ..files import replacing
 from ..model import Texture
+from ..util.files import replacing
 from .gml_elements import Maker, namespaces
 from .gml_reading import CityGml, boundary_surfaces, name_of
 from .images import Images

@@ -6,10 +6,10 @@ from pathlib import Path, PureWindowsPath
 import numpy as np
 
 from ..errors import InputError
-from ..files import file_name, textures_folder, write_bytes
 from ..formats.kinds import PICTURE_SUFFIXES
 from ..formats.pictures import encode_png, read_picture
 from ..model import Texture
+from ..util.files import file_name, textures_folder, write_bytes
 
 
 class Images:

@@ -11,13 +11,13 @@ from typing import IO, Any
 import ijson
 import numpy as np
 
-from ..arrays import Floats
 from ..errors import InputError
-from ..files import locate
 from ..model import Texture
+from ..util.arrays import Floats
+from ..util.files import locate
+from .disk_table import Shelf
 from .frame import Frame
 from .model import WRAP_MODES, CityObject, Geometry, Polygon
-from .scratch import Shelf
 
 #: How many lists lie around a geometry's surfaces.
 DEPTHS = {"MultiSurface": 1, "CompositeSurface": 1, "Solid": 2, "MultiSolid": 3, "CompositeSolid": 3}

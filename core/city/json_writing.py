@@ -8,9 +8,9 @@ from typing import IO, Any
 
 import numpy as np
 
-from ..arrays import Floats
-from ..files import replacing
 from ..model import Texture
+from ..util.arrays import Floats
+from ..util.files import replacing
 from .frame import Frame
 from .images import Images
 from .json_reading import CityJson, per_surface, surfaces_of

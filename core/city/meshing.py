@@ -8,11 +8,11 @@ import numpy as np
 import shapely
 from scipy.spatial import KDTree
 
-from ..arrays import Floats, Ints
 from ..geometry.facets import components, coplanar_components, welded
 from ..geometry.surface import affine_maps, apply_maps, signed_areas
 from ..model import Building, Texture
-from ..outlines import axes_facing, normal_of
+from ..shapes.outlines import axes_facing, normal_of
+from ..util.arrays import Floats, Ints
 from .model import Polygon
 
 FLAT_WITHIN = 0.005

@@ -4,8 +4,8 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from typing import Any, Protocol
 
-from ..arrays import Floats
 from ..model import Texture
+from ..util.arrays import Floats
 from .frame import Frame
 
 WRAP_MODES = {"wrap": "REPEAT", "mirror": "MIRROR", "clamp": "EXTEND", "border": "CLIP", "none": "EXTEND"}

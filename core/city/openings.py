@@ -6,11 +6,11 @@ from dataclasses import replace
 import numpy as np
 import shapely
 
-from .. import boxes as bx
-from ..arrays import Floats
 from ..formats.report import ReportedWindow
 from ..geometry.placing import SHORTEST_SIDE, from_bottom_left
-from ..outlines import axes_facing, normal_of
+from ..shapes import boxes as bx
+from ..shapes.outlines import axes_facing, normal_of
+from ..util.arrays import Floats
 from .meshing import Flattened, kind_by_slope, merged
 from .model import Opening, Polygon
 

@@ -8,6 +8,7 @@ import numpy as np
 
 from ..formats.report import ReportedWindow
 from ..survey.facade import Facade, building_figures
+from .disk_table import Shelf
 from .gml_reading import CityGml
 from .gml_writing import write_citygml
 from .images import Images
@@ -15,7 +16,6 @@ from .json_reading import CityJson
 from .json_writing import write_cityjson
 from .model import City, CityObject, Lod3
 from .openings import cut_openings
-from .scratch import Shelf
 
 
 class Results:

@@ -7,16 +7,16 @@ from pathlib import Path
 
 import numpy as np
 
-from ..arrays import Floats
 from ..errors import InputError
 from ..model import Building
-from ..progress import Progress, silent
+from ..util.arrays import Floats
+from ..util.progress import Progress, silent
+from .disk_table import Neighbourhood
 from .frame import Frame
 from .gml_reading import CityGml
 from .json_reading import CityJson
 from .meshing import from_mesh, kind_by_slope, to_mesh
 from .model import City, CityObject, Geometry
-from .scratch import Neighbourhood
 
 GROUP = 40
 #: Metres within which another building can shut a wall in.

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..arrays import Bools, Boxes, Floats, Ints
+from ..util.arrays import Bools, Boxes, Floats, Ints
 
 
 @dataclass(frozen=True)

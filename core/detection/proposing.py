@@ -12,14 +12,14 @@ from scipy.spatial import KDTree
 from torch import Tensor
 from torch.nn import functional as F
 
-from .. import boxes as bx
-from ..arrays import Boxes, Floats, Pixels
-from ..progress import Progress, silent
+from ..geometry.nms import without_overlaps
+from ..networks.device import Device
+from ..networks.prompter import ALIGN, STRIDE, Prompter
+from ..networks.weights import WithoutRandomWeights, fold_batch_norms, load_weights, read_weights
+from ..shapes import boxes as bx
+from ..util.arrays import Boxes, Floats, Pixels
+from ..util.progress import Progress, silent
 from .candidates import Candidates
-from .device import Device
-from .overlaps import without_overlaps
-from .prompter import ALIGN, STRIDE, Prompter
-from .weights import WithoutRandomWeights, fold_batch_norms, load_weights, read_weights
 
 TILE = 960
 #: Context around each tile. A window belongs to the tile that holds its centre, and is seen whole from there.

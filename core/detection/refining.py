@@ -5,11 +5,11 @@ from functools import cache
 
 import numpy as np
 
-from .. import boxes as bx
-from ..arrays import Boxes, Floats, Ints
-from .outliner import TILE, Mask
-from .scale import PIXELS_PER_METRE
-from .shapes import curved_outline, mask_box
+from ..geometry.scale import PIXELS_PER_METRE
+from ..shapes import boxes as bx
+from ..util.arrays import Boxes, Floats, Ints
+from .mask_shapes import curved_outline, mask_box
+from .outlining import TILE, Mask
 
 #: SAM2 outlines this many of a group. Its box counts this much against the prompter's, if they overlap this well.
 OUTLINED_PER_GROUP = 4

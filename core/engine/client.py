@@ -4,43 +4,22 @@ import errno
 import json
 import subprocess
 import sys
-import time
-from collections.abc import Generator, Mapping
+from collections.abc import Mapping
 from contextlib import suppress
 from pathlib import Path
-from typing import Any, TypeAlias, TypeVar
+from typing import Any
 
 from ..errors import EngineError, InputError
-from ..files import write_json
-from ..progress import Progress, silent
-from .places import home_folder
+from ..util.files import write_json
+from ..util.paths import home_folder
+from ..util.steps import Steps
 
-Result = TypeVar("Result")
-#: Work that is done a little at each `next`. It yields the share done, the current step, and whether it is idle.
-#: Closing it stops the work and leaves nothing behind.
-Steps: TypeAlias = Generator[tuple[float, str, bool], None, Result]
 #: Keeps a console window from opening on Windows.
 NO_CONSOLE = getattr(subprocess, "CREATE_NO_WINDOW", 0)
 
 
 def log_path() -> Path:
     return home_folder() / "worker.log"
-
-
-def to_the_end(steps: Steps[Result], progress: Progress = silent) -> Result:
-    """Blocks until the steps are done."""
-    start = time.perf_counter()
-    try:
-        while True:
-            done, step, idle = next(steps)
-            progress(done, step)
-            if idle:
-                # An edit is answered in milliseconds; a long job should not lose a core to being asked.
-                time.sleep(min(0.002 + (time.perf_counter() - start) / 50, 0.05))
-    except StopIteration as finished:
-        return finished.value
-    finally:
-        steps.close()
 
 
 class Worker:

@@ -16,10 +16,10 @@ from contextlib import suppress
 from pathlib import Path
 
 from ..errors import InputError, explain
-from ..files import write_json
-from ..progress import Progress
-from ..tuning import tune_process
-from .tasks import perform
+from ..util.files import write_json
+from ..util.process import tune_process
+from ..util.progress import Progress
+from .tasks.dispatch import perform
 
 #: Programs that a task has started, which must end with the worker.
 children: set[subprocess.Popen[str]] = set()

@@ -6,8 +6,8 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import quote, unquote
 
-from ..files import locate
 from ..limits import FAR, check_triangle_count
+from ..util.files import locate
 from .prepared import Prepared
 
 

@@ -9,10 +9,10 @@ from typing import Any
 
 import numpy as np
 
-from .. import boxes as bx
-from ..arrays import Boxes, Floats
 from ..errors import InputError
-from ..files import locate, write_json
+from ..shapes import boxes as bx
+from ..util.arrays import Boxes, Floats
+from ..util.files import locate, write_json
 
 FORMAT = 1
 CATEGORIES = ("window", "facade", "door", "ignore")

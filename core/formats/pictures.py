@@ -6,9 +6,9 @@ import cv2
 import numpy as np
 from PIL import Image
 
-from ..arrays import Pixels
 from ..errors import InputError
 from ..limits import check_picture_size
+from ..util.arrays import Pixels
 
 # Our own limit stands in for it, with a message that says what to do.
 Image.MAX_IMAGE_PIXELS = None

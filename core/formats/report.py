@@ -7,9 +7,9 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from ..arrays import Floats
-from ..files import replacing
 from ..model import Window
+from ..util.arrays import Floats
+from ..util.files import replacing
 
 FORMAT = 1
 _BUILDINGS = ', "buildings": [\n'

@@ -7,9 +7,9 @@ from pathlib import Path
 
 import numpy as np
 
-from ..files import locate
 from ..limits import FAR
 from ..model import Building
+from ..util.files import locate
 from .prepared import Prepared
 
 _VERTEX = re.compile(rb"^[ \t]*v[ \t]+(\S+)[ \t]+(\S+)[ \t]+(\S+)", re.MULTILINE)

@@ -7,12 +7,12 @@ from pathlib import Path
 
 import numpy as np
 
-from .. import boxes as bx
-from ..arrays import Floats, Pixels, grouped
 from ..formats.pictures import encode_png
 from ..model import Window
-from ..packing import GUTTER, PAGE, pasted, shelves
-from ..rings import Rings
+from ..shapes import boxes as bx
+from ..shapes.packing import GUTTER, PAGE, pasted, shelves
+from ..shapes.rings import Rings
+from ..util.arrays import Floats, Pixels, grouped
 from .rectify import rectify, without_holes
 from .surface import Surface
 

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ..arrays import Bools
+from ..util.arrays import Bools
 from .surface import Surface, apply_maps
 from .visibility import Occluders
 

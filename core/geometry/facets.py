@@ -6,8 +6,8 @@ import numpy as np
 from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 
-from ..arrays import Bools, Floats, Ints
 from ..model import Building
+from ..util.arrays import Bools, Floats, Ints
 from .visibility import Occluders
 
 #: A surface that leans further from the vertical is a roof.

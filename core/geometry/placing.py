@@ -6,10 +6,10 @@ from functools import cache
 import numpy as np
 import shapely
 
-from .. import boxes as bx
-from ..arrays import Bools, Floats, Ints
 from ..model import Outline, Window
-from ..outlines import axes_facing
+from ..shapes import boxes as bx
+from ..shapes.outlines import axes_facing
+from ..util.arrays import Bools, Floats, Ints
 from .facets import is_steep
 from .surface import Surface, apply_maps
 

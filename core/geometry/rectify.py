@@ -5,7 +5,7 @@ import itertools
 import cv2
 import numpy as np
 
-from ..arrays import Boxes, Floats, Pixels
+from ..util.arrays import Boxes, Floats, Pixels
 from .surface import Surface
 
 BLOCK = 512

@@ -5,8 +5,8 @@ from functools import cached_property
 import numpy as np
 import shapely
 
-from ..arrays import Bools, Boxes, Floats, Ints
 from ..model import Building, Wall
+from ..util.arrays import Bools, Boxes, Floats, Ints
 from .textures import TextureStore
 
 MOST_TO_UNITE = 2000

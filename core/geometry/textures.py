@@ -5,9 +5,9 @@ from pathlib import Path
 import cv2
 import numpy as np
 
-from ..arrays import Floats, Pixels
 from ..formats.pictures import read_picture
 from ..model import Texture
+from ..util.arrays import Floats, Pixels
 
 BUDGET_BYTES = 1_000_000_000
 _BORDERS = {

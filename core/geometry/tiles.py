@@ -5,8 +5,8 @@ from dataclasses import replace
 import numpy as np
 import shapely
 
-from ..arrays import Floats, Ints, grouped
 from ..model import Building
+from ..util.arrays import Floats, Ints, grouped
 from .facets import components, welded
 
 #: A mesh with fewer separate structures is one building with its sheds and wings.

@@ -5,9 +5,9 @@ from pathlib import Path
 
 import numpy as np
 
-from ..arrays import Floats, Ints
 from ..errors import InputError
 from ..limits import MOST_REPEATS
+from ..util.arrays import Floats, Ints
 from .surface import Surface, affine_maps, apply_maps, signed_areas
 
 

@@ -6,8 +6,8 @@ import numpy as np
 from embreex.mesh_construction import TriangleMesh
 from embreex.rtcore_scene import EmbreeScene
 
-from ..arrays import Bools, Floats
 from ..model import Building
+from ..util.arrays import Bools, Floats
 
 #: Geometry further away than this, such as a sky dome, hides nothing.
 REACH = 150.0

@@ -4,9 +4,9 @@ import numpy as np
 import shapely
 from scipy.sparse import csr_array
 
-from ..arrays import Bools, Floats, Ints
 from ..model import Building, Wall
-from ..outlines import axes_facing
+from ..shapes.outlines import axes_facing
+from ..util.arrays import Bools, Floats, Ints
 from .facets import SMALL_AREA, Facets, find_facets, is_steep
 from .visibility import Occluders
 

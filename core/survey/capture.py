@@ -5,16 +5,16 @@ from pathlib import Path
 
 import numpy as np
 
-from .. import boxes as bx
-from ..arrays import Floats
-from ..detection.scale import PIXELS_PER_METRE
-from ..files import file_name, write_bytes
 from ..formats.labels import CocoWriter, write_via
 from ..formats.pictures import encode_png
 from ..geometry.rectify import rectify_wall
-from ..progress import Progress, silent
+from ..geometry.scale import PIXELS_PER_METRE
+from ..geometry.wall_set import Site
 from ..settings import ViewSettings
-from ..site import Site
+from ..shapes import boxes as bx
+from ..util.arrays import Floats
+from ..util.files import file_name, write_bytes
+from ..util.progress import Progress, silent
 from .views import View, backdrop, camera_for, main_facades, take_view
 
 

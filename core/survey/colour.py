@@ -7,8 +7,8 @@ from typing import Any
 import cv2
 import numpy as np
 
-from ..arrays import Bools, Floats, Pixels
 from ..formats.pictures import encode_jpeg
+from ..util.arrays import Bools, Floats, Pixels
 
 REFERENCES = {
     "black": (0, 0, 0),

@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from ..errors import InputError
-from ..files import replacing
+from ..util.files import replacing
 from .facade import Facade, building_figures
 
 FORMAT = 1

@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 import shapely
 
-from .. import boxes as bx
-from ..arrays import Boxes, Floats
+from ..shapes import boxes as bx
+from ..util.arrays import Boxes, Floats
 from .facade import CURTAIN_WALL, OTHER, REPEATED_SINGLE
 
 #: Glazing that covers this share of a facade is a curtain wall.

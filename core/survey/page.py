@@ -7,7 +7,7 @@ from pathlib import Path
 from string import Template
 from typing import Any
 
-from ..files import replacing
+from ..util.files import replacing
 from .database import Database
 
 #: A browser slows to a crawl beyond this many rows with pictures.

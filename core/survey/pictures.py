@@ -9,13 +9,13 @@ from typing import Any
 import cv2
 import numpy as np
 
-from .. import boxes as bx
-from ..arrays import Boxes, Floats, Pixels
 from ..errors import InputError
-from ..files import write_bytes
 from ..formats.labels import LabelledPicture, read_labels
 from ..formats.pictures import encode_jpeg
 from ..model import Outline
+from ..shapes import boxes as bx
+from ..util.arrays import Boxes, Floats, Pixels
+from ..util.files import write_bytes
 from .colour import colour_figures, thumbnail, wall_mean
 from .facade import Facade
 from .glazing import glazing_figures

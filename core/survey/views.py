@@ -6,13 +6,13 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.ndimage import find_objects
 
-from .. import boxes as bx
-from ..arrays import Boxes, Floats, Pixels
+from ..geometry.camera import Camera, render
 from ..geometry.surface import Surface, signed_areas
 from ..geometry.textures import TextureStore
 from ..model import Building, Wall
 from ..settings import ViewSettings
-from .camera import Camera, render
+from ..shapes import boxes as bx
+from ..util.arrays import Boxes, Floats, Pixels
 
 #: A main facade has sides of this many metres, and this share of the area of the building's largest.
 SHORTEST_SIDE, LEAST_SHARE = 3.0, 0.2

@@ -6,12 +6,12 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from ..arrays import Bools, Floats, Pixels
 from ..geometry.exposure import exposure
 from ..geometry.rectify import rectify_wall
 from ..geometry.surface import Surface
+from ..geometry.wall_set import Site
 from ..model import Building
-from ..site import Site
+from ..util.arrays import Bools, Floats, Pixels
 from .colour import THUMBNAIL, colour_figures, thumbnail, wall_mean
 from .facade import Facade
 from .glazing import glazing_figures

@@ -7,12 +7,12 @@ from typing import Any
 
 import numpy as np
 
-from ...core.arrays import Floats, Pixels
-from ...core.packing import GUTTER, PAGE, pasted, shelves
-from ..images import pixels_of
-from ..materials import colour_source
-from ..reading import column, write_uvs
-from ..shading import is_crop, plain_material, principled, shading_digest, with_image
+from ...core.shapes.packing import GUTTER, PAGE, pasted, shelves
+from ...core.util.arrays import Floats, Pixels
+from ..read.colour_source import colour_source
+from ..read.images import pixels_of
+from ..read.mesh import column, write_uvs
+from ..windows.crop_materials import is_crop, plain_material, principled, shading_digest, with_image
 from .copies import Copies
 from .textures import Textures, encoded
 

@@ -8,13 +8,13 @@ from typing import Any
 import bpy
 import numpy as np
 
-from ...core.arrays import Floats
 from ...core.errors import InputError
-from ...core.files import textures_folder
 from ...core.settings import ExportSettings
-from ..images import image_path
-from ..placement import SHARED_WITHIN, far_origin, scene_origin
-from ..windows import select_only
+from ...core.util.arrays import Floats
+from ...core.util.files import textures_folder
+from ..read.coordinates import SHARED_WITHIN, far_origin, scene_origin
+from ..read.images import image_path
+from ..windows.objects import select_only
 from .copies import temporary_copies
 from .staging import Stage
 from .textures import Textures

@@ -10,8 +10,8 @@ from mathutils import Vector
 from mathutils.bvhtree import BVHTree
 from mathutils.geometry import delaunay_2d_cdt
 
-from ...core.arrays import Floats
-from ...core.outlines import normal_of
+from ...core.shapes.outlines import normal_of
+from ...core.util.arrays import Floats
 
 #: Faces within this many metres of a window's plane are its wall.
 WALL_WITHIN = 0.3

@@ -9,12 +9,12 @@ import bpy
 import numpy as np
 from mathutils import Matrix, Vector
 
-from ...core.arrays import Floats
 from ...core.limits import FAR
-from ...core.outlines import transformed, translation
 from ...core.settings import ExportSettings
-from ..placement import ORIGIN, scene_origin, scene_to_metres, stored_pose
-from ..windows import rings_of, windows_by_building
+from ...core.shapes.outlines import transformed, translation
+from ...core.util.arrays import Floats
+from ..read.coordinates import ORIGIN, scene_origin, scene_to_metres, stored_pose
+from ..windows.objects import rings_of, windows_by_building
 from .atlas import glaze, repack
 from .copies import Copies
 from .openings import cut_openings

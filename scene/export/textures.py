@@ -7,12 +7,12 @@ from typing import Any
 import bpy
 import numpy as np
 
-from ...core.arrays import Floats
-from ...core.files import file_name, write_bytes
-from ..images import FIRST_TILE, image_file, pixels_of, tiles_of
-from ..materials import ColourSource, colour_source
-from ..reading import column, render_uv_map, write_uvs
-from ..shading import image_digest, plain_material
+from ...core.util.arrays import Floats
+from ...core.util.files import file_name, write_bytes
+from ..read.colour_source import ColourSource, colour_source
+from ..read.images import FIRST_TILE, image_file, pixels_of, tiles_of
+from ..read.mesh import column, render_uv_map, write_uvs
+from ..windows.crop_materials import image_digest, plain_material
 from .copies import Copies
 
 

@@ -12,7 +12,7 @@ import pytest
 from driver import ADDON, running
 
 from windowsmith.core.formats.wavefront import write_obj
-from windowsmith.training.demo_building import generate_building
+from windowsmith.training.synthetic.demo_building import generate_building
 
 PROGRAM = os.environ.get("WINDOWSMITH_BLENDER")
 TESTS = Path(__file__).parents[1]

@@ -1,0 +1,1 @@
+"""Works through many inputs, in this process or on Dask."""

@@ -1,0 +1,1 @@
+"""Chooses and installs the engine, which is the worker's Python environment."""

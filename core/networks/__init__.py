@@ -1,0 +1,1 @@
+"""The neural networks, their weights and downloads, and the devices that run them."""

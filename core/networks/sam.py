@@ -1,0 +1,64 @@
+"""Builds SAM2.1 from the `sam2` package and the published safetensors file."""
+
+import re
+from pathlib import Path
+
+from sam2.build_sam import build_sam2
+from sam2.modeling.sam2_base import SAM2Base
+from torch import Tensor
+
+from .catalogue import SAM2
+from .device import Device
+from .weights import WithoutRandomWeights, load_weights, read_weights
+
+_CONFIGS = {"tiny": "t", "small": "s", "base-plus": "b+", "large": "l"}
+#: Only video tracking uses these parts.
+_VIDEO_PARTS = (
+    *("memory_attention", "memory_encoder", "mask_downsample", "obj_ptr_proj", "obj_ptr_tpos_proj"),
+    *("maskmem_tpos_enc", "no_mem_pos_enc", "no_obj_ptr", "no_obj_embed_spatial"),
+)
+_IMAGE_KEYS = ("vision_encoder.", "prompt_encoder.", "mask_decoder.", "no_memory_embedding")
+#: The file names its tensors as `transformers` does. These rules, in order, give `sam2`'s names.
+_RENAMES = (
+    (r"^vision_encoder\.backbone", "image_encoder.trunk"),
+    (r"^vision_encoder\.neck\.convs\.(\d)", r"image_encoder.neck.convs.\1.conv"),
+    (r"patch_embed\.projection", "patch_embed.proj"),
+    (r"^no_memory_embedding", "no_mem_embed"),
+    (r"shared_embedding\.positional_embedding", "pe_layer.positional_encoding_gaussian_matrix"),
+    (r"mask_embed\.conv(\d)", lambda match: f"mask_downscaling.{3 * int(match[1]) - 3}"),
+    (r"mask_embed\.layer_norm(\d)", lambda match: f"mask_downscaling.{3 * int(match[1]) - 2}"),
+    (r"upscale_conv(\d)", lambda match: f"output_upscaling.{3 * int(match[1]) - 3}"),
+    (r"upscale_layer_norm", "output_upscaling.1"),
+    (r"layer_norm", "norm"),
+    (r"\.o_proj", ".out_proj"),
+    (r"\.mlp\.proj_out", ".mlp.layers.1"),
+    # The remaining perceptrons have three layers, of which the file numbers only the middle one.
+    (r"(_head|_mlps\.\d)\.layers\.0", r"\1.layers.1"),
+    (r"\.proj_out", ".layers.2"),
+    (r"\.proj_in", ".layers.0"),
+    (r"^(prompt_encoder|mask_decoder)", r"sam_\1"),
+)
+
+
+def _renamed(published: dict[str, Tensor]) -> dict[str, Tensor]:
+    weights: dict[str, Tensor] = {}
+    for key, value in published.items():
+        if key == "prompt_encoder.point_embed.weight":
+            weights |= {f"sam_prompt_encoder.point_embeddings.{i}.weight": row[None] for i, row in enumerate(value)}
+        elif key.startswith(_IMAGE_KEYS):
+            name = key
+            for pattern, replacement in _RENAMES:
+                name = re.sub(pattern, replacement, name)
+            weights[name] = value
+    return weights
+
+
+def load_sam(size: str, models_folder: Path, device: Device) -> SAM2Base:
+    path = SAM2[size].path(models_folder)
+    weights = _renamed(read_weights(path))
+    with WithoutRandomWeights():
+        model = build_sam2(f"configs/sam2.1/sam2.1_hiera_{_CONFIGS[size]}.yaml", device="cpu")
+    for name in _VIDEO_PARTS:
+        delattr(model, name)
+    load_weights(model, weights, path)
+    return device.narrow(model.to(device.where))

@@ -1,0 +1,1 @@
+"""Corrections by hand: adding, reshaping and removing windows."""

@@ -1,0 +1,1 @@
+"""What is drawn in Blender's editors, and what lies under the pointer."""

@@ -1,0 +1,1 @@
+"""Window objects: making them, finding them again, and what a building remembers of them."""

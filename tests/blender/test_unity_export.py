@@ -1,0 +1,197 @@
+"""Export for Unity, read back with ufbx, which shares no code with Blender."""
+
+import itertools
+import json
+import struct
+import subprocess
+import sys
+from dataclasses import replace
+from pathlib import Path
+
+import bpy
+import numpy as np
+import pytest
+from mathutils import Euler, Matrix
+
+from support.helpers import assert_same_windows, windowsmith
+from support.scene_helpers import census, image_node, select, windows_in_scene
+from windowsmith.core.formats.pictures import read_picture
+from windowsmith.core.formats.wavefront import write_obj
+from windowsmith.core.shapes.outlines import normal_of, transformed
+
+TO_Z_UP = np.array([[1, 0, 0], [0, 0, 1], [0, -1, 0]])
+
+
+def read_fbx(path):
+    """The file's settings, and its nodes by name with their faces in the world, Z up."""
+    printed = subprocess.check_output([sys.executable, Path(__file__).parents[1] / "support" / "read_fbx.py", path])
+    scene = json.loads(printed)
+    for node in scene["nodes"].values():
+        node["faces"] = [np.array(face) @ TO_Z_UP for face in node["faces"]]
+    return scene, scene["nodes"]
+
+
+def export(**options):
+    """Also checks that the scene is the same afterwards."""
+
+    def state():
+        meshes = [
+            (
+                [v.co[:] for v in mesh.vertices],
+                [(p.vertices[:], p.material_index) for p in mesh.polygons],
+                mesh.materials[:],
+            )
+            for mesh in bpy.data.meshes
+        ]
+        uvs = [corner.vector[:] for mesh in bpy.data.meshes for corner in mesh.uv_layers[0].uv]
+        objects = [
+            (obj.matrix_world.copy(), obj.select_get(), image_node(obj).image.filepath)
+            for obj in bpy.data.objects
+            if obj.data
+        ]
+        return census(), meshes, uvs, objects
+
+    before = state()
+    try:
+        return bpy.ops.windowsmith.export_unity(**options)
+    finally:
+        assert state() == before
+
+
+def area(faces):
+    return sum(np.linalg.norm(np.cross(f - f[0], np.roll(f, -1, axis=0) - f[0]).sum(axis=0)) / 2 for f in faces)
+
+
+def windows_among(nodes):
+    return {name: node for name, node in nodes.items() if name.startswith("window_")}
+
+
+def assert_shows_the_north_wall(node, folder, house):
+    picture, weights = read_picture(folder / node["textures"][0]), np.random.default_rng(0).dirichlet(np.ones(4), 200)
+    x, y = ((weights @ node["uvs"][0] * (1, -1) + (0, 1)) * picture.shape[1::-1]).astype(int).T
+    column, row = (((12, 7.7) - (weights @ node["faces"][0])[:, [0, 2]]) * 32).astype(int).T
+    wall = read_picture(house.building.textures[0].path)[row, 1280 + column]
+    assert np.percentile(abs(picture[y, x].astype(int) - wall), 70) < 8
+
+
+def test_three_levels_under_a_mirrored_parent_in_centimetres(enriched, house, tmp_path):
+    bpy.context.scene.unit_settings.scale_length = 0.01
+    block = bpy.data.objects.new("Block", None)
+    bpy.context.collection.objects.link(block)
+    block.matrix_world = place = Matrix.LocRotScale((500, -300, 20), Euler((0, 0, 0.7)), (-110, 90, 100))
+    enriched.parent, enriched["owner"] = block, "市"
+    bpy.context.view_layer.update()
+    assert export(filepath=str(tmp_path / "block.fbx")) == {"FINISHED"}
+    scene, nodes = read_fbx(tmp_path / "block.fbx")
+    assert (scene["unit_meters"], scene["up"]) == (1, "POSITIVE_Y")
+    assert all(np.allclose(node["scale"], 1) for node in nodes.values())
+    assert all(np.allclose(nodes[name]["rotation"], (0, 0, 0, 1)) for name in ("Block", "Apartments"))
+    assert (nodes["Apartments"]["parent"], nodes["Apartments"]["properties"]["owner"]) == ("Block", "市")
+    windows = windows_among(nodes)
+    assert windows.keys() == {obj.name for obj in windows_in_scene()}
+    truth = transformed(np.array(place), house.windows)[:, ::-1] / 100
+    assert_same_windows([node["faces"][0] for node in windows.values()], truth)
+    for name, node in windows.items():
+        assert node["parent"] == "Apartments"
+        assert np.array(node["normal"]) @ TO_Z_UP @ normal_of(node["faces"][0]) > 0.999
+        assert node["properties"] == pytest.approx({key: bpy.data.objects[name][key] for key in node["properties"]})
+        assert {"id", "kind", "width", "height", "score", "windowsmith"} <= node["properties"].keys()
+    assert max(normal_of(face)[2] for face in nodes["Apartments"]["faces"]) > 0.999
+
+
+@pytest.mark.parametrize(("materials", "count"), [("atlas", 1), ("separate", 51)])
+def test_textures_lie_beside_the_file(enriched, house, tmp_path, materials, count):
+    generated = image_node(enriched).image = bpy.data.images.new("painted/wall", 8, 8)
+    generated.generated_color = (1, 0, 0, 1)
+    export(filepath=str(tmp_path / "first" / "my house.fbx"), materials=materials)
+    folder = (tmp_path / "first").rename(tmp_path / "moved")
+    _, nodes = read_fbx(folder / "my house.fbx")
+    assert (read_picture(folder / nodes["Apartments"]["textures"][0]) == (255, 0, 0)).all()
+    windows = windows_among(nodes).values()
+    assert len({node["materials"][0] for node in windows}) == len({node["textures"][0] for node in windows}) == count
+    assert all(max(read_picture(path).shape) <= 2048 for path in folder.rglob("*.png"))
+    for number in range(16):
+        assert_shows_the_north_wall(nodes[f"window_{number}"], folder, house)
+
+
+def test_an_emission_material_behind_a_mapping_node_keeps_its_texture(enriched, tmp_path):
+    tree, picture = enriched.active_material.node_tree, image_node(enriched)
+    chain = [tree.nodes.new("ShaderNodeUVMap"), tree.nodes.new("ShaderNodeMapping"), picture]
+    chain += [tree.nodes.new("ShaderNodeEmission"), tree.get_output_node("ALL")]
+    chain[1].inputs["Location"].default_value = (3, 0, 0)
+    for source, target in itertools.pairwise(chain):
+        tree.links.new(source.outputs[0], target.inputs[0])
+    export(filepath=str(tmp_path / "house.fbx"))
+    node = read_fbx(tmp_path / "house.fbx")[1]["Apartments"]
+    assert (tmp_path / node["textures"][0]).is_file()
+    assert np.concatenate(node["uvs"])[:, 0].min() == pytest.approx(3)
+
+
+def test_joined_glass_in_recessed_openings(enriched, house, tmp_path):
+    glazed = sum(obj["width"] * obj["height"] for obj in windows_in_scene())
+    rims = sum(2 * (obj["width"] + obj["height"]) for obj in windows_in_scene())
+    whole = sum(polygon.area for polygon in enriched.data.polygons)
+    export(filepath=str(tmp_path / "house.fbx"), join=True, materials="glass", openings=True, recess=0.2)
+    _, nodes = read_fbx(tmp_path / "house.fbx")
+    assert nodes.keys() == {"Apartments", "Apartments_windows"}
+    joined, walls = nodes["Apartments_windows"], nodes["Apartments"]
+    assert (joined["materials"], joined["textures"]) == (["glass"], [])
+    assert_same_windows([face + 0.2 * normal_of(face) for face in joined["faces"]], house.windows, off_plane=1e-3)
+    assert area(walls["faces"]) == pytest.approx(whole - glazed + 0.2 * rims, abs=0.05)
+    north = [number for number, face in enumerate(walls["faces"]) if np.allclose(face[:, 1], 9, atol=1e-4)]
+    assert len(north) > 32
+    for number in north:
+        assert normal_of(walls["faces"][number])[1] > 0.999
+        assert np.allclose(np.array(walls["uvs"][number])[:, 1], walls["faces"][number][:, 2] / 7.7, atol=1e-4)
+
+
+def test_hidden_candidates_stay_out_and_glb_has_the_same_hierarchy(enriched, house, tmp_path):
+    doubtful = windows_in_scene()[0]
+    doubtful["score"] = 0.55
+    select(enriched)
+    bpy.ops.windowsmith.fit_to_walls()
+    bpy.context.scene.windowsmith.threshold = 0.6
+    export(filepath=str(tmp_path / "house.glb"))
+    data = (tmp_path / "house.glb").read_bytes()
+    model = json.loads(data[20 : 20 + struct.unpack_from("<I", data, 12)[0]])
+    [root] = (model["nodes"][number] for number in model["scenes"][0]["nodes"])
+    windows = [model["nodes"][number] for number in root["children"]]
+    assert root["name"] == "Apartments"
+    assert not {"rotation", "scale"} & root.keys()
+    assert {node["name"]: node["extras"]["id"] for node in windows} == {o.name: o["id"] for o in windows_in_scene()[1:]}
+    assert max(node["translation"][1] for node in windows) == pytest.approx(5.5, abs=0.1)
+    assert len(model["images"]) == 2
+
+
+@pytest.mark.parametrize("fixed", [[], ["--origin", "458000.5,5438000,100"]])
+def test_far_tiles_share_one_origin_and_meet(house, models, tmp_path, fixed):
+    shifts = {"a": np.array([458_900.12, 5_438_785.37, 112.5]), "b": np.array([459_110.12, 5_438_785.37, 112.5])}
+    for name, shift in shifts.items():
+        write_obj(replace(house.building, vertices=house.building.vertices + shift), tmp_path / f"{name}.obj")
+    assert windowsmith("enrich", tmp_path, "-o", tmp_path / "out", "--export", "fbx", *fixed) == 0
+    origin = np.array([458_000.5, 5_438_000, 100] if fixed else [458_900, 5_438_800, 100])
+    for name, shift in shifts.items():
+        _, nodes = read_fbx(tmp_path / "out" / f"{name}.fbx")
+        assert json.loads((tmp_path / "out" / f"{name}.windows.json").read_bytes())["origin"] == origin.tolist()
+        assert list(map(float, nodes["Apartments"]["properties"]["windowsmith_origin"].split(","))) == origin.tolist()
+        assert_same_windows(
+            [node["faces"][0] for node in windows_among(nodes).values()], house.windows + shift - origin
+        )
+
+
+def test_a_failed_export_leaves_the_scene_and_earlier_files_alone(enriched, tmp_path):
+    (tmp_path / "house.fbx").write_text("earlier")
+    bpy.context.scene.windowsmith.origin = "1;2;3"
+    with pytest.raises(RuntimeError, match="give three numbers"):
+        export(filepath=str(tmp_path / "house.fbx"))
+    bpy.context.scene.windowsmith.origin = ""
+    with pytest.raises(RuntimeError, match="cannot be used"):
+        export(filepath=str(tmp_path / "house.fbx" / "inside.fbx"))
+    assert [path.read_text() for path in tmp_path.iterdir()] == ["earlier"]
+
+
+def test_the_unity_scripts_read_only_properties_that_windows_have(enriched, tmp_path):
+    bpy.ops.windowsmith.copy_unity_scripts(directory=str(tmp_path))
+    script = (tmp_path / "Windowsmith" / "Editor" / "WindowsmithImporter.cs").read_text()
+    asked = {piece.split('"')[0] for piece in script.split('Property("')[1:]}
+    assert {"id", "width", "height", "score"} <= asked <= set(windows_in_scene()[0].keys())

@@ -1,0 +1,104 @@
+"""COCO and VIA files, and the measures computed from them."""
+
+import json
+from collections import Counter
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from windowsmith.core.errors import InputError
+from windowsmith.core.formats.labels import CocoWriter, read_labels
+from windowsmith.core.shapes import boxes as bx
+from windowsmith.training.evaluation.metrics import binary_measures
+from windowsmith.training.evaluation.scoring import Scene, evaluate, score
+
+
+@pytest.fixture(scope="module")
+def folder(tmp_path_factory):
+    return tmp_path_factory.mktemp("labels")
+
+
+@given(labels=st.lists(st.tuples(st.sampled_from(["window", "door"]), *[st.integers(1, 900)] * 4)), group=st.text())
+def test_coco_survives_a_round_trip(folder, labels, group):
+    boxes = np.array([(x, y, x + width, y + height) for _, x, y, width, height in labels]).reshape(-1, 4) / 4
+    writer = CocoWriter("test", ("window", "door"))
+    writer.add_picture("a.png", 500, 500, group=group)
+    for (kind, *_), box in zip(labels, boxes, strict=True):
+        writer.add_outline(kind, bx.corners(box))
+    writer.write(folder / "coco.json")
+    [picture] = read_labels(folder / "coco.json")
+    assert np.array_equal(picture.boxes, boxes)
+    assert (picture.categories, picture.group) == (tuple(kind for kind, *_ in labels), group)
+
+
+def test_a_real_via_export_and_its_project_form(data, tmp_path):
+    export = data / "photos" / "freiburg_via" / "via_region_data.json"
+    (tmp_path / "project.json").write_text(
+        json.dumps({"_via_img_metadata": json.loads(export.read_bytes())}), "utf-8-sig"
+    )
+    assert all(picture.path.exists() for picture in read_labels(export))
+    for path in (export, tmp_path / "project.json"):
+        assert Counter(name for picture in read_labels(path) for name in picture.categories) == {
+            "window": 945,
+            "building": 89,
+        }
+
+
+_JSON = st.recursive(
+    st.none() | st.integers() | st.text(max_size=3),
+    lambda inner: (
+        st.lists(inner, max_size=3)
+        | st.dictionaries(st.sampled_from(["annotations", "images", "categories", "regions", "filename", "id"]), inner)
+    ),
+)
+
+
+@given(content=_JSON)
+def test_garbled_labels_are_refused_or_empty(folder, content):
+    (folder / "garbled.json").write_text(json.dumps(content))
+    try:
+        pictures = read_labels(folder / "garbled.json")
+    except InputError as refusal:
+        assert "neither a COCO nor a VIA file" in str(refusal)
+    else:
+        assert not any(picture.categories for picture in pictures)
+
+
+def test_scores_count_pairs_false_windows_and_ignored_ones():
+    labelled = np.array([[0.0, 0, 2, 2], [4, 0, 6, 2], [8, 0, 10, 2]])
+    found = np.array([[0.0, 0, 2, 2], [4, 0, 5.2, 2], [0, 5, 1, 6], [8, 8, 9, 9]])
+    figures = score([Scene(found, labelled, np.array([[7.0, 7, 10, 10]]), 100)])
+    wanted = {
+        "windows": 3,
+        "precision": 2 / 3,
+        "recall": 2 / 3,
+        "f1": 2 / 3,
+        "f1_75": 1 / 3,
+        "iou": 0.8,
+        "aspect": 0.2,
+        "wwr": 4.6,
+    }
+    assert figures == pytest.approx(wanted)
+
+
+def test_classifier_measures():
+    truth, scores = np.array([True, False, True, False]), np.array([0.9, 0.8, 0.7, 0.1])
+    wanted = {"accuracy": 0.75, "f1": 0.8, "ap": 5 / 6, "auc": 0.75, "precision": 2 / 3, "recall": 1}
+    assert binary_measures(truth, scores > 0.5, scores) == pytest.approx(wanted)
+
+
+def test_pictures_are_matched_by_name_unless_that_is_ambiguous(tmp_path):
+    def coco(name, *pictures):
+        writer = CocoWriter("test", ("window",))
+        for picture in pictures:
+            writer.add_picture(picture, 50, 50)
+            writer.add_outline("window", bx.corners(np.array([5.0, 5, 20, 30])))
+        writer.write(tmp_path / name)
+        return tmp_path / name
+
+    found = coco("found.json", "\u00e9.jpg")
+    assert evaluate(found, coco("labels.json", "C:\\photos\\e\u0301.jpg"))["f1"] == 1
+    with pytest.raises(InputError, match="two pictures called"):
+        evaluate(found, coco("twice.json", "north/\u00e9.jpg", "south/\u00e9.jpg"))

@@ -1,0 +1,1 @@
+"""Labelled pictures, their augmentation, and the stream that trainers draw from."""

@@ -1,0 +1,1 @@
+"""Scores, validation sets, and the window paper's experiments."""

@@ -1,0 +1,1 @@
+"""Generated facades, buildings and streets with exact labels."""
