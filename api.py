@@ -6,7 +6,7 @@ from typing import Any
 from .core.errors import WindowsmithError
 from .core.model import Region
 from .core.settings import Settings
-from .core.util.steps import to_the_end
+from .core.util.steps import run_blocking
 from .scene.find_windows import enrich
 
 __all__ = ["Region", "WindowsmithError", "find_windows"]
@@ -18,5 +18,5 @@ def find_windows(buildings: Sequence[Any], regions: Sequence[Region] = (), **set
     `settings` are those of the panel, by their script names. With `regions`, only those parts of the textures are
     searched, and no earlier window is changed. Raises `WindowsmithError`, and then changes nothing.
     """
-    outcome = to_the_end(enrich(buildings, Settings(**settings), regions))
+    outcome = run_blocking(enrich(buildings, Settings(**settings), regions))
     return [window for windows in outcome.windows.values() for window in windows]

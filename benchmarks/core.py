@@ -22,7 +22,7 @@ from torch.utils.flop_counter import FlopCounterMode
 
 from ..core.detection.loaded_networks import networks_for
 from ..core.formats.exchange import load_buildings, save_buildings
-from ..core.geometry.wall_set import Site
+from ..core.geometry.wall_set import WallSet
 from ..core.model import Findings
 from ..core.networks import batching, sam, verifier
 from ..core.networks.device import Device
@@ -53,7 +53,7 @@ def find(folder: Path, settings: Settings) -> tuple[Findings, float]:
     networks_for(settings, Folders())
     with tempfile.TemporaryDirectory() as crops:
         start = time.perf_counter()
-        findings = find_windows.find_windows(Site(load_buildings(folder)), settings, Folders(), Path(crops))
+        findings = find_windows.find_windows(WallSet(load_buildings(folder)), settings, Folders(), Path(crops))
         return findings, time.perf_counter() - start
 
 

@@ -12,15 +12,15 @@ from ..cli.console import quiet_blender
 from ..core.geometry.rectify import rectify_wall
 from ..core.geometry.scale import PIXELS_PER_METRE
 from ..core.geometry.surface import Surface
-from ..core.geometry.wall_set import Site
+from ..core.geometry.wall_set import WallSet
 from ..core.model import Wall
 from ..core.settings import Settings
 from ..core.shapes import boxes as bx
 from ..core.util.arrays import Boxes, Floats
 from ..core.util.paths import PACKAGE_FOLDER
-from ..core.util.steps import to_the_end
+from ..core.util.steps import run_blocking
 from ..scene.importing.models import open_model
-from ..scene.read.buildings import gather
+from ..scene.read.buildings import read_buildings
 from ..training.data.datasets import load_labelled, load_scenery
 from ..training.data.sample import UNSURE, WINDOW, Sample
 from ..training.evaluation.scoring import OFF_PLANE, Scene
@@ -83,11 +83,11 @@ def _holds(wall: Wall, region: dict[str, Any]) -> bool:
     return bool(faces_alike and abs(local[:, 2]).max() < 2 * OFF_PLANE and shared > 1)
 
 
-def site_of(model: Path) -> Site:
+def site_of(model: Path) -> WallSet:
     """It is good until the next model is opened, which clears the images that were packed in this one."""
     with quiet_blender():
-        readings, _ = to_the_end(gather(open_model(model)[0], Settings()))
-    return Site([reading.building for reading in readings])
+        snapshots, _ = run_blocking(read_buildings(open_model(model)[0], Settings()))
+    return WallSet([snapshot.building for snapshot in snapshots])
 
 
 def _surfaces(model: Path) -> list[Surface]:

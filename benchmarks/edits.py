@@ -15,8 +15,7 @@ import numpy as np
 from .. import register
 from ..cli.console import quiet_blender
 from ..core.settings import Settings
-from ..operators.job import TICK
-from ..scene.edit.handlers import follow
+from ..operators.base import TICK
 from ..scene.find_windows import enrich
 from ..scene.importing.models import open_model
 from ..scene.windows.index import index
@@ -87,7 +86,7 @@ def edits(building: Any) -> dict[str, dict[str, float]]:
         "remove": (None, ops.remove),
         "click to add": (removed, lambda: ops.add_window(point=spot)),
         "resize": (None, lambda: ops.reshape(top=0.1)),
-        "follow a move": (moved, follow),
+        "follow a move": (moved, refit_changed_windows),
         "split": (None, ops.split),
         "merge": (None, ops.merge),
         "find similar": (None, ops.find_similar),

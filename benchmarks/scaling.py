@@ -16,7 +16,7 @@ from ..core.city.sources import MeshCity
 from ..core.formats.pictures import encode_png, read_picture
 from ..core.formats.wavefront import write_obj
 from ..core.geometry.rectify import rectify_wall
-from ..core.geometry.wall_set import Site
+from ..core.geometry.wall_set import WallSet
 from ..core.model import Building, Texture
 from ..core.util.process import tune_process
 from ..training.synthetic.demo_building import generate_building
@@ -107,7 +107,7 @@ def dense_mesh(house: Building, folder: Path) -> dict[str, float]:
     uvs, texture_of = np.tile(grid[faces], (4, 1, 1)), np.repeat(np.arange(4), len(faces))
     tower = Building("tower", np.concatenate(sides), triangles, uvs, (*textures,), texture_of)
     start = time.perf_counter()
-    for surface in Site([tower]).legible(tower):
+    for surface in WallSet([tower]).legible(tower):
         rectify_wall(surface, 14)
     seconds = time.perf_counter() - start
     write_obj(tower, folder / "tower.obj")

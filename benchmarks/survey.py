@@ -17,7 +17,7 @@ from ..core.shapes import boxes as bx
 from ..core.survey.capture import views_of
 from ..core.survey.facade import CURTAIN_WALL, OTHER, REPEATED_SINGLE
 from ..core.survey.pictures import survey_picture
-from ..core.survey.walls import survey_site
+from ..core.survey.walls import survey_wall_set
 from ..core.util.arrays import Boxes, Pixels
 from ..training.data.datasets import load_scenery
 from ..training.evaluation.scoring import Scene, score
@@ -72,9 +72,9 @@ def real_types() -> dict[str, dict[tuple[str, int], str]]:
 
 def real() -> Iterator[Shot]:
     for model, types in real_types().items():
-        site = site_of(DATA / "models" / model)
-        for part, number, view in views_of(site, [[] for _ in site.buildings], ViewSettings(), only=types):
-            wall = next(own[number].wall for building, own in site.surfaces.items() if building.name == part)
+        wall_set = site_of(DATA / "models" / model)
+        for part, number, view in views_of(wall_set, [[] for _ in wall_set.buildings], ViewSettings(), only=types):
+            wall = next(own[number].wall for building, own in wall_set.surfaces.items() if building.name == part)
             if wall in view.facades:
                 boxes = np.array([box for box, _ in view.facades.values()])
                 yield Shot(view.picture, view.facades[wall][0], types[part, number], boxes)
@@ -115,10 +115,10 @@ def from_models() -> dict[str, dict[str, float]]:
     rows = {}
     for model, types in real_types().items():
         start = time.perf_counter()
-        site = site_of(DATA / "models" / model)
-        findings = find_windows(site, Settings(), Folders(), None)
+        wall_set = site_of(DATA / "models" / model)
+        findings = find_windows(wall_set, Settings(), Folders(), None)
         middle = time.perf_counter()
-        surveyed = survey_site(site, [[window.outline for window in own] for own in findings.windows])
+        surveyed = survey_wall_set(wall_set, [[window.outline for window in own] for own in findings.windows])
         share = (time.perf_counter() - middle) / (middle - start)
         said = {(facade.building, facade.facade): facade.facade_type for own in surveyed for facade, _ in own}
         right = sum(said.get(key) == kind for key, kind in types.items())

@@ -5,7 +5,7 @@ from collections import defaultdict
 import numpy as np
 
 from ..core.detection.loaded_networks import networks_for
-from ..core.geometry.rectify import without_holes
+from ..core.geometry.rectify import fill_holes
 from ..core.networks.verifier import context_crops
 from ..core.settings import Folders, Settings
 from ..core.shapes import boxes as bx
@@ -28,7 +28,7 @@ def main() -> None:
     sets: dict[str, list[tuple[Pixels, bool]]] = defaultdict(list)
     for wall in (wall for model in MODELS for wall in labelled_walls(model)[0]):
         sample = wall.case.sample
-        picture, windows = without_holes(sample.image), sample.boxes[sample.kinds == WINDOW]
+        picture, windows = fill_holes(sample.image), sample.boxes[sample.kinds == WINDOW]
         others = _labelled(negatives(rng, sample, np.tile(bx.sizes(windows), (40, 1))), wall)[: len(windows)]
         for boxes, truth in ((windows, True), (others, False)):
             sets["windows and zero-IoU boxes"] += [(crop, truth) for crop in context_crops(picture, boxes)]

@@ -36,9 +36,13 @@ class Building:
     batch_ids: Ints = field(default_factory=lambda: np.zeros(0, int))
     #: (t,) to search only some triangles; else empty.
     chosen: Bools = field(default_factory=lambda: np.zeros(0, bool))
+    #: (t,) whether each triangle has been searched for windows. Empty means that all of them have.
+    searched: Bools = field(default_factory=lambda: np.zeros(0, bool))
 
     def only(self, triangles: Ints) -> "Building":
-        names = [name for name in ("triangles", "uvs", "texture_of", "batch_ids", "chosen") if len(getattr(self, name))]
+        """Returns the part of the building that these triangles make up."""
+        per_triangle = ("triangles", "uvs", "texture_of", "batch_ids", "chosen", "searched")
+        names = [name for name in per_triangle if len(getattr(self, name))]
         return replace(self, **{name: getattr(self, name)[triangles] for name in names})
 
 

@@ -2,11 +2,11 @@
 
 import bpy
 
-from . import arrange, enrich, files, install, job, prompts, review, survey, tool
+from . import arrange, base, enrich, files, install, prompts, review, survey, tool
 
 CLASSES = tuple(
     cls
-    for module in (job, enrich, install, arrange, review, tool, prompts, files, survey)
+    for module in (base, enrich, install, arrange, review, tool, prompts, files, survey)
     for name, cls in vars(module).items()
     if name.startswith("WINDOWSMITH_OT_") and issubclass(cls, bpy.types.Operator)
 )

@@ -7,12 +7,12 @@ import bpy
 from bpy.props import StringProperty
 
 from ..core.errors import InputError
-from .job import Job, Reporting
+from .base import LongOperator, Reporting
 
 FOLDER = {"directory": StringProperty(name="Folder", subtype="DIR_PATH")}
 
 
-class AsksForPath(Job):
+class AsksForPath(LongOperator):
     """It supplies `act`, or else `steps`, which run without blocking once the browser closes."""
 
     directory: str

@@ -6,10 +6,10 @@ from typing import Any
 from ..core.errors import InputError, WindowsmithError
 from ..core.util.wording import counted
 from ..scene.edit.editor import Editor
-from ..scene.edit.handlers import follow
+from ..scene.edit.handlers import refit_changed_windows
 from ..scene.viewport.handles import is_editable
 from ..scene.windows.objects import select_only
-from .job import Reporting
+from .base import Reporting
 
 
 def selected_windows(context: Any) -> list[Any]:
@@ -38,7 +38,7 @@ class Edit(InObjectMode):
     def execute(self, context: Any) -> set[str]:
         changed, by_building = [], dict[Any, list[Any]]()
         try:
-            follow()
+            refit_changed_windows()
             for window in selected_windows(context):
                 by_building.setdefault(window.parent, []).append(window)
             for building, windows in by_building.items():

@@ -9,7 +9,7 @@ from ..core.settings import Settings
 from ..core.util.steps import Steps
 from ..scene.properties import setting_properties
 from ..scene.viewport.prompts import drawn_regions
-from .job import Job, chosen_objects
+from .base import LongOperator, chosen_objects
 
 if TYPE_CHECKING:
     from ..scene.find_windows import Outcome
@@ -21,7 +21,7 @@ _WHERE = [
 ]
 
 
-class WINDOWSMITH_OT_enrich(Job, bpy.types.Operator):
+class WINDOWSMITH_OT_enrich(LongOperator, bpy.types.Operator):
     """Find the windows painted on the selected buildings and make each one an object"""
 
     bl_idname = "windowsmith.enrich"

@@ -10,16 +10,16 @@ from bpy.props import BoolProperty, EnumProperty, StringProperty
 from ..core.errors import InputError
 from ..core.formats.kinds import EXPORTS, MODEL_SUFFIXES, suffix_of
 from ..core.settings import ExportSettings, Settings, parse_origin
-from ..core.util.files import aside
+from ..core.util.files import staging_folder
 from ..core.util.paths import PACKAGE_FOLDER
 from ..core.util.steps import Steps
 from ..core.util.wording import counted
-from ..scene.edit.handlers import follow
+from ..scene.edit.handlers import refit_changed_windows
 from ..scene.properties import setting_properties
 from ..scene.windows.objects import buildings_among, is_window, select_only
+from .base import chosen_objects
 from .browsing import FOLDER, AsksForPath
 from .edit import InObjectMode
-from .job import chosen_objects
 
 
 def _file(patterns: str) -> dict[str, Any]:
@@ -53,7 +53,7 @@ class _Export(AsksForPath, InObjectMode):
         meshes = buildings_among(chosen_objects(context)) if self.selected_only else loose
         if not meshes:
             raise InputError("There is no mesh to export; show or select a building.")
-        follow()
+        refit_changed_windows()
         return meshes
 
     def invoke(self, context: Any, event: Any) -> set[str]:
@@ -88,7 +88,7 @@ class WINDOWSMITH_OT_export_unity(_Export, bpy.types.Operator):
         meshes, path = self.meshes(context), self.target()
         settings, fixed = self.settings(context, ExportSettings), context.scene.windowsmith.origin
         origin = origin_for(meshes, parse_origin(fixed) if fixed.strip() else None)
-        with aside(path.parent, path.stem) as folder:
+        with staging_folder(path.parent, path.stem) as folder:
             for warning in export_meshes(meshes, folder, path.stem, [self.kind], settings, origin):
                 self.report({"WARNING"}, warning)
         return f"Wrote {path.name}" + f", with its origin at {','.join(map(repr, origin.tolist()))}" * bool(
@@ -117,7 +117,7 @@ class WINDOWSMITH_OT_export_city(_Export, bpy.types.Operator):
         if (source := source_of(meshes)) and source.resolve() == path.resolve():
             raise InputError("That is the file that the buildings were imported from; choose another name.")
         name, settings = path.name.removesuffix(f".{EXPORTS[self.kind]}"), Settings.read_from(context.scene.windowsmith)
-        with aside(path.parent, name) as folder:
+        with staging_folder(path.parent, name) as folder:
             written = yield from export_city(meshes, settings, folder, name, [self.kind])
         return f"Wrote {counted(sum(map(len, written.values())), 'window')} to {path.name}"
 

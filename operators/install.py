@@ -7,10 +7,10 @@ import bpy
 from ..core.settings import Settings
 from ..core.util.steps import Steps
 from ..scene import engine
-from .job import Job
+from .base import LongOperator
 
 
-class WINDOWSMITH_OT_install_engine(Job, bpy.types.Operator):
+class WINDOWSMITH_OT_install_engine(LongOperator, bpy.types.Operator):
     """Download PyTorch and the models into a folder of their own. After a failure it goes on where it stopped"""
 
     bl_idname = "windowsmith.install_engine"
@@ -28,7 +28,7 @@ class WINDOWSMITH_OT_install_engine(Job, bpy.types.Operator):
         return f"The engine is ready ({device})", ()
 
 
-class WINDOWSMITH_OT_doctor(Job, bpy.types.Operator):
+class WINDOWSMITH_OT_doctor(LongOperator, bpy.types.Operator):
     """Report versions, the device and the models, and what to do about any problem"""
 
     bl_idname, bl_label = "windowsmith.doctor", "Check Installation"

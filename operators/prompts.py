@@ -7,7 +7,7 @@ import numpy as np
 from bpy.props import FloatVectorProperty, StringProperty
 
 from ..core.errors import InputError
-from .job import Reporting
+from .base import Reporting
 from .tool import DRAG
 
 

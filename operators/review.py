@@ -9,13 +9,13 @@ from ..core.errors import InputError
 from ..core.util.wording import counted
 from ..scene.edit.arrange import renumber
 from ..scene.edit.editor import Editor, remove
-from ..scene.edit.handlers import follow
+from ..scene.edit.handlers import refit_changed_windows
 from ..scene.viewport.handles import frame, is_editable
 from ..scene.windows.history import EDITS, PROPERTY
 from ..scene.windows.index import index
 from ..scene.windows.objects import buildings_among, select_only, windows_by_building
+from .base import chosen_objects
 from .edit import Edit, InObjectMode, selected_windows
-from .job import chosen_objects
 
 #: An operator to call, or how far to step.
 _KEYS: dict[str, str | int] = {"K": "keep", "X": "remove", "DEL": "remove", "RIGHT_ARROW": 1, "LEFT_ARROW": -1}
@@ -88,7 +88,7 @@ class WINDOWSMITH_OT_fit_to_walls(InObjectMode, bpy.types.Operator):
     def act(self, context: Any) -> str:
         index.forget()
         index.pending |= {obj.session_uid for building in _buildings(context) for obj in index.of(building).objects}
-        return f"Fitted {counted(follow(), 'window')}"
+        return f"Fitted {counted(refit_changed_windows(), 'window')}"
 
 
 def _doubtful(buildings: list[Any]) -> list[Any]:

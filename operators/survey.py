@@ -12,14 +12,14 @@ from ..core.util.wording import counted
 from ..scene.properties import setting_properties
 from ..scene.status import status
 from ..scene.windows.objects import buildings_among
+from .base import LongOperator, chosen_objects
 from .browsing import FOLDER, AsksForPath
-from .job import Job, chosen_objects
 
 if TYPE_CHECKING:
     from ..scene.survey import Survey
 
 
-class _Surveys(Job):
+class _Surveys(LongOperator):
     def database(self) -> Path | None:
         return None
 

@@ -14,8 +14,8 @@ from ..scene.edit.add_at_point import add_at
 from ..scene.status import status
 from ..scene.viewport import handles
 from ..scene.windows.objects import buildings_among, select_only
+from .base import LongOperator
 from .edit import InObjectMode
-from .job import Job
 
 #: Pixels: how near a handle counts as on it, and how far the pointer goes before a click is a drag.
 GRIP, DRAG = 9, 4
@@ -25,7 +25,7 @@ def _point(name: str, description: str) -> Any:
     return FloatVectorProperty(name=name, description=description, subtype="XYZ", options={"SKIP_SAVE"})
 
 
-class WINDOWSMITH_OT_add_window(Job, InObjectMode, bpy.types.Operator):
+class WINDOWSMITH_OT_add_window(LongOperator, InObjectMode, bpy.types.Operator):
     """Add a window to the active building: outlined by SAM2 around a point, or as the box between two points"""
 
     bl_idname, bl_label, bl_options = "windowsmith.add_window", "Add Window", {"UNDO"}

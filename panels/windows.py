@@ -7,9 +7,9 @@ import bpy
 import numpy as np
 
 from ..core.errors import InputError
-from ..scene.read.mesh import column
+from ..scene.read.mesh import read_array
 from ..scene.viewport.handles import TOOL
-from ..scene.windows.history import PROPERTY, read_ledger
+from ..scene.windows.history import PROPERTY, read_history
 from ..scene.windows.index import SURE, Table, index
 from ..scene.windows.objects import CONFIRMED, active_building, name_order
 from .parts import InSidebar
@@ -37,7 +37,7 @@ class WINDOWSMITH_UL_windows(bpy.types.UIList):
         row.label(text=f"{item.get('width', 0):.1f} x {item.get('height', 0):.1f} m")
 
     def filter_items(self, context: Any, data: Any, name: str) -> tuple[list[int], list[int]]:
-        uids = column(bpy.data.objects, "session_uid", np.int32).tobytes()
+        uids = read_array(bpy.data.objects, "session_uid", np.int32).tobytes()
         return _listing(index.of(active_building(context)), uids, self.filter_name.lower(), self.bitflag_filter_item)
 
 
@@ -58,7 +58,7 @@ class WINDOWSMITH_PT_windows(InSidebar, bpy.types.Panel):
         counts = table.is_shown & ~table.is_door
         area = table.areas()[counts].sum() if counts.any() else 0
         try:
-            wall_area = read_ledger(building).wall_area
+            wall_area = read_history(building).wall_area
         except InputError:
             wall_area = 0
         figures = layout.column(align=True)

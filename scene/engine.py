@@ -22,7 +22,7 @@ from ..core.model import Building
 from ..core.networks.catalogue import ModelFile, models_for
 from ..core.settings import Folders, Settings
 from ..core.util.paths import PACKAGE_FOLDER
-from ..core.util.progress import Progress, part
+from ..core.util.progress import Progress, sub_progress
 from ..core.util.steps import Steps
 
 ADDON = __package__.rpartition(".")[0]
@@ -110,7 +110,7 @@ class Job:
         own_folders, progress = _here[-1] if _here else (folders(), None)
         request |= {"task": task, "settings": asdict(self.settings), "folders": own_folders.to_json()}
         if progress:
-            return perform(request, self.folder, part(progress, start, end))
+            return perform(request, self.folder, sub_progress(progress, start, end))
         needs_models = task in ("find", "click")
         return (
             yield from worker(self.settings.sam_size if needs_models else None).run(request, self.folder, start, end)

@@ -15,10 +15,10 @@ from ..core.settings import Settings
 from ..core.util.steps import Steps
 from ..core.util.wording import counted
 from . import engine
-from .read.buildings import gather
-from .read.mesh import Reading
+from .read.buildings import read_buildings
+from .read.mesh import MeshSnapshot
 from .windows.index import index
-from .windows.make import build
+from .windows.make import make_windows
 from .windows.objects import windows_by_building
 from .windows.reporting import describe_found
 
@@ -39,13 +39,15 @@ class Outcome:
         return f"{counted(sum(map(len, self.windows.values())), 'window')} on {where} ({self.device})"
 
 
-def _read(objects: Sequence[Any], settings: Settings, selected_faces: bool) -> Steps[tuple[list[Reading], list[str]]]:
-    readings, warnings = yield from gather(objects, settings, selected_faces=selected_faces, to_change=True)
-    if not any(reading.building.textures for reading in readings):
+def _read(
+    objects: Sequence[Any], settings: Settings, selected_faces: bool
+) -> Steps[tuple[list[MeshSnapshot], list[str]]]:
+    snapshots, warnings = yield from read_buildings(objects, settings, selected_faces=selected_faces, to_change=True)
+    if not any(snapshot.building.textures for snapshot in snapshots):
         raise InputError(warnings[0])
-    if selected_faces and not any(reading.building.chosen.any() for reading in readings):
+    if selected_faces and not any(snapshot.building.chosen.any() for snapshot in snapshots):
         raise InputError("No face is selected; select the faces to search in Edit Mode.")
-    return readings, warnings
+    return snapshots, warnings
 
 
 def _find(job: engine.Job, regions: Sequence[Region], *, with_crops: bool) -> Steps[Findings]:
@@ -59,28 +61,28 @@ def list_windows(
 ) -> Steps[tuple[list[tuple[str, list[ReportedWindow]]], Outcome]]:
     """The report on buildings that have no windows yet, without the crops and the objects that it has no need of."""
     start = time.perf_counter()
-    readings, warnings = yield from _read(objects, settings, selected_faces=False)
+    snapshots, warnings = yield from _read(objects, settings, selected_faces=False)
     seconds = {"read": time.perf_counter() - start}
-    with engine.job([reading.building for reading in readings], settings) as job:
+    with engine.job([snapshot.building for snapshot in snapshots], settings) as job:
         findings = yield from _find(job, regions, with_crops=False)
     outcome = Outcome({}, findings.device, seconds | findings.seconds, (*warnings, *findings.warnings))
-    return list(describe_found(readings, findings)), outcome
+    return list(describe_found(snapshots, findings)), outcome
 
 
 def enrich(
     objects: Sequence[Any], settings: Settings, regions: Sequence[Region] = (), *, selected_faces: bool = False
 ) -> Steps[Outcome]:
     start = time.perf_counter()
-    readings, warnings = yield from _read(objects, settings, selected_faces)
+    snapshots, warnings = yield from _read(objects, settings, selected_faces)
     reading_seconds = time.perf_counter() - start
-    with engine.job([reading.building for reading in readings], settings) as job:
+    with engine.job([snapshot.building for snapshot in snapshots], settings) as job:
         findings = yield from _find(job, regions, with_crops=True)
         start = time.perf_counter()
         # Objects made in Edit Mode would fall outside its undo history.
         if bpy.context.mode != "OBJECT":
             bpy.ops.object.mode_set(mode="OBJECT")
-        buildings = yield from build(
-            readings, findings, settings.offset, FINDING[1], add_only=bool(regions) or selected_faces
+        buildings = yield from make_windows(
+            snapshots, findings, settings.offset, FINDING[1], add_only=bool(regions) or selected_faces
         )
     if not buildings:
         raise InputError("The building was deleted during the run; undo that and run again.")

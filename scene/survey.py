@@ -14,13 +14,13 @@ from ..core.survey.facade import Facade
 from ..core.util.arrays import Floats
 from ..core.util.steps import Steps
 from . import engine
-from .read.buildings import gather
+from .read.buildings import read_buildings
 from .read.colour_source import colour_source
-from .read.mesh import Reading
+from .read.mesh import MeshSnapshot
 from .windows.history import PROPERTY
 from .windows.index import index
 from .windows.objects import windows_by_building
-from .windows.reporting import describe
+from .windows.reporting import describe_windows
 
 
 @dataclass(frozen=True)
@@ -38,24 +38,26 @@ def is_searched(building: Any) -> bool:
 
 def _ask(
     task: str, objects: Sequence[Any], settings: Settings, **request: Any
-) -> Steps[tuple[list[Reading], list[str], Any]]:
-    readings, warnings = yield from gather(objects, settings)
+) -> Steps[tuple[list[MeshSnapshot], list[str], Any]]:
+    snapshots, warnings = yield from read_buildings(objects, settings)
     windows = {building.session_uid: own for building, own in windows_by_building().items()}
-    described = (describe("", windows.get(reading.session_uid, []), reading.to_metres) for reading in readings)
+    described = (
+        describe_windows("", windows.get(snapshot.session_uid, []), snapshot.to_metres) for snapshot in snapshots
+    )
     outlines = [[w.outline for own in parts.values() for w in own if w.kind == "window"] for parts in described]
-    with engine.job([reading.building for reading in readings], settings) as job:
-        return readings, warnings, (yield from job.run(task, outlines=outlines, **request))
+    with engine.job([snapshot.building for snapshot in snapshots], settings) as job:
+        return snapshots, warnings, (yield from job.run(task, outlines=outlines, **request))
 
 
 def survey(objects: Sequence[Any], settings: Settings, database: Path | None = None) -> Steps[Survey]:
     request = {"database": database and str(database), "source": Path(bpy.data.filepath).name or "untitled.blend"}
-    readings, warnings, answer = yield from _ask(
+    snapshots, warnings, answer = yield from _ask(
         "survey", objects, settings, as_the_paper=settings.preset == "paper", **request
     )
     facades = {}
-    for reading, own in zip(readings, answer, strict=True):
-        to_local = np.linalg.inv(reading.to_metres)
-        facades[reading.session_uid] = [
+    for snapshot, own in zip(snapshots, answer, strict=True):
+        to_local = np.linalg.inv(snapshot.to_metres)
+        facades[snapshot.session_uid] = [
             (Facade(**facade), transformed(to_local, np.array(shape))) for facade, shape in own
         ]
     return Survey(facades, tuple(warnings))

@@ -14,7 +14,7 @@ from ...core.model import regions_from
 from ...core.settings import Settings
 from ...core.survey.facade import Facade
 from ...core.util.progress import Progress
-from ...core.util.steps import to_the_end
+from ...core.util.steps import run_blocking
 from ...core.util.wording import counted
 from ..console import quiet_blender
 from .fingerprints import made_from
@@ -92,7 +92,7 @@ def find_unless_corrected(meshes: list[Any], settings: Settings, progress: Progr
     meshes[:] = [mesh.make_local() if mesh.library else mesh for mesh in meshes]
     new = [mesh for mesh in meshes if not is_searched(mesh)]
     try:
-        outcome = to_the_end(enrich(new, replace(settings, crops="atlas")), progress)
+        outcome = run_blocking(enrich(new, replace(settings, crops="atlas")), progress)
     except InputError:
         # A survey can still say that their walls are unreadable.
         return Enriched()
@@ -105,7 +105,7 @@ def _through_blender(task: Task, folder: Path, progress: Progress) -> Enriched:
     from ...scene.find_windows import enrich, list_windows
     from ...scene.read.coordinates import full_name, metres_to_model, stored_pose, to_metres
     from ...scene.windows.objects import windows_by_building
-    from ...scene.windows.reporting import describe, moved
+    from ...scene.windows.reporting import describe_windows, transform_report
 
     kinds, name = task.exports, task.stem.name
     with opened(task, progress) as (meshes, sources, settings):
@@ -113,16 +113,20 @@ def _through_blender(task: Task, folder: Path, progress: Progress) -> Enriched:
         settings = settings if "blend" in kinds else replace(settings, crops="atlas")
         regions, windows = regions_from(task.boxes, task.points), None
         if kinds or is_city_model(task.input) or windows_by_building(with_rejected=True):
-            outcome = to_the_end(enrich(meshes, settings, regions), progress)
+            outcome = run_blocking(enrich(meshes, settings, regions), progress)
         else:
-            windows, outcome = to_the_end(list_windows(meshes, settings, regions), progress)
+            windows, outcome = run_blocking(list_windows(meshes, settings, regions), progress)
         progress(1, "Exporting")
         start, origin = time.perf_counter(), origin_for(meshes, task.origin, task.shared_origin)
         if is_city_model(task.input) or CITY_EXPORTS & set(kinds):
-            windows = list(to_the_end(export_city(meshes, settings, folder, name, CITY_EXPORTS & set(kinds))).items())
+            windows = list(run_blocking(export_city(meshes, settings, folder, name, CITY_EXPORTS & set(kinds))).items())
         elif windows is None:
-            described = ((obj, describe(full_name(obj), own, to_metres(obj))) for obj, own in outcome.windows.items())
-            windows = [pair for obj, own in described for pair in moved(own, metres_to_model(stored_pose(obj)))]
+            described = (
+                (obj, describe_windows(full_name(obj), own, to_metres(obj))) for obj, own in outcome.windows.items()
+            )
+            windows = [
+                pair for obj, own in described for pair in transform_report(own, metres_to_model(stored_pose(obj)))
+            ]
         with quiet_blender():
             warnings = export_meshes(meshes, folder, name, kinds, task.export_settings, origin)
             if "blend" in kinds:

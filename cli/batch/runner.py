@@ -10,8 +10,8 @@ from typing import Any, TypeAlias
 
 from ...core.errors import EngineError, explain
 from ...core.settings import ExportSettings, Folders, Settings, ViewSettings
-from ...core.util.files import aside
-from ...core.util.progress import Progress, silent
+from ...core.util.files import staging_folder
+from ...core.util.progress import Progress, no_progress
 
 
 @dataclass(frozen=True)
@@ -51,11 +51,11 @@ class Done:
 Runner: TypeAlias = Callable[[Sequence[Task], Callable[[Task], Progress]], Iterator[tuple[Task, Done]]]
 
 
-def perform(task: Task, progress: Progress = silent) -> Done:
+def perform(task: Task, progress: Progress = no_progress) -> Done:
     """The outputs appear together when all are complete, or not at all."""
     work, start = getattr(importlib.import_module(f".{task.work[0]}", __package__), task.work[1]), time.perf_counter()
     try:
-        with aside(task.stem.parent, task.stem.name) as folder:
+        with staging_folder(task.stem.parent, task.stem.name) as folder:
             done = work(task, folder, progress)
     except EngineError:
         raise

@@ -7,7 +7,7 @@ from pathlib import Path
 from ...core.formats.kinds import PICTURE_SUFFIXES, is_city_model, suffix_of
 from ...core.survey.facade import Facade
 from ...core.util.progress import Progress
-from ...core.util.steps import to_the_end
+from ...core.util.steps import run_blocking
 from ...core.util.wording import counted
 from .enrich_input import Enriched, find_unless_corrected, opened, stream_city
 from .runner import Done, Task
@@ -55,7 +55,7 @@ def _survey_mesh(task: Task, progress: Progress) -> Enriched:
 
     with opened(task, progress) as (meshes, sources, settings):
         model = find_unless_corrected(meshes, settings, progress)
-        result = to_the_end(survey(meshes, settings))
+        result = run_blocking(survey(meshes, settings))
     model.facades = [facade for own in result.facades.values() for facade, _ in own]
     model.building_count, model.sources = len({facade.building for facade in model.facades}), sources
     model.warnings = list(dict.fromkeys([*model.warnings, *result.warnings]))
@@ -78,6 +78,6 @@ def capture_model(task: Task, folder: Path, progress: Progress) -> Done:
 
     with opened(task, progress) as (meshes, _, settings):
         model = find_unless_corrected(meshes, settings, progress) if task.view_settings.labels else Enriched()
-        count = to_the_end(capture(meshes, settings, task.view_settings, folder / task.stem.name))
+        count = run_blocking(capture(meshes, settings, task.view_settings, folder / task.stem.name))
     model.building_count = len(meshes)
     return model.done(task, counted(count, "view"))

@@ -10,7 +10,7 @@ import numpy as np
 from ..util.arrays import Floats
 
 
-class Shelf:
+class DiskTable:
     """JSON values by key, in the order in which they came. SQLite deletes the file when the shelf goes."""
 
     def __init__(self) -> None:

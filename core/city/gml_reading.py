@@ -12,7 +12,7 @@ from ..errors import InputError
 from ..model import Texture
 from ..util.arrays import Floats
 from ..util.files import locate
-from .disk_table import Shelf
+from .disk_table import DiskTable
 from .frame import Frame
 from .model import WRAP_MODES, CityObject, Geometry, Polygon
 
@@ -93,7 +93,7 @@ def _typed(text: str, is_number: bool) -> Any:
 class CityGml:
     def __init__(self, path: Path) -> None:
         """Textures may stand anywhere in the file, so a first pass puts their coordinates on a shelf."""
-        self.path, self.theme, self._textured = path, "", Shelf()
+        self.path, self.theme, self._textured = path, "", DiskTable()
         self._images: dict[str, Path] = {}
         system, sample = "", None
         for member in self.members():

@@ -9,7 +9,7 @@ from typing import Any
 from lxml import etree
 
 from ..model import Texture
-from ..util.files import replacing
+from ..util.files import atomic_write
 from .gml_elements import Maker, namespaces
 from .gml_reading import CityGml, boundary_surfaces, name_of
 from .images import Images
@@ -112,7 +112,7 @@ def write_citygml(city: City, path: Path, images: Images, lod3_of: Lod3Source) -
     else:
         make = Maker(3, city.frame, images, "rgbTexture")
         root, members = etree.Element(make("core:CityModel").tag, nsmap=namespaces(3)), _converted(city, make, lod3_of)
-    with replacing(path) as partial, partial.open("wb") as file:
+    with atomic_write(path) as partial, partial.open("wb") as file:
         file.write(b'<?xml version="1.0" encoding="UTF-8"?>\n')
         file.writelines(etree.tostring(note) + b"\n" for note in reversed(list(root.itersiblings(preceding=True))))
         with etree.xmlfile(file, encoding="utf-8") as xml, xml.element(root.tag, root.attrib, nsmap=root.nsmap):

@@ -15,7 +15,7 @@ from ..errors import InputError
 from ..model import Texture
 from ..util.arrays import Floats
 from ..util.files import locate
-from .disk_table import Shelf
+from .disk_table import DiskTable
 from .frame import Frame
 from .model import WRAP_MODES, CityObject, Geometry, Polygon
 
@@ -41,7 +41,7 @@ def lod_of(geometry: dict[str, Any]) -> int:
 
 class CityJson:
     def __init__(self, path: Path) -> None:
-        self.path, self.objects = path, Shelf()
+        self.path, self.objects = path, DiskTable()
         with self._opened() as file:
             keys = [
                 (at, key) for at, event, key in ijson.parse(file) if event == "map_key" and at in ("", "appearance")

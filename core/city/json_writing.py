@@ -10,7 +10,7 @@ import numpy as np
 
 from ..model import Texture
 from ..util.arrays import Floats
-from ..util.files import replacing
+from ..util.files import atomic_write
 from .frame import Frame
 from .images import Images
 from .json_reading import CityJson, per_surface, surfaces_of
@@ -166,7 +166,7 @@ def write_cityjson(city: City, path: Path, images: Images, lod3_of: Lod3Source) 
         objects = _converted(city, tables, lod3_of)
         if code := city.frame.crs and city.frame.crs.to_epsg():
             header = {"metadata": {"referenceSystem": f"https://www.opengis.net/def/crs/EPSG/0/{code}"}}
-    with replacing(path) as partial, partial.open("w", encoding="utf-8", errors="replace") as file:
+    with atomic_write(path) as partial, partial.open("w", encoding="utf-8", errors="replace") as file:
         file.write('{"type":"CityJSON","version":"2.0","CityObjects":{')
         file.writelines(f"{',' * bool(n)}\n{_text(key)}:{_text(entry)}" for n, (key, entry) in enumerate(objects))
         header = header | {"transform": {"scale": tables.scale.tolist(), "translate": tables.translate.tolist()}}

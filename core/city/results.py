@@ -8,7 +8,7 @@ import numpy as np
 
 from ..formats.report import ReportedWindow
 from ..survey.facade import Facade, building_figures
-from .disk_table import Shelf
+from .disk_table import DiskTable
 from .gml_reading import CityGml
 from .gml_writing import write_citygml
 from .images import Images
@@ -20,7 +20,7 @@ from .openings import cut_openings
 
 class Results:
     def __init__(self, city: City) -> None:
-        self._city, self._windows, self._facades = city, Shelf(), Shelf()
+        self._city, self._windows, self._facades = city, DiskTable(), DiskTable()
         self.window_count = self.building_count = 0
 
     def add_windows(self, obj: CityObject, windows: Sequence[ReportedWindow]) -> list[ReportedWindow]:

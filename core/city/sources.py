@@ -10,7 +10,7 @@ import numpy as np
 from ..errors import InputError
 from ..model import Building
 from ..util.arrays import Floats
-from ..util.progress import Progress, silent
+from ..util.progress import Progress, no_progress
 from .disk_table import Neighbourhood
 from .frame import Frame
 from .gml_reading import CityGml
@@ -63,7 +63,7 @@ def meshes(city: City) -> Iterator[tuple[CityObject, Building]]:
 
 
 def in_groups(
-    city: City, progress: Progress = silent
+    city: City, progress: Progress = no_progress
 ) -> Iterator[tuple[dict[CityObject, Building], Building, float, float]]:
     """Each group, the triangles around it, and the shares of the city that are done before and after it."""
     progress(0, "Reading the city")

@@ -9,11 +9,11 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..facade.repetition import Neighbours, agreed, describe
-from ..geometry.nms import without_overlaps
+from ..geometry.nms import non_max_suppression
 from ..model import Outline
 from ..shapes import boxes as bx
 from ..util.arrays import Boxes, Floats, Pixels
-from ..util.progress import Progress, part, silent
+from ..util.progress import Progress, no_progress, sub_progress
 from ..util.stopwatch import Stopwatch
 from . import score_fusion
 from .candidates import Candidates
@@ -71,7 +71,7 @@ class _Wall:
             points[index] = refitted(shape, bx.bounds(shape), found.boxes[index])
         return [
             Outline(points[index], found.scores[index], "door" if found.is_door[index] else "window")
-            for index in without_overlaps(found.boxes, found.scores).tolist()
+            for index in non_max_suppression(found.boxes, found.scores).tolist()
         ]
 
 
@@ -81,7 +81,7 @@ def find_on_walls(
     threshold: float,
     networks: Networks,
     stopwatch: Stopwatch,
-    progress: Progress = silent,
+    progress: Progress = no_progress,
     stages: Stages = ALL_STAGES,
 ) -> list[list[Outline]]:
     """Each picture is RGBA at the prompter's scale, made from a texture of so many texels a metre.
@@ -89,7 +89,7 @@ def find_on_walls(
     Candidates under the threshold are among the result, as the prompter drew them.
     """
     with stopwatch.stage("prompter"):
-        proposed = networks.proposer.propose_on_each(pictures, part(progress, 0, 0.35, "Searching the walls"))
+        proposed = networks.proposer.propose_on_each(pictures, sub_progress(progress, 0, 0.35, "Searching the walls"))
     with stopwatch.stage("repetition"):
         given = enumerate(zip(pictures, densities, proposed, strict=True))
         walls = {
@@ -97,14 +97,16 @@ def find_on_walls(
         }
     with stopwatch.stage("verifier"):
         questions = [score_fusion.Question(w.picture, w.found.boxes, w.leader, w.undecided) for w in walls.values()]
-        answers = score_fusion.verdicts(questions, networks.verifier, part(progress, 0.35, 0.6, "Verifying windows"))
+        answers = score_fusion.verdicts(
+            questions, networks.verifier, sub_progress(progress, 0.35, 0.6, "Verifying windows")
+        )
         for wall, verdicts in zip(walls.values(), answers, strict=True):
             wall.weigh(verdicts, threshold)
     with stopwatch.stage("sam2"):
         detailed = [wall for wall in walls.values() if len(wall.kept) and wall.has_detail and stages.sam2]
         plans = [Refinement(wall.density, wall.found.boxes[wall.kept], wall.leader[wall.kept]) for wall in detailed]
         prompts = [(wall.picture, plan.prompts) for wall, plan in zip(detailed, plans, strict=True)]
-        masks = networks.outliner.from_boxes(prompts, part(progress, 0.6, 1, "Outlining windows"))
+        masks = networks.outliner.from_boxes(prompts, sub_progress(progress, 0.6, 1, "Outlining windows"))
         for wall, plan, own in zip(detailed, plans, masks, strict=True):
             wall.correct(*plan.corrected(own))
     with stopwatch.stage("regularising"):

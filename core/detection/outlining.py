@@ -11,12 +11,12 @@ from torch.nn import functional as F
 
 from ..geometry.facets import components
 from ..geometry.nms import touching
-from ..geometry.rectify import without_holes
+from ..geometry.rectify import fill_holes
 from ..networks.device import Device
 from ..networks.verifier import imagenet_normalised
 from ..shapes import boxes as bx
 from ..util.arrays import Boxes, Floats, Ints, Pixels
-from ..util.progress import Progress, silent
+from ..util.progress import Progress, no_progress
 
 #: SAM2 sees the wall this much larger than the prompter does.
 ZOOM = 1.5
@@ -90,13 +90,13 @@ class Outliner:
         with torch.inference_mode():
             self._positions = model.sam_prompt_encoder.get_dense_pe()
 
-    def from_boxes(self, walls: Sequence[tuple[Pixels, Boxes]], progress: Progress = silent) -> list[list[Mask]]:
+    def from_boxes(self, walls: Sequence[tuple[Pixels, Boxes]], progress: Progress = no_progress) -> list[list[Mask]]:
         """For each picture, a mask for each of its boxes."""
         return self._masks([(picture, boxes, boxes.reshape(-1, 2, 2)) for picture, boxes in walls], (2, 3), progress)
 
     def from_points(self, picture: Pixels, points: Floats) -> list[Mask]:
         """Each point is a prompt of its own, answered by the best of SAM2's three masks."""
-        return self._masks([(picture, bx.around(points, np.full(2, 80.0)), points[:, None])], (1,), silent)[0]
+        return self._masks([(picture, bx.around(points, np.full(2, 80.0)), points[:, None])], (1,), no_progress)[0]
 
     def _masks(
         self, walls: Sequence[tuple[Pixels, Boxes, Floats]], labels: tuple[int, ...], progress: Progress
@@ -119,7 +119,7 @@ class Outliner:
         return [[own[index] for index in range(len(own))] for own in masks]
 
     def _enlarged(self, one: _Pass) -> Tensor:
-        pixels = F.interpolate(self._device.tensor(without_holes(one.pixels)[None]), scale_factor=ZOOM, mode="bicubic")
+        pixels = F.interpolate(self._device.tensor(fill_holes(one.pixels)[None]), scale_factor=ZOOM, mode="bicubic")
         # Walls in deep shade or glare have too little contrast for SAM2 to see their windows.
         pixels = (120 + (pixels - pixels.mean()) * (50 / (pixels.std() + 6))).clamp(0, 255)
         return F.pad(

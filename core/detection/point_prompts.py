@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from ..geometry.nms import without_overlaps
+from ..geometry.nms import non_max_suppression
 from ..geometry.scale import PIXELS_PER_METRE
 from ..model import Outline
 from ..shapes import boxes as bx
@@ -41,4 +41,4 @@ def with_clicks(
     """`known` and a window at each spot."""
     outlines = [*filter(None, (find_at_point(picture, density, spot, networks) for spot in spots)), *known]
     boxes = np.array([bx.bounds(outline.points) for outline in outlines]).reshape(-1, 4)
-    return [outlines[index] for index in without_overlaps(boxes, np.array([o.score for o in outlines]))]
+    return [outlines[index] for index in non_max_suppression(boxes, np.array([o.score for o in outlines]))]

@@ -12,13 +12,13 @@ from scipy.spatial import KDTree
 from torch import Tensor
 from torch.nn import functional as F
 
-from ..geometry.nms import without_overlaps
+from ..geometry.nms import non_max_suppression
 from ..networks.device import Device
 from ..networks.prompter import ALIGN, STRIDE, Prompter
 from ..networks.weights import WithoutRandomWeights, fold_batch_norms, load_weights, read_weights
 from ..shapes import boxes as bx
 from ..util.arrays import Boxes, Floats, Pixels
-from ..util.progress import Progress, silent
+from ..util.progress import Progress, no_progress
 from .candidates import Candidates
 
 TILE = 960
@@ -91,7 +91,7 @@ class Proposer:
         """`picture` is RGBA at the prompter's scale."""
         return self.propose_on_each([picture])[0]
 
-    def propose_on_each(self, pictures: Sequence[Pixels], progress: Progress = silent) -> list[Candidates]:
+    def propose_on_each(self, pictures: Sequence[Pixels], progress: Progress = no_progress) -> list[Candidates]:
         tiles = [tile for number, picture in enumerate(pictures) for tile in _tiles(number, picture)]
         shapes = [tile.shape for tile in tiles]
         tables = self._device.run(self._cells, tiles, shapes, [h * w / BATCH_PIXELS for h, w in shapes], progress)
@@ -103,7 +103,7 @@ class Proposer:
             middles = bx.centres(boxes)
             owned = ((middles >= tile.owned[:2] - STRIDE) & (middles < tile.owned[2:] + STRIDE)).all(axis=1)
             found[tile.picture] += Candidates(boxes, seen[index].scores, seen[index].is_door)[owned]
-        return [some[without_overlaps(some.boxes, some.scores)] for some in found]
+        return [some[non_max_suppression(some.boxes, some.scores)] for some in found]
 
     def _cells(self, tiles: Sequence[_Tile]) -> Tensor:
         padded = np.zeros((len(tiles), *tiles[0].shape, 4), np.uint8)

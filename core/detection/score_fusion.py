@@ -9,7 +9,7 @@ from scipy.special import expit, logit
 from ..facade.repetition import leaders
 from ..networks.verifier import Verifier, context_crops
 from ..util.arrays import Bools, Boxes, Floats, Ints, Pixels
-from ..util.progress import Progress, silent
+from ..util.progress import Progress, no_progress
 from .candidates import Candidates
 
 #: A window's log-odds are these times the prompter's log-odds, the support and the verdict.
@@ -58,7 +58,7 @@ class Question:
     wanted: Bools
 
 
-def verdicts(questions: Sequence[Question], verifier: Verifier, progress: Progress = silent) -> list[Floats]:
+def verdicts(questions: Sequence[Question], verifier: Verifier, progress: Progress = no_progress) -> list[Floats]:
     """For the wanted candidates, and 0 for the others. One crop speaks for each group."""
     asked = [np.unique(question.leader[question.wanted]) for question in questions]
     crops = [crop for q, own in zip(questions, asked, strict=True) for crop in context_crops(q.picture, q.boxes[own])]

@@ -3,7 +3,7 @@
 import cv2
 import numpy as np
 
-from ..geometry.nms import without_overlaps
+from ..geometry.nms import non_max_suppression
 from ..shapes import boxes as bx
 from ..util.arrays import Floats, Pixels
 
@@ -46,4 +46,4 @@ def matches(features: Floats, example: Floats, margin: int, likeness: float) -> 
     peak, before, after = scores[y, x], scores[[y, y - 1], [x - 1, x]], scores[[y, y + 1], [x + 1, x]]
     shift = (after - before) / (2 * (2 * peak - before - after) + 1e-9)
     middles = np.column_stack([x, y]) + shift.T + np.array([width, height]) % 2 / 2
-    return middles[without_overlaps(bx.around(middles, np.array([width, height]) - 2 * margin), peak, 0.05)]
+    return middles[non_max_suppression(bx.around(middles, np.array([width, height]) - 2 * margin), peak, 0.05)]

@@ -11,7 +11,7 @@ import numpy as np
 from ..model import Building, Findings, Texture, Window
 from ..util.files import write_json
 
-BUILDING_ARRAYS = ("vertices", "triangles", "uvs", "texture_of", "batch_ids", "chosen")
+BUILDING_ARRAYS = ("vertices", "triangles", "uvs", "texture_of", "batch_ids", "chosen", "searched")
 #: Each with its number of columns.
 _WINDOW_ARRAYS = {"outline": 3, "axes": 3, "uvs": 2}
 

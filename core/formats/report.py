@@ -9,7 +9,7 @@ from typing import Any
 
 from ..model import Window
 from ..util.arrays import Floats
-from ..util.files import replacing
+from ..util.files import atomic_write
 
 FORMAT = 1
 _BUILDINGS = ', "buildings": [\n'
@@ -46,7 +46,7 @@ def write_report(
     path: Path, source: str, buildings: Iterable[tuple[str, Sequence[ReportedWindow]]], **details: object
 ) -> None:
     """A building at a time, with everything else in the first line."""
-    with replacing(path) as partial, partial.open("w", encoding="utf-8") as file:
+    with atomic_write(path) as partial, partial.open("w", encoding="utf-8") as file:
         file.write(json.dumps({"format": FORMAT, "source": source, **details})[:-1] + _BUILDINGS)
         for number, (name, windows) in enumerate(buildings):
             file.write(

@@ -44,9 +44,9 @@ class Camera:
         return (np.stack([x, y, np.ones_like(x)], axis=-1).reshape(-1, 3) @ self.axes).astype(np.float32)
 
 
-def _sampled(store: TextureStore, texture: Texture, halvings: int, uv: Floats) -> Pixels:
+def _sampled(store: TextureStore, texture: Texture, mipmap_level: int, uv: Floats) -> Pixels:
     folded = np.resize(uv.astype(np.float32), (-(-len(uv) // FOLD), FOLD, 2))
-    return store.sample(texture, halvings, folded[..., 0], folded[..., 1]).reshape(-1, 3)[: len(uv)]
+    return store.sample(texture, mipmap_level, folded[..., 0], folded[..., 1]).reshape(-1, 3)[: len(uv)]
 
 
 def render(buildings: Sequence[Building], camera: Camera, store: TextureStore) -> tuple[Pixels, Ints]:

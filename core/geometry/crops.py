@@ -10,10 +10,10 @@ import numpy as np
 from ..formats.pictures import encode_png
 from ..model import Window
 from ..shapes import boxes as bx
-from ..shapes.packing import GUTTER, PAGE, pasted, shelves
+from ..shapes.packing import GUTTER, PAGE, pasted, shelf_pack
 from ..shapes.rings import Rings
-from ..util.arrays import Floats, Pixels, grouped
-from .rectify import rectify, without_holes
+from ..util.arrays import Floats, Pixels, group_indices
+from .rectify import fill_holes, rectify
 from .surface import Surface
 
 #: A crop is filtered twice, here and in the renderer. Two pixels a texel keep that from blurring it.
@@ -46,11 +46,11 @@ def _cut(surface: Surface, windows: Sequence[Window]) -> Iterator[_Crop]:
     scales = 2 ** (np.ceil(np.log2(scales) * STEPS) / STEPS)
     spans = np.hstack([np.floor(boxes[:, :2] * scales) - GUTTER, np.ceil(boxes[:, 2:] * scales) + GUTTER]).astype(int)
     group_of = np.unique(np.hstack([scales, bx.centres(spans) // SHARED]), axis=0, return_inverse=True)[1].ravel()
-    for group in grouped(group_of):
+    for group in group_indices(group_of):
         whole, scale = bx.bounds(spans[group].reshape(-1, 2)), scales[group[0]]
         picture, (left, _, _, top) = rectify(surface, whole / np.tile(scale, 2), *bx.sizes(whole)), whole.tolist()
         for index, (x0, y0, x1, y1) in zip(group.tolist(), spans[group].tolist(), strict=True):
-            pixels = without_holes(picture[top - y1 : top - y0, x0 - left : x1 - left])
+            pixels = fill_holes(picture[top - y1 : top - y0, x0 - left : x1 - left])
             yield _Crop(windows[index], pixels, (outlines[index] * scale - (x0, y1)) * (1, -1))
 
 
@@ -64,7 +64,7 @@ def _by_page(crops: Iterable[_Crop]) -> Iterator[list[tuple[_Crop, tuple[int, in
             area += crop.pixels[..., 0].size
         if not held:
             return
-        for layout in shelves([crop.pixels for crop in held]):
+        for layout in shelf_pack([crop.pixels for crop in held]):
             yield [(held[index], corner) for index, corner in layout.items()]
 
 

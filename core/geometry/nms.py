@@ -12,7 +12,7 @@ def touching(a: Boxes, b: Boxes) -> Ints:
     return shapely.STRtree(shapely.box(*b.T)).query(shapely.box(*a.T))
 
 
-def without_overlaps(boxes: Boxes, scores: Floats, most: float = 0.25) -> Ints:
+def non_max_suppression(boxes: Boxes, scores: Floats, most: float = 0.25) -> Ints:
     """The indices that remain when, of two boxes that share over `most` of the smaller, the weaker one goes."""
     first, second = touching(boxes, boxes)
     smaller = np.minimum(bx.areas(boxes[first]), bx.areas(boxes[second]))

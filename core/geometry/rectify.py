@@ -51,15 +51,15 @@ def _fill_block(surface: Surface, block: Pixels, corner: Floats, pixel: Floats) 
     )
     # A texture much sharper than the picture is read from a halved copy, or its bricks would alias.
     texels_per_pixel = surface.densities[rows, 1] * abs(pixel).min()
-    halvings = np.log2(np.clip(texels_per_pixel * 1.3, 1, 1 << 15)).astype(int)
-    sources, source_of = np.unique(surface.texture_of[rows] * 16 + halvings, return_inverse=True)
+    mipmap_level = np.log2(np.clip(texels_per_pixel * 1.3, 1, 1 << 15)).astype(int)
+    sources, source_of = np.unique(surface.texture_of[rows] * 16 + mipmap_level, return_inverse=True)
     source_at = source_of[owner]
     for index, source in enumerate(sources.tolist()):
         colours = surface.store.sample(surface.building.textures[source // 16], source % 16, u, v)
         cv2.copyTo(cv2.cvtColor(colours, cv2.COLOR_RGB2RGBA), ((source_at == index) & on_wall).view(np.uint8), block)
 
 
-def without_holes(rgba: Pixels) -> Pixels:
+def fill_holes(rgba: Pixels) -> Pixels:
     """RGB in which every pixel off the wall repeats the nearest one on it."""
     if rgba.shape[2] == 3:
         return np.ascontiguousarray(rgba)

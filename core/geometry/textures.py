@@ -25,20 +25,20 @@ class TextureStore:
         self._bytes = 0
         self._sizes: dict[Path, Floats] = {}
 
-    def pixels(self, texture: Texture, halvings: int = 0) -> Pixels:
-        key = texture.path, halvings
+    def pixels(self, texture: Texture, mipmap_level: int = 0) -> Pixels:
+        key = texture.path, mipmap_level
         pixels = self._kept.pop(key, None)
         if pixels is None:
-            pixels = self._decode(texture, halvings)
+            pixels = self._decode(texture, mipmap_level)
             self._bytes += pixels.nbytes
             while self._kept and self._bytes > BUDGET_BYTES:
                 self._bytes -= self._kept.pop(next(iter(self._kept))).nbytes
         self._kept[key] = pixels
         return pixels
 
-    def _decode(self, texture: Texture, halvings: int) -> Pixels:
-        if halvings:
-            finer = self.pixels(texture, halvings - 1)
+    def _decode(self, texture: Texture, mipmap_level: int) -> Pixels:
+        if mipmap_level:
+            finer = self.pixels(texture, mipmap_level - 1)
             size = max(finer.shape[1] // 2, 1), max(finer.shape[0] // 2, 1)
             return cv2.resize(finer, size, interpolation=cv2.INTER_AREA)
         if texture.path.suffix == ".npy":
@@ -51,9 +51,9 @@ class TextureStore:
             self._sizes[texture.path] = np.array(self.pixels(texture).shape[1::-1], dtype=float)
         return self._sizes[texture.path]
 
-    def sample(self, texture: Texture, halvings: int, u: Floats, v: Floats) -> Pixels:
+    def sample(self, texture: Texture, mipmap_level: int, u: Floats, v: Floats) -> Pixels:
         """Bilinear colours at two float32 grids of coordinates, wrapped as Blender wraps them."""
-        pixels = self.pixels(texture, halvings)
+        pixels = self.pixels(texture, mipmap_level)
         # OpenCV's coordinates overflow after a few repeats, so whole repeats come off first.
         if texture.extension == "REPEAT":
             u, v = u - np.floor(u), v - np.floor(v)

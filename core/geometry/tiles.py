@@ -6,7 +6,7 @@ import numpy as np
 import shapely
 
 from ..model import Building
-from ..util.arrays import Floats, Ints, grouped
+from ..util.arrays import Floats, Ints, group_indices
 from .facets import components, welded
 
 #: A mesh with fewer separate structures is one building with its sheds and wings.
@@ -21,7 +21,7 @@ def _structures(vertices: Floats, triangles: Ints) -> Ints:
     piece_of = components(vertex.max() + 1, vertex[:, :2].ravel(), vertex[:, 1:].ravel())[vertex[:, 0]]
     if piece_of.max() + 1 < FEWEST_BUILDINGS:
         return piece_of
-    points = [vertices[triangles[piece], :2] for piece in grouped(piece_of)]
+    points = [vertices[triangles[piece], :2] for piece in group_indices(piece_of)]
     hulls = shapely.convex_hull([shapely.linestrings(some.reshape(-1, 2)) for some in points])
     plans = shapely.buffer(hulls, 0.3, quad_segs=1)
     first, second = shapely.STRtree(plans).query(plans, "intersects")
@@ -43,7 +43,7 @@ def split_tile(building: Building) -> list[Building]:
         np.maximum.at(high, part_of, heights.max(axis=0))
         if (high - low > LOWEST_BUILDING).sum() < FEWEST_BUILDINGS:
             return [building]
-    groups = grouped(part_of)
+    groups = group_indices(part_of)
     if len(groups) == 1:
         return [building]
     return [replace(building.only(some), name=f"{building.name}_{part_of[some[0]]}") for some in groups]

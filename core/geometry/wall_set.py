@@ -27,7 +27,7 @@ FACING = 0.7
 REACH = 1.1
 
 
-class Site:
+class WallSet:
     """`around` only hides things. So does every textured building; a bare one may be a stand-in around another."""
 
     def __init__(self, buildings: Sequence[Building], around: Sequence[Building] = ()) -> None:

@@ -48,7 +48,7 @@ def _lanes(count: int, threads: int) -> ThreadPoolExecutor:
     return pool
 
 
-def side_by_side(work: Callable[[Item], Result], items: Sequence[Item]) -> Iterator[Result]:
+def map_in_parallel(work: Callable[[Item], Result], items: Sequence[Item]) -> Iterator[Result]:
     """In order. On layers this small, cores that share each one spend up to half their time waiting for each other."""
     count = lane_count()
     return _lanes(count, torch.get_num_threads()).map(work, items) if 1 < count <= len(items) else map(work, items)

@@ -11,8 +11,8 @@ from torch import Tensor, nn
 
 from ..errors import EngineError
 from ..util.arrays import Floats, Pixels
-from ..util.progress import Progress, silent
-from .batching import in_batches, side_by_side
+from ..util.progress import Progress, no_progress
+from .batching import in_batches, map_in_parallel
 
 Network = TypeVar("Network", bound=nn.Module)
 Item = TypeVar("Item")
@@ -86,7 +86,7 @@ class Device:
         items: Sequence[Item],
         kinds: Sequence[Hashable],
         costs: Sequence[float],
-        progress: Progress = silent,
+        progress: Progress = no_progress,
     ) -> Iterator[tuple[int, Floats]]:
         """Each item's index and result, in any order. `work` takes a batch of one kind, and gives a tensor for each.
 
@@ -105,7 +105,7 @@ class Device:
         is_cpu, done, total = self.where.type == "cpu", 0.0, sum(costs)
         batches = in_batches(kinds, costs, 1 if is_cpu else GPU_BATCHES)
         # A GPU is given all the work before any result is fetched, so it is waited for once.
-        results = side_by_side(attempt, batches) if is_cpu else list(map(attempt, batches))
+        results = map_in_parallel(attempt, batches) if is_cpu else list(map(attempt, batches))
         for batch, tensors in zip(batches, results, strict=True):
             yield from zip(batch, map(self.fetch, tensors), strict=True)
             done += sum(costs[index] for index in batch)

@@ -9,7 +9,7 @@ from huggingface_hub import hf_hub_download
 from tqdm import tqdm
 
 from ..errors import EngineError
-from ..util.progress import Progress, silent
+from ..util.progress import Progress, no_progress
 from .catalogue import ModelFile
 
 
@@ -20,7 +20,7 @@ def is_intact(model: ModelFile, models_folder: Path) -> bool:
         return hashlib.file_digest(file, "sha256").hexdigest() == model.sha256
 
 
-def download(model: ModelFile, models_folder: Path, progress: Progress = silent) -> Path:
+def download(model: ModelFile, models_folder: Path, progress: Progress = no_progress) -> Path:
     """Makes sure that an intact copy of `model` is in the folder."""
     path = model.path(models_folder)
     if is_intact(model, models_folder):

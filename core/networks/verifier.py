@@ -7,11 +7,11 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from ..geometry.rectify import without_holes
+from ..geometry.rectify import fill_holes
 from ..settings import Folders
 from ..shapes import boxes as bx
 from ..util.arrays import Boxes, Floats, Pixels
-from ..util.progress import Progress, silent
+from ..util.progress import Progress, no_progress
 from .catalogue import RESNET50
 from .device import Device
 from .resnet import ResNet, resnet50
@@ -34,7 +34,7 @@ def imagenet_normalised(rgb: Tensor) -> Tensor:
 
 def _cut(picture: Pixels, boxes: Boxes) -> list[Pixels]:
     spans = np.round(bx.clipped(boxes, *picture.shape[1::-1])).astype(int)
-    return [without_holes(picture[y0:y1, x0:x1]) for x0, y0, x1, y1 in spans]
+    return [fill_holes(picture[y0:y1, x0:x1]) for x0, y0, x1, y1 in spans]
 
 
 def paper_crops(picture: Pixels, boxes: Boxes) -> list[Pixels]:
@@ -86,7 +86,7 @@ class Verifier:
         load_weights(network.tuned, read_weights(path), path)
         self._network, self._device, self._resizer = device.narrow(device.place(network)), device, resizer
 
-    def logits(self, crops: Sequence[Pixels], progress: Progress = silent) -> Floats:
+    def logits(self, crops: Sequence[Pixels], progress: Progress = no_progress) -> Floats:
         def work(some: Sequence[Pixels]) -> Tensor:
             return self._network(resize_all(some, self._resizer))
 

@@ -12,7 +12,7 @@ from torch.nn.utils import fuse_conv_bn_eval
 from torch.overrides import TorchFunctionMode
 
 from ..errors import EngineError
-from ..util.files import replacing
+from ..util.files import atomic_write
 
 FORMAT = "1"
 
@@ -54,6 +54,6 @@ def write_weights(weights: Mapping[str, Tensor], path: Path) -> None:
     halved = {
         key: (value.half() if value.is_floating_point() else value).contiguous().cpu() for key, value in weights.items()
     }
-    with replacing(path) as partial:
+    with atomic_write(path) as partial:
         save_file(halved, partial, metadata={"windowsmith_format": FORMAT})
         partial.chmod(0o644)

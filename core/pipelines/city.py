@@ -14,13 +14,13 @@ from ..city.results import Results
 from ..city.sources import in_groups
 from ..errors import InputError
 from ..formats.report import ReportedWindow, window_id
-from ..geometry.wall_set import Site
+from ..geometry.wall_set import WallSet
 from ..settings import Folders, Settings
-from ..survey.walls import survey_site
-from ..util.progress import Progress, part
+from ..survey.walls import survey_wall_set
+from ..util.progress import Progress, sub_progress
 
 #: Takes a group's site, and returns each of its buildings' windows; None leaves a building out.
-WindowSource: TypeAlias = Callable[[Site, Progress], Sequence[Sequence[ReportedWindow] | None]]
+WindowSource: TypeAlias = Callable[[WallSet, Progress], Sequence[Sequence[ReportedWindow] | None]]
 
 
 @dataclass
@@ -35,14 +35,14 @@ class Finder:
     images: set[Path] = field(default_factory=set)
     _numbers: dict[str, "itertools.count[int]"] = field(default_factory=dict)
 
-    def __call__(self, site: Site, progress: Progress) -> list[list[ReportedWindow]]:
+    def __call__(self, wall_set: WallSet, progress: Progress) -> list[list[ReportedWindow]]:
         from .find_windows import find_windows
 
-        self.warnings += [warning for warning in site.warnings if "no textured wall" not in warning]
-        self.images |= {texture.path for building in site.buildings for texture in building.textures}
-        if not any(map(site.legible, site.buildings)):
-            return [[] for _ in site.buildings]
-        findings = find_windows(site, self.settings, self.folders, None, (), progress)
+        self.warnings += [warning for warning in wall_set.warnings if "no textured wall" not in warning]
+        self.images |= {texture.path for building in wall_set.buildings for texture in building.textures}
+        if not any(map(wall_set.legible, wall_set.buildings)):
+            return [[] for _ in wall_set.buildings]
+        findings = find_windows(wall_set, self.settings, self.folders, None, (), progress)
         self.device = findings.device
         for stage, taken in findings.seconds.items():
             self.seconds[stage] += taken
@@ -60,7 +60,7 @@ class Finder:
 
 
 def given(windows: Mapping[str, Sequence[ReportedWindow]]) -> WindowSource:
-    return lambda site, _: [windows.get(building.name) for building in site.buildings]
+    return lambda wall_set, _: [windows.get(building.name) for building in wall_set.buildings]
 
 
 def enrich_city(
@@ -68,11 +68,11 @@ def enrich_city(
 ) -> Results:
     results = Results(city)
     for group, around, start, end in in_groups(city, progress):
-        site = Site(list(group.values()), [around])
-        found = source(site, part(progress, start, end))
+        wall_set = WallSet(list(group.values()), [around])
+        found = source(wall_set, sub_progress(progress, start, end))
         trimmed = [[] if own is None else results.add_windows(obj, own) for obj, own in zip(group, found, strict=True)]
         if survey:
             outlines = [[np.array(w.outline) for w in own if w.kind == "window"] for own in trimmed]
-            for obj, facades in zip(group, survey_site(site, outlines, as_the_paper=as_the_paper), strict=True):
+            for obj, facades in zip(group, survey_wall_set(wall_set, outlines, as_the_paper=as_the_paper), strict=True):
                 results.add_facades(obj, [facade for facade, _ in facades])
     return results

@@ -11,10 +11,10 @@ from ..detection.template_matching import features_of, matches
 from ..errors import InputError
 from ..geometry.crops import write_crops
 from ..geometry.placing import place
-from ..geometry.rectify import rectify_wall, without_holes
+from ..geometry.rectify import fill_holes, rectify_wall
 from ..geometry.scale import PIXELS_PER_METRE
 from ..geometry.surface import Surface
-from ..geometry.wall_set import Site, nearest_surfaces, surfaces_under
+from ..geometry.wall_set import WallSet, nearest_surfaces, surfaces_under
 from ..model import Outline, Window
 from ..shapes import boxes as bx
 from ..util.arrays import Floats
@@ -28,23 +28,23 @@ LARGE = 3000
 _known: WeakKeyDictionary[Surface, dict[float, Floats]] = WeakKeyDictionary()
 
 
-def _walls(site: Site) -> dict[Surface, int]:
-    return site.legible(site.buildings[0])
+def _walls(wall_set: WallSet) -> dict[Surface, int]:
+    return wall_set.legible(wall_set.buildings[0])
 
 
-def wall_at(site: Site, point: Floats, towards: Floats) -> Surface:
+def wall_at(wall_set: WallSet, point: Floats, towards: Floats) -> Surface:
     """Of those that face `towards`, if that is not zero."""
-    surfaces = [surface for surface in _walls(site) if surface.wall.axes[2] @ towards >= 0]
+    surfaces = [surface for surface in _walls(wall_set) if surface.wall.axes[2] @ towards >= 0]
     if (index := nearest_surfaces(surfaces, point[None])[0]) < 0:
         raise InputError("There is no textured wall there; choose a place on a facade.")
     return surfaces[index]
 
 
 def lay(
-    site: Site, outlines: Sequence[Floats], folder: Path, *, trim: bool, share: bool
+    wall_set: WallSet, outlines: Sequence[Floats], folder: Path, *, trim: bool, share: bool
 ) -> tuple[list[Window | None], list[Path]]:
     """Each outline as a window with its crop, or None if it is off the walls. Untrimmed, it becomes its rectangle."""
-    numbers = _walls(site)
+    numbers = _walls(wall_set)
     surfaces, placed = list(numbers), {}
     for index, under in enumerate(surfaces_under(surfaces, outlines, PULL_BACK).tolist()):
         if under >= 0:
@@ -61,13 +61,13 @@ def lay(
 def _features(surface: Surface, scale: float) -> Floats:
     known = _known.setdefault(surface, {})
     if scale not in known:
-        known[scale] = features_of(without_holes(rectify_wall(surface, scale)))
+        known[scale] = features_of(fill_holes(rectify_wall(surface, scale)))
     return known[scale]
 
 
-def similar(site: Site, outline: Floats, likeness: float, *, everywhere: bool) -> list[Floats]:
+def similar(wall_set: WallSet, outline: Floats, likeness: float, *, everywhere: bool) -> list[Floats]:
     """The outline, moved to each place on its wall or its building that looks like it."""
-    surfaces = list(_walls(site))
+    surfaces = list(_walls(wall_set))
     if (under := surfaces_under(surfaces, [outline])[0]) < 0:
         raise InputError("This window is not on a textured wall; choose another one as the example.")
     home = surfaces[under]
@@ -88,7 +88,7 @@ def similar(site: Site, outline: Floats, likeness: float, *, everywhere: bool) -
             features = _features(surface, scale)
             middles = (matches(features, example, margin, likeness) - (0, len(features))) * (1, -1) / scale
             middles = middles[surface.row_at(middles) >= 0]
-            open_air = site.occluders.sees_the_sky(
+            open_air = wall_set.occluders.sees_the_sky(
                 surface.wall.to_world(middles) + 0.2 * surface.wall.axes[2], surface.wall.axes[2]
             )
             found += list(surface.wall.to_world(middles[open_air, None] + flat - middle))

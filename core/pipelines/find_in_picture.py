@@ -8,7 +8,7 @@ import numpy as np
 
 from ..detection.default_preset import find_on_walls
 from ..detection.loaded_networks import Networks, networks_for
-from ..geometry.nms import without_overlaps
+from ..geometry.nms import non_max_suppression
 from ..geometry.scale import PIXELS_PER_METRE
 from ..model import Outline
 from ..networks.device import Device
@@ -104,7 +104,7 @@ def _facades_for(facades: Detections, windows: Boxes, extent: Boxes) -> tuple[Bo
     holds = bx.overlap(facades.boxes[:, None], windows[None]) > 0.5 * bx.areas(windows)
     chosen = np.zeros(len(facades.scores), dtype=bool)
     sure = np.flatnonzero(facades.scores >= SURE_FACADE)
-    chosen[sure[without_overlaps(facades.boxes[sure], facades.scores[sure], 0.85)]] = True
+    chosen[sure[non_max_suppression(facades.boxes[sure], facades.scores[sure], 0.85)]] = True
     for index in np.flatnonzero(~chosen):
         strays = (holds[index] & ~holds[chosen].any(axis=0)).sum()
         chosen[index] = strays >= max(FEWEST_STRAYS, 0.6 * holds[index].sum())

@@ -13,44 +13,44 @@ from ..geometry.placing import in_reading_order, place
 from ..geometry.regions import regions_by_image
 from ..geometry.surface import Surface
 from ..geometry.visibility import Occluders
-from ..geometry.wall_set import Site
+from ..geometry.wall_set import WallSet
 from ..model import Findings, Outline, Region, Window
 from ..settings import Folders, Settings
 from ..shapes import boxes as bx
-from ..util.progress import Progress, part, silent
+from ..util.progress import Progress, no_progress, sub_progress
 from ..util.stopwatch import Stopwatch
 from .search import Search
 
 
 def find_windows(
-    site: Site,
+    wall_set: WallSet,
     settings: Settings,
     folders: Folders,
     crops_folder: Path | None,
     regions: Sequence[Region] = (),
-    progress: Progress = silent,
+    progress: Progress = no_progress,
 ) -> Findings:
     """Without a `crops_folder` the windows get no pictures."""
     stopwatch = Stopwatch()
-    walls_of = [site.legible(building) for building in site.buildings]
+    walls_of = [wall_set.legible(building) for building in wall_set.buildings]
     numbers = {surface: number for walls in walls_of for surface, number in walls.items()}
     if not numbers:
-        raise InputError(site.warnings[0])
-    by_image = regions_by_image(regions, site.buildings, site.store)
+        raise InputError(wall_set.warnings[0])
+    by_image = regions_by_image(regions, wall_set.buildings, wall_set.store)
     progress(0.02, "Loading the models")
     with stopwatch.stage("load"):
         networks = networks_for(settings, folders)
 
-    search = Search(by_image, settings.threshold, networks, stopwatch, part(progress, 0.05, 0.95))
+    search = Search(by_image, settings.threshold, networks, stopwatch, sub_progress(progress, 0.05, 0.95))
     on_wall: dict[Surface, list[Window]] = {surface: [] for surface in numbers}
     spares: dict[Surface, list[Window]] = {surface: [] for surface in numbers}
     for surface, outlines in (search.in_textures if settings.preset == "paper" else search.on_walls)(list(numbers)):
         with stopwatch.stage("placing"):
             wanted = [o for o in outlines if settings.accepts(o.kind, o.score)]
             placed = list(filter(None, place(surface, wanted, numbers[surface])))
-            on_wall[surface] += _in_the_open(placed, site.occluders)
+            on_wall[surface] += _in_the_open(placed, wall_set.occluders)
             near_misses = [_sketch(surface, o, numbers[surface]) for o in outlines if settings.spares(o.kind, o.score)]
-            spares[surface] += _in_the_open(near_misses, site.occluders)
+            spares[surface] += _in_the_open(near_misses, wall_set.occluders)
 
     progress(0.95, "Cutting textures")
     with stopwatch.stage("crops"):
@@ -62,12 +62,12 @@ def find_windows(
     for (surface, _), window in zip(ordered, cropped, strict=True):
         on_wall[surface].append(window)
     with stopwatch.stage("walls"):
-        areas = tuple(sum(exposure(surface, site.occluders)[0] for surface in walls) for walls in walls_of)
+        areas = tuple(sum(exposure(surface, wall_set.occluders)[0] for surface in walls) for walls in walls_of)
 
     def by_building(windows: dict[Surface, list[Window]]) -> tuple[tuple[Window, ...], ...]:
         return tuple(tuple(window for surface in walls for window in windows[surface]) for walls in walls_of)
 
-    details = str(networks.device), dict(stopwatch.seconds), tuple(site.warnings)
+    details = str(networks.device), dict(stopwatch.seconds), tuple(wall_set.warnings)
     return Findings(by_building(on_wall), tuple(pages), *details, by_building(spares), areas)
 
 

@@ -16,8 +16,8 @@ from ..geometry.scale import PIXELS_PER_METRE
 from ..geometry.surface import Surface, apply_maps
 from ..geometry.unwrap import TextureToWall
 from ..model import Outline, Region
-from ..util.arrays import Floats, Pixels, grouped
-from ..util.progress import Progress, part
+from ..util.arrays import Floats, Pixels, group_indices
+from ..util.progress import Progress, sub_progress
 from ..util.stopwatch import Stopwatch
 
 #: Each surface with outlines in its wall's metres.
@@ -58,9 +58,11 @@ class Search:
         surfaces = [surface for surface in surfaces if not self.regions or self.regions.keys() & _images_of(surface)]
         surfaces = [s for s in surfaces if not len(s.building.chosen) or s.building.chosen[s.triangles].any()]
         marks = np.cumsum([0, *(surface.wall.size.prod() for surface in surfaces)])
-        for numbers in grouped(marks[:-1] // AREA_AT_ONCE):
+        for numbers in group_indices(marks[:-1] // AREA_AT_ONCE):
             first, last = numbers[0], numbers[-1] + 1
-            yield from self._on_walls(surfaces[first:last], part(self.progress, *marks[[first, last]] / marks[-1]))
+            yield from self._on_walls(
+                surfaces[first:last], sub_progress(self.progress, *marks[[first, last]] / marks[-1])
+            )
 
     def _on_walls(self, surfaces: Sequence[Surface], progress: Progress) -> Found:
         progress(0, "Rectifying the walls")

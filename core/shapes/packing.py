@@ -11,7 +11,7 @@ PAGE = 2048
 GUTTER = 2
 
 
-def shelves(pictures: Sequence[Pixels]) -> Iterator[dict[int, tuple[int, int]]]:
+def shelf_pack(pictures: Sequence[Pixels]) -> Iterator[dict[int, tuple[int, int]]]:
     """For each page, the corner of each picture on it, by its index."""
     page: dict[int, tuple[int, int]] = {}
     x = y = shelf = 0

@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from ..errors import InputError
-from ..util.files import replacing
+from ..util.files import atomic_write
 from .facade import Facade, building_figures
 
 FORMAT = 1
@@ -43,7 +43,7 @@ def as_text(value: object) -> object:
 
 
 def write_csv(path: Path, rows: Iterable[Iterable[object]]) -> None:
-    with replacing(path) as partial, partial.open("w", encoding="utf-8", newline="") as file:
+    with atomic_write(path) as partial, partial.open("w", encoding="utf-8", newline="") as file:
         csv.writer(file).writerows(map(as_text, row) for row in rows)
 
 

@@ -7,7 +7,7 @@ from pathlib import Path
 from string import Template
 from typing import Any
 
-from ..util.files import replacing
+from ..util.files import atomic_write
 from .database import Database
 
 #: A browser slows to a crawl beyond this many rows with pictures.
@@ -37,5 +37,5 @@ def write_page(database: Database, path: Path) -> None:
         header="".join(f"<th><button>{escape(name)}</button></th>" for name in names),
         rows="\n".join(map(_row, facades)),
     )
-    with replacing(path) as partial:
+    with atomic_write(path) as partial:
         partial.write_text(page, "utf-8")

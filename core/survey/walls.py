@@ -9,7 +9,7 @@ import numpy as np
 from ..geometry.exposure import exposure
 from ..geometry.rectify import rectify_wall
 from ..geometry.surface import Surface
-from ..geometry.wall_set import Site
+from ..geometry.wall_set import WallSet
 from ..model import Building
 from ..util.arrays import Bools, Floats, Pixels
 from .colour import THUMBNAIL, colour_figures, thumbnail, wall_mean
@@ -53,11 +53,11 @@ def _is_readable(surface: Surface, seen: _Seen, is_photographed: bool) -> bool:
 
 
 def _survey_part(
-    site: Site, part: Building, windows_of: Mapping[Surface, Sequence[Floats]], as_the_paper: bool
+    wall_set: WallSet, part: Building, windows_of: Mapping[Surface, Sequence[Floats]], as_the_paper: bool
 ) -> Iterator[tuple[Facade, Surface]]:
-    textured, occluders = site.surfaces[part], site.occluders_of(part)
+    textured, occluders = wall_set.surfaces[part], wall_set.occluders_of(part)
     areas, seen = {}, {}
-    for number, surface in enumerate([*textured, *site.bare_surfaces(part)]):
+    for number, surface in enumerate([*textured, *wall_set.bare_surfaces(part)]):
         area, is_open = exposure(surface, occluders)
         if area >= SMALLEST or surface in windows_of:
             areas[surface] = number, max(area, 0.01)
@@ -84,12 +84,12 @@ def _survey_part(
         yield Facade(part.name, number, **figures, **colours.get(surface, {})), surface
 
 
-def survey_site(
-    site: Site, outlines: Sequence[Sequence[Floats]], *, as_the_paper: bool = False
+def survey_wall_set(
+    wall_set: WallSet, outlines: Sequence[Sequence[Floats]], *, as_the_paper: bool = False
 ) -> list[list[tuple[Facade, Surface]]]:
     """For each building, its facades in the open with their walls. `outlines` are each building's windows."""
-    windows_of = site.sort_by_wall(outlines)
+    windows_of = wall_set.sort_by_wall(outlines)
     return [
-        [pair for part in site.parts[building] for pair in _survey_part(site, part, windows_of, as_the_paper)]
-        for building in site.buildings
+        [pair for part in wall_set.parts[building] for pair in _survey_part(wall_set, part, windows_of, as_the_paper)]
+        for building in wall_set.buildings
     ]

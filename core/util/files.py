@@ -13,7 +13,7 @@ from pathlib import Path, PureWindowsPath
 
 
 @contextmanager
-def replacing(path: Path) -> Iterator[Path]:
+def atomic_write(path: Path) -> Iterator[Path]:
     """Yields a temporary path beside `path`, which takes its place if the block succeeds."""
     partial = path.with_name(f".partial-{os.getpid()}{path.suffix}")
     try:
@@ -24,13 +24,13 @@ def replacing(path: Path) -> Iterator[Path]:
 
 
 def write_json(path: Path, data: object) -> None:
-    with replacing(path) as partial:
+    with atomic_write(path) as partial:
         partial.write_text(json.dumps(data, allow_nan=False), "utf-8")
 
 
 def write_bytes(path: Path, data: bytes) -> None:
     path.parent.mkdir(parents=True, exist_ok=True)
-    with replacing(path) as partial:
+    with atomic_write(path) as partial:
         partial.write_bytes(data)
 
 
@@ -73,7 +73,7 @@ def partial_folder(folder: Path, name: str) -> Path:
 
 
 @contextmanager
-def aside(folder: Path, name: str) -> Iterator[Path]:
+def staging_folder(folder: Path, name: str) -> Iterator[Path]:
     """Yields an empty folder, whose files move into `folder` if the block succeeds; a report moves last.
 
     Its name is always the same, so that it also clears away what a killed run left.

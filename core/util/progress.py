@@ -7,10 +7,10 @@ from typing import TypeAlias
 Progress: TypeAlias = Callable[[float, str], None]
 
 
-def silent(done: float, step: str) -> None:
+def no_progress(done: float, step: str) -> None:
     """For callers that show no progress."""
 
 
-def part(progress: Progress, start: float, end: float, name: str = "") -> Progress:
+def sub_progress(progress: Progress, start: float, end: float, name: str = "") -> Progress:
     """Maps a step's own 0 to 1 on to `start` to `end` of the whole. `name` fills in for an empty step."""
     return lambda done, step: progress(start + done * (end - start), step or name)

@@ -4,7 +4,7 @@ import time
 from collections.abc import Generator
 from typing import TypeAlias, TypeVar
 
-from .progress import Progress, silent
+from .progress import Progress, no_progress
 
 Result = TypeVar("Result")
 #: Work that is done a little at each `next`. It yields the share done, the current step, and whether it is idle.
@@ -12,7 +12,7 @@ Result = TypeVar("Result")
 Steps: TypeAlias = Generator[tuple[float, str, bool], None, Result]
 
 
-def to_the_end(steps: Steps[Result], progress: Progress = silent) -> Result:
+def run_blocking(steps: Steps[Result], progress: Progress = no_progress) -> Result:
     """Blocks until the steps are done."""
     start = time.perf_counter()
     try:

@@ -21,7 +21,7 @@ def add_at(building: Any, points: Sequence[Sequence[float]], towards: Sequence[f
     """
     editor, uid = Editor(building), building.session_uid
     request = {"points": from_scene(building, points).tolist(), "towards": from_scene(building, towards).tolist()}
-    with engine.job([editor.reading.building], editor.settings) as job:
+    with engine.job([editor.snapshot.building], editor.settings) as job:
         outline = np.array((yield from job.run("click" if len(points) == 1 else "box", **request)))
     # The user may have undone or deleted something meanwhile.
     building = next((obj for obj in bpy.context.scene.objects if obj.session_uid == uid), None)

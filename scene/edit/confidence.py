@@ -6,7 +6,7 @@ from typing import Any
 import bpy
 import numpy as np
 
-from ..read.mesh import column
+from ..read.mesh import read_array
 from ..windows.history import PROPERTY
 from ..windows.index import index
 from ..windows.objects import REJECTED
@@ -24,10 +24,10 @@ def set_rejected(windows: Mapping[Any, bool]) -> None:
             obj.pop(REJECTED, None)
         index.touch(obj)
     # Setting a flag on one object makes Blender go over the whole scene, so all but the last are set in bulk.
-    uids = column(bpy.data.objects, "session_uid", np.int32)
+    uids = read_array(bpy.data.objects, "session_uid", np.int32)
     changes = {state: np.isin(uids, [o.session_uid for o in windows if windows[o] == state]) for state in (True, False)}
     for flag in ("hide_render", "hide_viewport"):
-        bpy.data.objects.foreach_set(flag, (column(bpy.data.objects, flag, bool) | changes[True]) & ~changes[False])
+        bpy.data.objects.foreach_set(flag, (read_array(bpy.data.objects, flag, bool) | changes[True]) & ~changes[False])
     obj.hide_viewport = obj.hide_viewport
 
 

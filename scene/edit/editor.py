@@ -18,24 +18,24 @@ from ...core.model import Window
 from ...core.settings import Settings
 from ...core.shapes.outlines import rectangle_of, transformed
 from ...core.util.arrays import Floats
-from ...core.util.steps import to_the_end
+from ...core.util.steps import run_blocking
 from .. import engine
 from ..read.coordinates import stored_pose, to_metres
-from ..read.mesh import Reader, Reading, column, render_uv_map, write_uvs
-from ..windows.crop_materials import Looks, belongings, is_crop_intact, remove_unused
-from ..windows.factory import Workshop, entry_for
-from ..windows.history import EDITS, PROPERTY, Entry, read_ledger, write_ledger
+from ..read.mesh import MeshReader, MeshSnapshot, read_array, render_uv_map, write_uvs
+from ..windows.crop_materials import MaterialDigests, belongings, is_crop_intact, remove_unused
+from ..windows.factory import WindowFactory, entry_for
+from ..windows.history import EDITS, PROPERTY, Entry, read_history, write_history
 from ..windows.index import index
 from ..windows.objects import (
     CONFIRMED,
-    Seating,
-    carried,
+    WindowPlacer,
     collection_of,
     corners_in_building,
     free_names,
     has_given_name,
     label,
     outline_in_building,
+    transform_outline,
 )
 
 #: More new crops than this share a page, unless the user wants one for each window.
@@ -49,47 +49,47 @@ class Editor:
             raise InputError(f'"{building.name}" is linked from another file; make it local first.')
         self.building, self.to_metres = building, to_metres(building)
         self.settings = Settings.read_from(bpy.context.scene.windowsmith)
-        self._ledger, self._edits = read_ledger(building), read_ledger(building, EDITS)
+        self._history, self._edits = read_history(building), read_history(building, EDITS)
 
     @cached_property
-    def reading(self) -> Reading:
-        reading = Reader().read(self.building).posed(stored_pose(self.building))
-        if not reading.building.textures:
-            raise InputError(reading.warnings[0])
-        return reading
+    def snapshot(self) -> MeshSnapshot:
+        snapshot = MeshReader().read(self.building).posed(stored_pose(self.building))
+        if not snapshot.building.textures:
+            raise InputError(snapshot.warnings[0])
+        return snapshot
 
     def outline(self, obj: Any) -> Floats:
-        return carried(self.to_metres, outline_in_building(obj))
+        return transform_outline(self.to_metres, outline_in_building(obj))
 
     def entry(self, obj: Any) -> Entry | None:
-        return self._edits.windows.get(obj.get("id")) or self._ledger.windows.get(obj.get("id"))
+        return self._edits.windows.get(obj.get("id")) or self._history.windows.get(obj.get("id"))
 
     def ask(self, task: str, **request: Any) -> Any:
-        with engine.job([self.reading.building], self.settings) as job:
-            return to_the_end(job.run(task, **request))
+        with engine.job([self.snapshot.building], self.settings) as job:
+            return run_blocking(job.run(task, **request))
 
     @contextmanager
-    def _laid(self, outlines: Sequence[Floats], *, trim: bool) -> Iterator[tuple[list[Window | None], Workshop]]:
+    def _laid(self, outlines: Sequence[Floats], *, trim: bool) -> Iterator[tuple[list[Window | None], WindowFactory]]:
         share = self.settings.crops != "separate" and len(outlines) > FEW
-        with engine.job([self.reading.building], self.settings) as job:
-            answer = to_the_end(job.run("lay", outlines=[o.tolist() for o in outlines], trim=trim, share=share))
+        with engine.job([self.snapshot.building], self.settings) as job:
+            answer = run_blocking(job.run("lay", outlines=[o.tolist() for o in outlines], trim=trim, share=share))
             windows = [window and window_from_json(window) for window in answer["windows"]]
-            workshop = Workshop(list(map(Path, answer["pages"])), sum(map(bool, windows)))
+            factory = WindowFactory(list(map(Path, answer["pages"])), sum(map(bool, windows)))
             try:
-                yield windows, workshop
+                yield windows, factory
             finally:
-                remove_unused(workshop.made)
+                remove_unused(factory.made)
 
     def _new_id(self, centre: Floats, taken: set[str]) -> str:
         return window_id(self.building.name, transformed(np.linalg.inv(self.to_metres), centre), taken)
 
-    def _record(self, objects: Sequence[Any], looks: Looks, *, by_hand: bool = True) -> None:
+    def _record(self, objects: Sequence[Any], looks: MaterialDigests, *, by_hand: bool = True) -> None:
         entries = {obj["id"]: entry_for(obj, looks) for obj in objects}
         if by_hand:
             self._edits = replace(self._edits, windows={**self._edits.windows, **entries})
         else:
-            self._ledger = replace(self._ledger, windows={**self._ledger.windows, **entries})
-        write_ledger(self.building, self._edits if by_hand else self._ledger, EDITS if by_hand else PROPERTY)
+            self._history = replace(self._history, windows={**self._history.windows, **entries})
+        write_history(self.building, self._edits if by_hand else self._history, EDITS if by_hand else PROPERTY)
         for obj in objects:
             if by_hand:
                 obj[CONFIRMED] = True
@@ -99,31 +99,31 @@ class Editor:
         """Returns those that fit on a wall. With `scores` they are the networks' work, and not the user's."""
         if not outlines:
             return []
-        seating, collection, added = Seating(self.to_metres), collection_of(self.building), []
-        taken, taken_names = {*self._ledger.windows, *self._edits.windows}, set(bpy.data.objects.keys())
+        placer, collection, added = WindowPlacer(self.to_metres), collection_of(self.building), []
+        taken, taken_names = {*self._history.windows, *self._edits.windows}, set(bpy.data.objects.keys())
         names = {kind: free_names(kind, taken_names) for kind in set(kinds)}
         # The engine sees this building alone, and may number its walls otherwise than a run among its neighbours did.
         walls = index.of(self.building).wall_numbers(outlines)
-        with self._laid(outlines, trim=True) as (windows, workshop):
+        with self._laid(outlines, trim=True) as (windows, factory):
             for window, kind, score, wall in zip(windows, kinds, scores or [1.0] * len(kinds), walls, strict=True):
                 if window:
                     window, name = (
                         replace(window, kind=kind, score=score, wall=window.wall if wall is None else wall),
                         next(names[kind]),
                     )
-                    obj = workshop.new_window(name, self.building)
-                    seating.shape(obj, window, self.settings.offset)
-                    obj.data.materials.append(workshop.material(self.reading, window, name))
+                    obj = factory.new_window(name, self.building)
+                    placer.shape(obj, window, self.settings.offset)
+                    obj.data.materials.append(factory.material(self.snapshot, window, name))
                     label(
                         obj,
                         window,
                         self._new_id(window.centre, taken),
                         self.settings.offset,
-                        self.reading.building.name,
+                        self.snapshot.building.name,
                     )
                     collection.objects.link(obj)
                     added.append(obj)
-            self._record(added, workshop.looks, by_hand=scores is None)
+            self._record(added, factory.looks, by_hand=scores is None)
         return added
 
     def refit(self, targets: Mapping[Any, Floats]) -> list[Any]:
@@ -133,19 +133,19 @@ class Editor:
         """
         if not targets:
             return []
-        seating, fitted, replaced = Seating(self.to_metres), [], []
-        with self._laid(list(targets.values()), trim=False) as (windows, workshop):
+        placer, fitted, replaced = WindowPlacer(self.to_metres), [], []
+        with self._laid(list(targets.values()), trim=False) as (windows, factory):
             for obj, window in zip(targets, windows, strict=True):
                 if window:
                     replaced += belongings([obj.data])
-                    self._fit(obj, window, seating, workshop)
+                    self._fit(obj, window, placer, factory)
                     fitted.append(obj)
-            self._record(fitted, workshop.looks)
+            self._record(fitted, factory.looks)
             remove_unused(replaced)
-            workshop.take_plain_names()
+            factory.take_plain_names()
         return fitted
 
-    def _fit(self, obj: Any, window: Window, seating: Seating, workshop: Workshop) -> None:
+    def _fit(self, obj: Any, window: Window, placer: WindowPlacer, factory: WindowFactory) -> None:
         """The mesh keeps its faces, whatever the user has modelled."""
         (old, axes), new = rectangle_of(self.outline(obj)), window.outline
         points = transformed(self.to_metres, corners_in_building(obj))
@@ -155,7 +155,7 @@ class Editor:
         is_flat = np.ptp(local[:, 2]) < FLAT_WITHIN
         depths = np.full(len(points), obj.get("offset", 0.0)) if is_flat else (points - new[0]) @ window.axes[2]
         points = new[0] + shares @ (new[[1, 3]] - new[0]) + depths[:, None] * window.axes[2]
-        vertices, place = seating.seat(points, window.centre + depths.max() * window.axes[2], window.axes)
+        vertices, place = placer.seat(points, window.centre + depths.max() * window.axes[2], window.axes)
         was_mirrored = obj.matrix_parent_inverse.is_negative != obj.matrix_basis.is_negative
         if obj.data.users > 1:
             obj.data = obj.data.copy()
@@ -164,11 +164,11 @@ class Editor:
         if was_mirrored:
             mesh.flip_normals()
         obj.matrix_parent_inverse, obj.matrix_basis = Matrix(), place
-        if mesh.uv_layers and is_crop_intact(mesh, entry.look if entry else "", workshop.looks):
+        if mesh.uv_layers and is_crop_intact(mesh, entry.look if entry else "", factory.looks):
             uvs = window.uvs[0] + shares @ (window.uvs[[1, 3]] - window.uvs[0])
-            loops = column(mesh.loops, "vertex_index", np.int32)
+            loops = read_array(mesh.loops, "vertex_index", np.int32)
             write_uvs(mesh, render_uv_map(mesh), uvs[loops])
-            mesh.materials[0] = workshop.recropped(mesh.materials[0], window, obj.name)
+            mesh.materials[0] = factory.recropped(mesh.materials[0], window, obj.name)
         mesh.update()
         obj["width"], obj["height"] = round(window.width, 4), round(window.height, 4)
         if window.axes[2] @ axes[2] < 0.99 or "wall" not in obj:
@@ -177,7 +177,7 @@ class Editor:
     def adopt(self, copies: Sequence[Any]) -> None:
         """Gives duplicated windows ids and names of their own."""
         taken, names, entries = (
-            {*self._ledger.windows, *self._edits.windows},
+            {*self._history.windows, *self._edits.windows},
             set(bpy.data.objects.keys()),
             dict[str, Entry](),
         )
@@ -191,24 +191,27 @@ class Editor:
             obj[CONFIRMED] = True
             index.touch(obj)
         self._edits = replace(self._edits, windows={**self._edits.windows, **entries})
-        write_ledger(self.building, self._edits, EDITS)
+        write_history(self.building, self._edits, EDITS)
 
     def confirm(self, objects: Sequence[Any]) -> None:
         """A new run, and the confidence slider, then leave them alone."""
         entries = {obj["id"]: entry for obj in objects if (entry := self.entry(obj))}
         self._edits = replace(self._edits, windows={**self._edits.windows, **entries})
-        write_ledger(self.building, self._edits, EDITS)
+        write_history(self.building, self._edits, EDITS)
         for obj in objects:
             obj[CONFIRMED] = True
             index.touch(obj)
 
     def take_spares(self, threshold: float) -> list[Any]:
         """Makes objects of the candidates that now reach the confidence, where nothing else is or was."""
-        wanted = [spare for spare in self._ledger.spares if spare.score >= threshold]
+        wanted = [spare for spare in self._history.spares if spare.score >= threshold]
         if not wanted:
             return []
-        table, outlines = index.of(self.building), [carried(self.to_metres, np.array(s.corners)) for s in wanted]
-        removed = {**self._ledger.windows, **self._edits.windows}
+        table, outlines = (
+            index.of(self.building),
+            [transform_outline(self.to_metres, np.array(s.corners)) for s in wanted],
+        )
+        removed = {**self._history.windows, **self._edits.windows}
         for key in table.ids:
             removed.pop(key, None)
         places = [transformed(self.to_metres, np.array(entry.corners)) for entry in removed.values()]
@@ -216,7 +219,7 @@ class Editor:
         for place in places:
             middles = np.array([outline.mean(axis=0) for outline in outlines])
             free &= ~((middles > place.min(axis=0) - 0.3) & (middles < place.max(axis=0) + 0.3)).all(axis=1)
-        self._ledger = replace(self._ledger, spares=[s for s in self._ledger.spares if s.score < threshold])
+        self._history = replace(self._history, spares=[s for s in self._history.spares if s.score < threshold])
         chosen = np.flatnonzero(free).tolist()
         return self.add(
             *([values[i] for i in chosen] for values in (outlines, [s.kind for s in wanted], [s.score for s in wanted]))

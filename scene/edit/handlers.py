@@ -19,7 +19,7 @@ from .editor import Editor
 PAUSE = 0.15
 
 
-def follow() -> int:
+def refit_changed_windows() -> int:
     """Lays each changed window back on its wall with a new crop. Returns how many it changed."""
     bpy.context.view_layer.update()
     windows = [obj for obj in index.pending_windows() if not obj.library]
@@ -51,7 +51,7 @@ def _follow_when_idle() -> float | None:
     with bpy.context.temp_override(window=window):
         try:
             # A change that no undo step holds would corrupt the next undo.
-            if bpy.context.mode == "OBJECT" and follow():
+            if bpy.context.mode == "OBJECT" and refit_changed_windows():
                 bpy.ops.ed.undo_push(message="Fit Window to Wall")
         except (WindowsmithError, OSError) as error:
             status.messages = (("ERROR", f"A window's crop could not follow it. {explain(error)}"),)

@@ -7,11 +7,11 @@ from typing import Any
 
 import numpy as np
 
-from ...core.shapes.packing import GUTTER, PAGE, pasted, shelves
+from ...core.shapes.packing import GUTTER, PAGE, pasted, shelf_pack
 from ...core.util.arrays import Floats, Pixels
 from ..read.colour_source import colour_source
 from ..read.images import pixels_of
-from ..read.mesh import column, write_uvs
+from ..read.mesh import read_array, write_uvs
 from ..windows.crop_materials import is_crop, plain_material, principled, shading_digest, with_image
 from .copies import Copies
 from .textures import Textures, encoded
@@ -40,7 +40,7 @@ def _crops(meshes: Mapping[str, Any]) -> dict[str, list[_Crop]]:
         pixels, extent = (pixels_of(image) * 255 + 0.5).astype(np.uint8), np.array(image.size)
         pixels = np.pad(pixels, ((GUTTER,) * 2, (GUTTER,) * 2, (0, 0)), "edge")
         for name, mesh in users:
-            spots = column(mesh.uv_layers[0].uv, "vector", np.float32, 2) * extent + GUTTER
+            spots = read_array(mesh.uv_layers[0].uv, "vector", np.float32, 2) * extent + GUTTER
             low, high = np.floor(spots.min(axis=0) + 0.01) - GUTTER, np.ceil(spots.max(axis=0) - 0.01) + GUTTER
             if (low >= 0).all() and (high <= extent + 2 * GUTTER).all() and (high - low <= PAGE).all():
                 cut = pixels[int(low[1]) : int(high[1]), int(low[0]) : int(high[0])].copy()
@@ -55,7 +55,7 @@ def repack(meshes: Mapping[str, Any], copies: Copies, textures: Textures, *, sha
         for material in {crop.mesh.materials[0] for crop in crops}:
             copies.name_of(material)
         pictures = [crop.pixels for crop in crops]
-        for layout in shelves(pictures) if share else ({n: (0, 0)} for n in range(len(crops))):
+        for layout in shelf_pack(pictures) if share else ({n: (0, 0)} for n in range(len(crops))):
             # Unity would resample a page whose sides are not powers of two, and smear its gutters.
             page = pasted([(pictures[number], corner) for number, corner in layout.items()], 255, powers_of_two=share)
             for number, corner in layout.items():

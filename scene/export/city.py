@@ -15,10 +15,10 @@ from ...core.shapes.outlines import translation
 from ...core.util.steps import Steps
 from .. import engine
 from ..importing.city import FORMAT, SOURCE
-from ..read.buildings import gather
+from ..read.buildings import read_buildings
 from ..read.coordinates import full_name, scene_origin, scene_to_metres
 from ..windows.objects import buildings_among, windows_by_building
-from ..windows.reporting import describe, moved
+from ..windows.reporting import describe_windows, transform_report
 
 
 def source_of(buildings: Sequence[Any]) -> Path | None:
@@ -45,17 +45,21 @@ def export_city(
             raise InputError(f"{source} is gone; put the imported file back there, since the export adds to it.")
         # The first of two copies of a building is the original.
         for obj in reversed(buildings):
-            described |= describe(full_name(obj), windows_of[obj], translation(json.loads(obj[SOURCE])["origin"]))
+            described |= describe_windows(
+                full_name(obj), windows_of[obj], translation(json.loads(obj[SOURCE])["origin"])
+            )
     else:
         by_uid = {obj.session_uid: own for obj, own in windows_of.items()}
-        for reading in (yield from gather(buildings, settings))[0]:
-            to_map = translation((scene_to_metres(reading.pose) @ np.append(scene_origin(), 0))[:3])
-            meshes.append(replace(reading.building, vertices=reading.building.vertices + to_map[:3, 3]))
-            own = describe(reading.building.name, by_uid.get(reading.session_uid, []), to_map @ reading.to_metres)
-            described, back = described | own, back | dict.fromkeys(own, np.linalg.inv(scene_to_metres(reading.pose)))
+        for snapshot in (yield from read_buildings(buildings, settings))[0]:
+            to_map = translation((scene_to_metres(snapshot.pose) @ np.append(scene_origin(), 0))[:3])
+            meshes.append(replace(snapshot.building, vertices=snapshot.building.vertices + to_map[:3, 3]))
+            own = describe_windows(
+                snapshot.building.name, by_uid.get(snapshot.session_uid, []), to_map @ snapshot.to_metres
+            )
+            described, back = described | own, back | dict.fromkeys(own, np.linalg.inv(scene_to_metres(snapshot.pose)))
     request = {key: list(map(vars, own)) for key, own in described.items()}
     with engine.job(meshes, settings) as job:
         target: dict[str, Any] = {"folder": str(folder), "name": name, "kinds": list(kinds)}
         answer = yield from job.run("write_city", source=source and str(source), windows=request, **target)
     written = {key: [ReportedWindow(**window) for window in answer.get(key, ())] for key in described}
-    return {key: dict(moved({key: own}, back.get(key, np.eye(4))))[key] for key, own in written.items()}
+    return {key: dict(transform_report({key: own}, back.get(key, np.eye(4))))[key] for key, own in written.items()}

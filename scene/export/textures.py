@@ -11,7 +11,7 @@ from ...core.util.arrays import Floats
 from ...core.util.files import file_name, write_bytes
 from ..read.colour_source import ColourSource, colour_source
 from ..read.images import FIRST_TILE, image_file, pixels_of, tiles_of
-from ..read.mesh import column, render_uv_map, write_uvs
+from ..read.mesh import read_array, render_uv_map, write_uvs
 from ..windows.crop_materials import image_digest, plain_material
 from .copies import Copies
 
@@ -115,9 +115,9 @@ class Textures:
                 self._bake(mesh, slot, material, source)
 
     def _bake(self, mesh: Any, slot: int, material: Any, source: ColourSource) -> None:
-        slots, counts = (column(mesh.polygons, name, np.int32) for name in ("material_index", "loop_total"))
+        slots, counts = (read_array(mesh.polygons, name, np.int32) for name in ("material_index", "loop_total"))
         layer, own = mesh.uv_layers.get(source.uv_map) or render_uv_map(mesh), slots == slot
-        baked = column(layer.uv, "vector", np.float32, 2) @ source.mapping[:2] + source.mapping[2]
+        baked = read_array(layer.uv, "vector", np.float32, 2) @ source.mapping[:2] + source.mapping[2]
         mesh.materials[slot] = self._simplified(material, source, FIRST_TILE)
         if source.image_node.image.source == "TILED":
             tiles, corners = tiles_of((np.add.reduceat(baked, np.cumsum(counts) - counts) / counts[:, None])[:, None])
@@ -126,5 +126,7 @@ class Textures:
                 slots[own & (tiles == tile)] = len(mesh.materials)
                 mesh.materials.append(self._simplified(material, source, tile))
             mesh.polygons.foreach_set("material_index", slots)
-        uvs = np.where(np.repeat(own, counts)[:, None], baked, column(mesh.uv_layers[0].uv, "vector", np.float32, 2))
+        uvs = np.where(
+            np.repeat(own, counts)[:, None], baked, read_array(mesh.uv_layers[0].uv, "vector", np.float32, 2)
+        )
         write_uvs(mesh, mesh.uv_layers[0], uvs)

@@ -15,9 +15,9 @@ from ...core.formats.gltf import prepare_gltf
 from ...core.formats.kinds import MODEL_SUFFIXES, is_city_model, suffix_of
 from ...core.formats.prepared import Prepared
 from ...core.formats.wavefront import prepare_obj
-from ...core.util.steps import Steps, to_the_end
+from ...core.util.steps import Steps, run_blocking
 from ..read.coordinates import FULL_NAME, ORIGIN, shift_in_scene
-from ..read.images import image_path, shelf
+from ..read.images import image_cache_folder, image_path
 from ..windows.index import index
 from ..windows.objects import is_window
 from .city import import_city
@@ -74,7 +74,7 @@ def import_model(path: Path) -> Steps[tuple[list[Any], list[Path]]]:
 def open_model(path: Path, origin: list[float] | None = None) -> tuple[list[Any], list[Path]]:
     """In an empty scene. Returns the visible meshes that are not windows, and the files that they come from."""
     bpy.ops.wm.read_homefile(use_empty=True, use_factory_startup=True)
-    shutil.rmtree(shelf(), ignore_errors=True)
+    shutil.rmtree(image_cache_folder(), ignore_errors=True)
     index.forget()
     sources: list[Path] = []
     if suffix_of(path) == ".blend" and path.is_file():
@@ -86,7 +86,7 @@ def open_model(path: Path, origin: list[float] | None = None) -> tuple[list[Any]
     else:
         if origin and any(origin):
             bpy.context.scene[ORIGIN] = origin
-        _, sources = to_the_end(import_model(path))
+        _, sources = run_blocking(import_model(path))
     meshes = [
         obj for obj in bpy.context.scene.objects if obj.type == "MESH" and obj.visible_get() and not is_window(obj)
     ]

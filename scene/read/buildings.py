@@ -16,20 +16,20 @@ from .. import engine
 from ..windows import history
 from ..windows.objects import buildings_among
 from .coordinates import scene_origin, stored_pose, unit_scale
-from .mesh import Reader, Reading
+from .mesh import MeshReader, MeshSnapshot
 
 #: Metres between neighbouring float32 coordinates at which windows come out wrong.
 COARSEST = 0.02
 
 
-def _texels(readings: Sequence[Reading]) -> list[Floats]:
+def _texels(snapshots: Sequence[MeshSnapshot]) -> list[Floats]:
     images = {image.session_uid: image for image in bpy.data.images}
-    return [np.array([np.prod(images[uid].size[:], dtype=float) for uid in reading.images]) for reading in readings]
+    return [np.array([np.prod(images[uid].size[:], dtype=float) for uid in snapshot.images]) for snapshot in snapshots]
 
 
-def _pose_of(readings: Sequence[Reading], settings: Settings) -> Steps[Pose]:
-    buildings = [reading.building for reading in readings]
-    poses = likely_poses(buildings, lambda: _texels(readings), scene_origin(), settings.up, settings.unit)
+def _pose_of(snapshots: Sequence[MeshSnapshot], settings: Settings) -> Steps[Pose]:
+    buildings = [snapshot.building for snapshot in snapshots]
+    poses = likely_poses(buildings, lambda: _texels(snapshots), scene_origin(), settings.up, settings.unit)
     if len(poses) > 1:
         with engine.job(buildings, settings) as job:
             windows = yield from job.run("orient", 0, 0.02, poses=[pose.matrix.tolist() for pose in poses])
@@ -39,18 +39,18 @@ def _pose_of(readings: Sequence[Reading], settings: Settings) -> Steps[Pose]:
     return poses[0]
 
 
-def _refuse_rounded(reading: Reading) -> None:
-    step = np.spacing(np.float32(reading.reach)) * np.linalg.norm(reading.to_metres[:3, :3], 2)
-    if step > COARSEST and reading.building.textures:
+def _refuse_rounded(snapshot: MeshSnapshot) -> None:
+    step = np.spacing(np.float32(snapshot.reach)) * np.linalg.norm(snapshot.to_metres[:3, :3], 2)
+    if step > COARSEST and snapshot.building.textures:
         raise InputError(
-            f'"{reading.building.name}" lies so far out that its corners were rounded to {step:.2f} m; '
+            f'"{snapshot.building.name}" lies so far out that its corners were rounded to {step:.2f} m; '
             "import the original OBJ or city model with File > Import > Building Model (Windowsmith)."
         )
 
 
-def gather(
+def read_buildings(
     objects: Sequence[Any], settings: Settings, *, selected_faces: bool = False, to_change: bool = False
-) -> Steps[tuple[list[Reading], list[str]]]:
+) -> Steps[tuple[list[MeshSnapshot], list[str]]]:
     """The readings and any warnings. A building that cannot be used is an error only if no other can be."""
     buildings = buildings_among(objects)
     if not buildings:
@@ -58,7 +58,7 @@ def gather(
     # A script can change a mesh without telling Blender, which would then hand out the old one.
     for obj in buildings:
         obj.data.update_tag()
-    reader, readings, names, warnings = Reader(selected_faces=selected_faces), [], set(), list[str]()
+    reader, snapshots, names, warnings = MeshReader(selected_faces=selected_faces), [], set(), list[str]()
     # A building that has windows keeps the pose that they were found in.
     is_inferred = settings.up == settings.unit == "auto"
     known = {obj.session_uid: stored_pose(obj) for obj in buildings if is_inferred and history.PROPERTY in obj}
@@ -66,25 +66,25 @@ def gather(
         try:
             if obj.library and to_change:
                 raise InputError(f'"{obj.name}" is linked from another file; make it local first.')
-            history.read_ledger(obj)
-            reading = reader.read(obj)
+            history.read_history(obj)
+            snapshot = reader.read(obj)
             # A copy of a building has the same full name.
-            if reading.building.name in names:
-                reading = replace(reading, building=replace(reading.building, name=obj.name))
-            names.add(reading.building.name)
-            readings.append(reading)
-            warnings += reading.warnings
+            if snapshot.building.name in names:
+                snapshot = replace(snapshot, building=replace(snapshot.building, name=obj.name))
+            names.add(snapshot.building.name)
+            snapshots.append(snapshot)
+            warnings += snapshot.warnings
         except InputError as refusal:
             warnings.append(str(refusal))
         yield 0, "Reading the model", False
-    if not readings:
+    if not snapshots:
         raise InputError(warnings[0])
     pose = next(iter(known.values()), np.eye(3))
-    if new := [reading for reading in readings if reading.session_uid not in known and reading.building.textures]:
+    if new := [snapshot for snapshot in snapshots if snapshot.session_uid not in known and snapshot.building.textures]:
         found = yield from _pose_of(new, settings)
         # A unit that the user names replaces the scene's own.
         pose, warnings = found.matrix / (unit_scale() if settings.unit in UNITS else 1), [*warnings, *found.notes]
-    readings = [reading.posed(known.get(reading.session_uid, pose)) for reading in readings]
-    for reading in readings:
-        _refuse_rounded(reading)
-    return readings, warnings
+    snapshots = [snapshot.posed(known.get(snapshot.session_uid, pose)) for snapshot in snapshots]
+    for snapshot in snapshots:
+        _refuse_rounded(snapshot)
+    return snapshots, warnings

@@ -9,7 +9,7 @@ import numpy as np
 
 from ...core.limits import check_picture_size
 from ...core.util.arrays import Floats
-from ...core.util.files import locate, replacing, write_bytes
+from ...core.util.files import atomic_write, locate, write_bytes
 
 #: The worker decodes these itself, which spares Blender the time and a float copy of every pixel.
 _PLAIN_SUFFIXES = (".png", ".jpg", ".jpeg", ".webp", ".bmp")
@@ -18,7 +18,7 @@ _SIGNATURES = {b"\x89P": ".png", b"\xff\xd8": ".jpg", b"RI": ".webp"}
 FIRST_TILE = 1001
 
 
-def shelf() -> Path:
+def image_cache_folder() -> Path:
     """For images that are not on disk. Blender deletes the folder when it quits."""
     return Path(bpy.app.tempdir, "windowsmith")
 
@@ -45,7 +45,7 @@ def _own_file(image: Any, tile: int) -> Path | None:
         data = packed.packed_file.data
         if not (suffix := _SIGNATURES.get(data[:2])):
             return None
-        if not (path := shelf() / f"{len(data)}-{zlib.crc32(data)}{suffix}").exists():
+        if not (path := image_cache_folder() / f"{len(data)}-{zlib.crc32(data)}{suffix}").exists():
             write_bytes(path, data)
         return path
     path = image_path(image, tile)
@@ -88,9 +88,9 @@ def _pixel_file(image: Any) -> Path | None:
     if not image.size[0] * image.size[1]:
         return None
     rgb = (pixels_of(image)[::-1, :, :3] * 255 + 0.5).astype(np.uint8)
-    path = shelf() / f"{rgb.shape[1]}-{zlib.crc32(np.ascontiguousarray(rgb).data)}.npy"
+    path = image_cache_folder() / f"{rgb.shape[1]}-{zlib.crc32(np.ascontiguousarray(rgb).data)}.npy"
     if not path.exists():
-        shelf().mkdir(parents=True, exist_ok=True)
-        with replacing(path) as partial:
+        image_cache_folder().mkdir(parents=True, exist_ok=True)
+        with atomic_write(path) as partial:
             np.save(partial, rgb)
     return path

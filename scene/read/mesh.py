@@ -12,7 +12,7 @@ from ...core.errors import InputError
 from ...core.limits import check_triangle_count
 from ...core.model import Building, Texture
 from ...core.shapes.outlines import transformed
-from ...core.util.arrays import Bools, Floats, Ints, grouped
+from ...core.util.arrays import Bools, Floats, Ints, group_indices
 from .colour_source import colour_source
 from .coordinates import full_name, scene_to_metres
 from .images import FIRST_TILE, image_file, image_path, tiles_of
@@ -22,7 +22,7 @@ BATCH_IDS = ("_BATCHID", "_FEATURE_ID_0")
 
 
 @dataclass(frozen=True)
-class Reading:
+class MeshSnapshot:
     """A building as it stood when it was read. It holds no Blender data, which undo would invalidate."""
 
     building: Building
@@ -38,14 +38,14 @@ class Reading:
     reach: float
     pose: Floats
 
-    def posed(self, pose: Floats) -> "Reading":
+    def posed(self, pose: Floats) -> "MeshSnapshot":
         matrix = np.eye(4)
         matrix[:3, :3] = pose
         building = replace(self.building, vertices=self.building.vertices @ pose.T)
         return replace(self, building=building, to_metres=matrix @ self.to_metres, pose=pose)
 
 
-def column(collection: Any, attribute: str, dtype: type, width: int = 1) -> Floats:
+def read_array(collection: Any, attribute: str, dtype: type, width: int = 1) -> Floats:
     values: Floats = np.empty(len(collection) * width, dtype)
     collection.foreach_get(attribute, values)
     return values.reshape(-1, width) if width > 1 else values
@@ -69,14 +69,14 @@ def _material(obj: Any, mesh: Any, slot: int) -> Any:
 
 def _painted(obj: Any, mesh: Any, loops: Ints) -> Iterator[tuple[Ints, Floats, Any, Any, int]]:
     """For each material, or each of its UDIM tiles: its triangles, their UVs, it, its image node and the tile."""
-    slots = column(mesh.loop_triangles, "material_index", np.int32).clip(0, max(len(mesh.materials) - 1, 0))
+    slots = read_array(mesh.loop_triangles, "material_index", np.int32).clip(0, max(len(mesh.materials) - 1, 0))
     uv_maps: dict[str, Floats] = {}
-    for triangles in grouped(slots):
+    for triangles in group_indices(slots):
         material = _material(obj, mesh, slots[triangles[0]])
         if source := colour_source(material):
             layer = mesh.uv_layers.get(source.uv_map) or render_uv_map(mesh)
             if layer.name not in uv_maps:
-                uv_maps[layer.name] = column(layer.uv, "vector", np.float32, 2)
+                uv_maps[layer.name] = read_array(layer.uv, "vector", np.float32, 2)
             uvs = uv_maps[layer.name][loops[triangles]] @ source.mapping[:2] + source.mapping[2]
             if source.image_node.image.source != "TILED":
                 yield triangles, uvs, material, source.image_node, FIRST_TILE
@@ -90,24 +90,24 @@ def _batch_ids(mesh: Any, corners: Ints) -> Ints:
     attribute = next(filter(None, map(mesh.attributes.get, BATCH_IDS)), None)
     if attribute is None or attribute.domain != "POINT" or attribute.data_type not in ("FLOAT", "INT"):
         return np.zeros(0, int)
-    values = column(attribute.data, "value", np.float32 if attribute.data_type == "FLOAT" else np.int32)
+    values = read_array(attribute.data, "value", np.float32 if attribute.data_type == "FLOAT" else np.int32)
     return np.nan_to_num(values).round().astype(int)[corners[:, 0]]
 
 
 def _chosen(obj: Any, mesh: Any) -> Bools:
     if any(modifier.show_viewport for modifier in obj.modifiers) and len(mesh.polygons) != len(obj.data.polygons):
         raise InputError(f'A modifier changes the faces of "{obj.name}"; apply it, or search the whole building.')
-    return column(obj.data.polygons, "select", bool)[column(mesh.loop_triangles, "polygon_index", np.int32)]
+    return read_array(obj.data.polygons, "select", bool)[read_array(mesh.loop_triangles, "polygon_index", np.int32)]
 
 
-class Reader:
+class MeshReader:
     """Shares image files between the buildings of one run."""
 
     def __init__(self, *, selected_faces: bool = False) -> None:
         self._selected_faces = selected_faces
         self._files: dict[tuple[int, int], Path | None] = {}
 
-    def read(self, obj: Any) -> Reading:
+    def read(self, obj: Any) -> MeshSnapshot:
         if self._selected_faces and obj.mode == "EDIT":
             obj.update_from_editmode()
         evaluated = obj.evaluated_get(bpy.context.evaluated_depsgraph_get())
@@ -121,12 +121,12 @@ class Reader:
             self._files[image.session_uid, tile] = image_file(image, tile)
         return self._files[image.session_uid, tile]
 
-    def _read(self, obj: Any, mesh: Any) -> Reading:
+    def _read(self, obj: Any, mesh: Any) -> MeshSnapshot:
         matrix = scene_to_metres(np.eye(3)) @ np.array(obj.matrix_world, dtype=float)
         if not (mesh.polygons and np.isfinite(matrix).all() and np.linalg.det(matrix)):
             raise InputError(f'"{obj.name}" has no faces or no size; select a building with textured walls.')
         check_triangle_count(len(mesh.loops) - 2 * len(mesh.polygons), obj.name)
-        loops = column(mesh.loop_triangles, "loops", np.int32, 3)[:, :: -1 if np.linalg.det(matrix) < 0 else 1]
+        loops = read_array(mesh.loop_triangles, "loops", np.int32, 3)[:, :: -1 if np.linalg.det(matrix) < 0 else 1]
         uvs, texture_of = np.zeros((len(loops), 3, 2), np.float32), np.full(len(loops), -1, np.int32)
         textures: list[Texture] = []
         materials, images, missing = [], [], []
@@ -144,12 +144,12 @@ class Reader:
             warnings = (f'"{obj.name}" has no UV map; import it with its texture coordinates, or unwrap it.',)
         elif not textures and not missing:
             warnings = (f'"{obj.name}" has no texture; give its material a UV-mapped image as its colour.',)
-        own = column(mesh.vertices, "co", np.float32, 3).astype(float)
-        corners = column(mesh.loops, "vertex_index", np.int32)[loops]
+        own = read_array(mesh.vertices, "co", np.float32, 3).astype(float)
+        corners = read_array(mesh.loops, "vertex_index", np.int32)[loops]
         marks = _batch_ids(mesh, corners), _chosen(obj, mesh) if self._selected_faces else np.zeros(0, bool)
         building = Building(full_name(obj), transformed(matrix, own), corners, uvs, (*textures,), texture_of, *marks)
         reach = float(abs(own[corners[:, 0]]).max(where=np.isfinite(own[corners[:, 0]]), initial=0))
-        return Reading(building, obj.session_uid, matrix, (*materials,), (*images,), warnings, reach, np.eye(3))
+        return MeshSnapshot(building, obj.session_uid, matrix, (*materials,), (*images,), warnings, reach, np.eye(3))
 
 
 def _missing_images(name: str, missing: list[str]) -> str:

@@ -9,7 +9,7 @@ from mathutils import Matrix, Vector
 from ...core.shapes.outlines import axes_facing, rectangle_of, transformed
 from ...core.util.arrays import Floats
 from ..read.coordinates import scene_to_metres, stored_pose, to_metres
-from ..windows.objects import carried, is_window, outline_in_building
+from ..windows.objects import is_window, outline_in_building, transform_outline
 
 TOOL = "windowsmith.tool"
 #: Each handle's place on the window, from its bottom left corner.
@@ -25,7 +25,7 @@ def from_scene(building: Any, points: Any) -> Floats:
 
 
 def window_rectangle(window: Any) -> tuple[Floats, Floats]:
-    return rectangle_of(carried(to_metres(window.parent), outline_in_building(window)))
+    return rectangle_of(transform_outline(to_metres(window.parent), outline_in_building(window)))
 
 
 def is_editable(obj: Any) -> bool:

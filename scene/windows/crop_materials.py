@@ -97,7 +97,7 @@ def is_crop(block: Any) -> bool:
     return bool(is_packed and re.search(r"textures[/\\](windows?|door)_[\d.]+png$", block.filepath_raw))
 
 
-class Looks:
+class MaterialDigests:
     """Digests of windows' materials and images. Atlas pages are shared, so each is worked out once."""
 
     def __init__(self) -> None:
@@ -117,7 +117,7 @@ class Looks:
         return self._known[material.session_uid]
 
 
-def is_crop_intact(mesh: Any, recorded_look: str, looks: Looks) -> bool:
+def is_crop_intact(mesh: Any, recorded_look: str, looks: MaterialDigests) -> bool:
     """Whether a window shows a crop of ours that the user has not painted on."""
     source = colour_source(mesh.materials[0]) if looks.of(mesh) else None
     is_ours = source is not None and is_crop(source.image_node.image)

@@ -9,20 +9,20 @@ import bpy
 from ...core.errors import InputError
 from ...core.model import Window
 from ..read.colour_source import colour_source
-from ..read.mesh import Reading
-from .crop_materials import Looks, crop_material, packed_image, shading_digest, with_image
+from ..read.mesh import MeshSnapshot
+from .crop_materials import MaterialDigests, crop_material, packed_image, shading_digest, with_image
 from .history import Entry
 from .objects import GIVEN_NAME, corners_in_building
 
 
-def entry_for(obj: Any, looks: Looks) -> Entry:
+def entry_for(obj: Any, looks: MaterialDigests) -> Entry:
     return Entry(obj.name, corners_in_building(obj).round(6).tolist(), looks.of(obj.data))
 
 
-class Workshop:
+class WindowFactory:
     def __init__(self, pages: Sequence[Path], window_count: int) -> None:
         self.made: list[Any] = []
-        self.looks = Looks()
+        self.looks = MaterialDigests()
         self._pages, self._is_atlas = pages, len(pages) < window_count
         self._walls = {material.session_uid: material for material in bpy.data.materials}
         self._digests: dict[int, str] = {}
@@ -37,11 +37,11 @@ class Workshop:
         self.made += [obj, obj.data]
         return obj
 
-    def material(self, reading: Reading, window: Window, name: str) -> Any:
-        wall_uid = reading.materials[window.texture]
+    def material(self, snapshot: MeshSnapshot, window: Window, name: str) -> Any:
+        wall_uid = snapshot.materials[window.texture]
         if wall_uid not in self._digests:
             if colour_source(self._walls.get(wall_uid)) is None:
-                raise InputError(f'A material of "{reading.building.name}" lost its image during the run; run again.')
+                raise InputError(f'A material of "{snapshot.building.name}" lost its image during the run; run again.')
             self._digests[wall_uid] = shading_digest(self._walls[wall_uid])
         if (key := (window.page, self._digests[wall_uid])) not in self._materials:
             image = self._image(window.page, name)

@@ -36,7 +36,7 @@ class Spare:
 
 
 @dataclass(frozen=True)
-class Ledger:
+class History:
     #: By id. An id with no object is a window that the user removed.
     windows: Mapping[str, Entry] = field(default_factory=dict)
     spares: Sequence[Spare] = ()
@@ -45,26 +45,26 @@ class Ledger:
 
 
 @lru_cache(maxsize=8)
-def _parsed(text: str) -> Ledger | None:
+def _parsed(text: str) -> History | None:
     stored = json.loads(text)
     if stored["format"] > FORMAT:
         return None
     windows = {key: Entry(**entry) for key, entry in stored["windows"].items()}
-    return Ledger(windows, [Spare(**spare) for spare in stored.get("spares", ())], stored.get("wall_area", 0))
+    return History(windows, [Spare(**spare) for spare in stored.get("spares", ())], stored.get("wall_area", 0))
 
 
-def read_ledger(building: Any, name: str = PROPERTY) -> Ledger:
+def read_history(building: Any, name: str = PROPERTY) -> History:
     try:
-        ledger = _parsed(building[name]) if name in building else Ledger()
+        history = _parsed(building[name]) if name in building else History()
     except (ValueError, KeyError, TypeError, AttributeError) as error:
         raise InputError(f'The "{name}" property of "{building.name}" is damaged; delete it and run again.') from error
-    if ledger is None:
+    if history is None:
         raise InputError(f'The windows of "{building.name}" were made by a newer Windowsmith; update the add-on.')
-    return ledger
+    return history
 
 
-def write_ledger(building: Any, ledger: Ledger, name: str = PROPERTY) -> None:
-    if ledger == Ledger():
+def write_history(building: Any, history: History, name: str = PROPERTY) -> None:
+    if history == History():
         building.pop(name, None)
     else:
-        building[name] = json.dumps({"format": FORMAT, **vars(ledger)}, default=vars)
+        building[name] = json.dumps({"format": FORMAT, **vars(history)}, default=vars)

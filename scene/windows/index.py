@@ -12,7 +12,7 @@ from ...core.shapes.outlines import axes_facing, normal_of, transformed
 from ...core.shapes.rings import Rings
 from ...core.util.arrays import Bools, Floats, Ints
 from ..read.coordinates import to_metres
-from ..read.mesh import column
+from ..read.mesh import read_array
 from .objects import CONFIRMED, REJECTED, is_window, outline_in_building
 
 #: A window that scores less, and that the user has not confirmed, is doubtful.
@@ -127,7 +127,7 @@ class Index:
     def tables(self) -> dict[Any, Table]:
         """By building. A table is a new object whenever something in the scene's windows has changed."""
         objects = bpy.context.scene.objects
-        uids = column(objects, "session_uid", np.int32)
+        uids = read_array(objects, "session_uid", np.int32)
         if self._uids is None or not np.array_equal(uids, self._uids):
             known = self._records
             self._records = {

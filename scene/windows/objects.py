@@ -105,17 +105,17 @@ def outline_in_building(obj: Any) -> Floats:
     return corners_in_building(obj)[_rim(obj.data)[:: -1 if is_mirrored else 1]]
 
 
-def carried(matrix: Floats, outline: Floats) -> Floats:
+def transform_outline(matrix: Floats, outline: Floats) -> Floats:
     """The outline under a matrix, still facing the same side if that mirrors it."""
     return transformed(matrix, outline)[:: -1 if np.linalg.det(matrix) < 0 else 1]
 
 
 def rings_of(windows: Sequence[Any], matrix: Floats) -> Rings:
     """Their outlines, carried by a matrix from their parent's coordinates."""
-    return Rings([carried(matrix, outline_in_building(obj)) for obj in windows])
+    return Rings([transform_outline(matrix, outline_in_building(obj)) for obj in windows])
 
 
-class Seating:
+class WindowPlacer:
     """Puts windows into one building: X right, Y up and Z outward, around their own centres.
 
     A stretched or mirrored building goes into the vertices, so the objects need neither scale nor shear.

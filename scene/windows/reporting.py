@@ -12,11 +12,11 @@ from ...core.model import Findings
 from ...core.shapes.outlines import transformed
 from ...core.util.arrays import Floats
 from ..read.coordinates import full_name, metres_to_model
-from ..read.mesh import Reading
+from ..read.mesh import MeshSnapshot
 from .objects import free_names, name_order, rings_of
 
 
-def describe(name: str, windows: Sequence[Any], to_metres: Floats) -> dict[str, list[ReportedWindow]]:
+def describe_windows(name: str, windows: Sequence[Any], to_metres: Floats) -> dict[str, list[ReportedWindow]]:
     """In metres, by building: `name` itself, or a tile's several."""
     described: dict[str, list[ReportedWindow]] = {}
     windows = [obj for obj in windows if obj.data.polygons]
@@ -31,22 +31,24 @@ def describe(name: str, windows: Sequence[Any], to_metres: Floats) -> dict[str, 
     return described or {name: []}
 
 
-def describe_found(readings: Sequence[Reading], findings: Findings) -> Iterator[tuple[str, list[ReportedWindow]]]:
+def describe_found(snapshots: Sequence[MeshSnapshot], findings: Findings) -> Iterator[tuple[str, list[ReportedWindow]]]:
     """In the model's own coordinates, with the names and the ids that their objects would get."""
     objects = {obj.session_uid: obj for obj in bpy.context.scene.objects}
     names = {kind: free_names(kind, set(bpy.data.objects.keys())) for kind in ("window", "door")}
-    for reading, windows in zip(readings, findings.windows, strict=True):
-        building, taken, to_local = objects[reading.session_uid], set[str](), np.linalg.inv(reading.to_metres)
+    for snapshot, windows in zip(snapshots, findings.windows, strict=True):
+        building, taken, to_local = objects[snapshot.session_uid], set[str](), np.linalg.inv(snapshot.to_metres)
         name, described = full_name(building), dict[str, list[ReportedWindow]]()
         named = [(next(names[window.kind]), window) for window in windows]
         for own, window in sorted(named, key=lambda pair: name_order(pair[0])):
             key = window_id(building.name, transformed(to_local, window.centre), taken)
-            part = name + window.building.removeprefix(reading.building.name)
+            part = name + window.building.removeprefix(snapshot.building.name)
             described.setdefault(part, []).append(ReportedWindow.of(window, own, key))
-        if reading.building.textures:
-            yield from moved(described or {name: []}, metres_to_model(reading.pose))
+        if snapshot.building.textures:
+            yield from transform_report(described or {name: []}, metres_to_model(snapshot.pose))
 
 
-def moved(described: dict[str, list[ReportedWindow]], matrix: Floats) -> Iterator[tuple[str, list[ReportedWindow]]]:
+def transform_report(
+    described: dict[str, list[ReportedWindow]], matrix: Floats
+) -> Iterator[tuple[str, list[ReportedWindow]]]:
     for name, windows in described.items():
         yield name, [replace(w, outline=transformed(matrix, np.array(w.outline)).tolist()) for w in windows]

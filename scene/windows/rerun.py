@@ -13,8 +13,8 @@ from ...core.shapes.outlines import transformed
 from ...core.shapes.rings import Rings
 from ...core.util.arrays import Floats
 from ...core.util.steps import Steps
-from .crop_materials import Looks
-from .history import EDITS, PROPERTY, Entry, read_ledger
+from .crop_materials import MaterialDigests
+from .history import EDITS, PROPERTY, Entry, read_history
 from .objects import corners_in_building, has_given_name
 
 #: Two outlines are the same window if they share this much of the smaller one.
@@ -39,7 +39,7 @@ def has_moved(obj: Any, entry: Entry, to_metres: Floats) -> bool:
     return bool(now.shape != made.shape or abs((now - made) @ to_metres[:3, :3].T).max() > UNMOVED)
 
 
-def _is_untouched(obj: Any, entry: Entry, to_metres: Floats, looks: Looks) -> bool:
+def _is_untouched(obj: Any, entry: Entry, to_metres: Floats, looks: MaterialDigests) -> bool:
     mesh = obj.data
     has_additions = obj.modifiers or obj.vertex_groups or mesh.shape_keys or mesh.color_attributes or mesh.uv_layers[1:]
     return not (has_additions or has_moved(obj, entry, to_metres)) and looks.of(mesh) == entry.look
@@ -80,22 +80,27 @@ def plan(
 
     Its steps all report the progress `done`.
     """
-    ledger, edits = (read_ledger(building, name).windows if existing else {} for name in (PROPERTY, EDITS))
-    looks, result = Looks(), Plan(kept=dict(ledger))
+    history, edits = (read_history(building, name).windows if existing else {} for name in (PROPERTY, EDITS))
+    looks, result = MaterialDigests(), Plan(kept=dict(history))
     ours: dict[str, Any] = {}
     theirs = []
     for obj in existing:
         yield done, "Making windows", False
         key = obj.get("id")
-        if key in ledger and key not in ours and key not in edits and _is_untouched(obj, ledger[key], to_metres, looks):
+        if (
+            key in history
+            and key not in ours
+            and key not in edits
+            and _is_untouched(obj, history[key], to_metres, looks)
+        ):
             ours[key] = obj
         elif obj.data.vertices:
             theirs.append(corners_in_building(obj))
-    theirs += [np.array(entry.corners) for key, entry in (*ledger.items(), *edits.items()) if key not in ours]
+    theirs += [np.array(entry.corners) for key, entry in (*history.items(), *edits.items()) if key not in ours]
     blocked = _Places([transformed(to_metres, corners) for corners in theirs])
     ids = list(ours)
-    earlier = _Places([transformed(to_metres, np.array(ledger[key].corners)) for key in ids])
-    taken, to_local = {*ledger, *edits}, np.linalg.inv(to_metres)
+    earlier = _Places([transformed(to_metres, np.array(history[key].corners)) for key in ids])
+    taken, to_local = {*history, *edits}, np.linalg.inv(to_metres)
     for window in found:
         yield done, "Making windows", False
         if blocked.covered_by(window):

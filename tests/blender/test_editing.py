@@ -12,9 +12,9 @@ from support.scene_helpers import census, image_node, outline_of, select, window
 from windowsmith.core.formats.labels import read_labels
 from windowsmith.core.formats.pictures import read_picture
 from windowsmith.core.shapes.outlines import normal_of
-from windowsmith.scene.edit.handlers import follow
+from windowsmith.scene.edit.handlers import refit_changed_windows
 from windowsmith.scene.read.images import pixels_of
-from windowsmith.scene.windows.history import read_ledger
+from windowsmith.scene.windows.history import read_history
 from windowsmith.scene.windows.index import index
 
 ops = bpy.ops.windowsmith
@@ -105,7 +105,7 @@ def model(obj):
     bpy.ops.object.mode_set(mode="EDIT")
     bpy.ops.mesh.select_all(action="SELECT")
     bpy.ops.transform.resize(value=(1.5, 1, 0.7))
-    assert follow() == 0
+    assert refit_changed_windows() == 0
     bpy.ops.object.mode_set(mode="OBJECT")
 
 
@@ -118,7 +118,7 @@ def duplicate(obj):
 def test_the_crop_follows_blenders_own_tools(enriched, house, change):
     select(window(2))
     change(window(2))
-    assert follow() == 1
+    assert refit_changed_windows() == 1
     bpy.context.view_layer.update()
     changed = bpy.context.active_object
     assert changed.name == (f"window_{len(house.windows)}" if change is duplicate else "window_2")
@@ -126,16 +126,16 @@ def test_the_crop_follows_blenders_own_tools(enriched, house, change):
     assert_shows_the_wall(changed, house)
     assert_shows_the_wall(window(2), house)
     assert len({obj["id"] for obj in windows_in_scene()}) == len(windows_in_scene())
-    assert follow() == 0
+    assert refit_changed_windows() == 0
 
 
 def test_moving_the_building_changes_no_window_and_a_painted_crop_is_not_replaced(enriched):
     enriched.location.x += 5
-    assert follow() == 0
+    assert refit_changed_windows() == 0
     image = image_node(window(0)).image
     image.pixels[0] = 0.123
     window(0).location.x -= 0.3
-    assert follow() == 1
+    assert refit_changed_windows() == 1
     assert image_node(window(0)).image == image
 
 
@@ -230,7 +230,7 @@ def test_the_slider_shows_and_hides_without_a_run(building, house):
     settings = bpy.context.scene.windowsmith
     ops.enrich(threshold=1)
     assert not windows_in_scene()
-    assert len(read_ledger(building).spares) >= len(house.windows)
+    assert len(read_history(building).spares) >= len(house.windows)
     settings.threshold = 0.5
     bpy.context.view_layer.update()
     assert_same_windows([outline_of(obj) for obj in windows_in_scene()], house.windows)

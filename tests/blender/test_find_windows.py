@@ -9,13 +9,15 @@ from support.helpers import assert_same_windows
 from support.scene_helpers import census, image_node, outline_of, render, windows_in_scene
 from windowsmith import api
 from windowsmith.core.shapes.outlines import normal_of, transformed
-from windowsmith.scene.read.mesh import column
+from windowsmith.scene.read.mesh import read_array
 from windowsmith.scene.windows.crop_materials import shading_digest
 
 
 def test_each_painted_window_becomes_a_named_flat_child(building, house):
     def source():
-        return column(building.data.vertices, "co", np.float32, 3).tolist(), shading_digest(building.active_material)
+        return read_array(building.data.vertices, "co", np.float32, 3).tolist(), shading_digest(
+            building.active_material
+        )
 
     before = source()
     assert bpy.ops.windowsmith.enrich() == {"FINISHED"}
@@ -117,7 +119,7 @@ def test_an_unsaved_image_inside_a_group_behind_a_mapping_node(building, house):
     pixels = np.empty(len(image.pixels), np.float32)
     old.image.pixels.foreach_get(pixels)
     image.pixels.foreach_set(pixels)
-    moved = column(building.data.uv_layers[0].uv, "vector", np.float32, 2).ravel() / 2 - 3
+    moved = read_array(building.data.uv_layers[0].uv, "vector", np.float32, 2).ravel() / 2 - 3
     building.data.uv_layers.new(name="second").uv.foreach_set("vector", moved)
     group = bpy.data.node_groups.new("paint", "ShaderNodeTree")
     group.interface.new_socket("Colour", in_out="OUTPUT", socket_type="NodeSocketColor")

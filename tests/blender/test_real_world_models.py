@@ -25,33 +25,33 @@ from windowsmith.core.formats.pictures import encode_png, read_picture
 from windowsmith.core.formats.wavefront import write_obj
 from windowsmith.core.geometry.pose import TURNS, east_north_up
 from windowsmith.core.geometry.rectify import rectify_wall
-from windowsmith.core.geometry.wall_set import Site
+from windowsmith.core.geometry.wall_set import WallSet
 from windowsmith.core.model import Building, Texture
 from windowsmith.core.pipelines.find_windows import find_windows
 from windowsmith.core.settings import Folders, Settings
 from windowsmith.core.shapes.outlines import normal_of
-from windowsmith.core.util.steps import to_the_end
+from windowsmith.core.util.steps import run_blocking
 from windowsmith.scene.importing.models import open_model
-from windowsmith.scene.read.buildings import gather
+from windowsmith.scene.read.buildings import read_buildings
 
 pytestmark = pytest.mark.usefixtures("models")
 
 
-def pictures(site):
-    return [rectify_wall(surface, 14) for own in site.surfaces.values() for surface in own]
+def pictures(wall_set):
+    return [rectify_wall(surface, 14) for own in wall_set.surfaces.values() for surface in own]
 
 
-def assert_same_walls(site, house, tolerance=1.5):
+def assert_same_walls(wall_set, house, tolerance=1.5):
     """The networks see nothing else, so they would find the same windows."""
-    clean = pictures(Site([house.building]))
-    assert [picture.shape for picture in pictures(site)] == [picture.shape for picture in clean]
+    clean = pictures(WallSet([house.building]))
+    assert [picture.shape for picture in pictures(wall_set)] == [picture.shape for picture in clean]
     assert all(
-        abs(own.astype(int) - other).mean() < tolerance for own, other in zip(pictures(site), clean, strict=True)
+        abs(own.astype(int) - other).mean() < tolerance for own, other in zip(pictures(wall_set), clean, strict=True)
     )
 
 
 def site_in_scene(*objects):
-    return Site([reading.building for reading in to_the_end(gather(objects, Settings()))[0]])
+    return WallSet([snapshot.building for snapshot in run_blocking(read_buildings(objects, Settings()))[0]])
 
 
 def outlines(path):
@@ -60,7 +60,9 @@ def outlines(path):
 
 @pytest.fixture(scope="module")
 def clean_windows(house, models):
-    return [window.outline for window in find_windows(Site([house.building]), Settings(), Folders(), None).windows[0]]
+    return [
+        window.outline for window in find_windows(WallSet([house.building]), Settings(), Folders(), None).windows[0]
+    ]
 
 
 @settings(max_examples=4, phases=[Phase.generate])
@@ -88,7 +90,7 @@ def test_moving_turning_mirroring_retriangulating_and_repacking_changes_no_windo
     changed = Building(
         "changed", corners.reshape(-1, 3) @ linear + shift, triangles, uvs[:, ::mirror], textures, second
     )
-    [found] = find_windows(Site([changed]), Settings(), Folders(), None).windows
+    [found] = find_windows(WallSet([changed]), Settings(), Folders(), None).windows
     assert_same_windows(
         [((w.outline - shift) @ linear.T)[::mirror] for w in found], clean_windows, 0.85, off_plane=1e-3
     )
@@ -127,13 +129,15 @@ def test_real_models_are_stood_upright_however_they_lie(data, addon):
     names += " game_school/school.obj shinjuku_tiles/tile_110.glb"
     # A scan has no plumb walls or bare floor to go by, and is only left as it is.
     for name in ("helsinki_mesh/helsinki.obj", "nanjing_mall/nanjing_mall.glb"):
-        assert np.allclose(to_the_end(gather(open_model(data / "models" / name)[0], Settings()))[0][0].pose, np.eye(3))
+        assert np.allclose(
+            run_blocking(read_buildings(open_model(data / "models" / name)[0], Settings()))[0][0].pose, np.eye(3)
+        )
     for name in names.split():
         meshes, _ = open_model(data / "models" / name)
         for turn in (TURNS["z"], TURNS["-y"]):
             for mesh in meshes:
                 mesh.matrix_world = Matrix(turn.T.tolist()).to_4x4() @ mesh.matrix_world
-            assert np.allclose(to_the_end(gather(meshes, Settings()))[0][0].pose, turn), name
+            assert np.allclose(run_blocking(read_buildings(meshes, Settings()))[0][0].pose, turn), name
 
 
 def test_an_earth_centred_tile(enriched, house, tmp_path):
@@ -161,7 +165,7 @@ def test_bad_geometry(house):
     spoiled = Building(
         "spoiled", corners.reshape(-1, 3), triangles, uvs, building.textures, np.zeros(len(corners), int)
     )
-    assert_same_walls(Site([spoiled]), house)
+    assert_same_walls(WallSet([spoiled]), house)
 
 
 def test_a_leaning_and_a_faceted_wall(house, tmp_path):
@@ -174,7 +178,7 @@ def test_a_leaning_and_a_faceted_wall(house, tmp_path):
     triangles = np.array([half for n in range(7) for half in ((n, n + 1, n + 9), (n, n + 9, n + 8))])
     uvs = np.column_stack([np.arange(16) % 8, np.arange(16) // 8])[triangles].astype(float)
     tower = Building("tower", vertices, triangles, uvs, (Texture("bay", tmp_path / "bay.png"),), np.zeros(14, int))
-    [windows] = find_windows(Site([tower]), Settings(), Folders(), None).windows
+    [windows] = find_windows(WallSet([tower]), Settings(), Folders(), None).windows
     assert len(windows) == 14
     for window in windows:
         assert normal_of(window.outline) @ (window.centre * (1, 1, 0)) / np.hypot(*window.centre[:2]) > 0.97
@@ -315,7 +319,7 @@ def test_the_buildings_of_a_tile_are_told_apart(house, batch_ids):
         np.zeros(6 * count, int),
         np.repeat(np.arange(6) * 7, count)[: 6 * count * batch_ids],
     )
-    parts = Site([tile]).parts[tile]
+    parts = WallSet([tile]).parts[tile]
     assert [part.name for part in parts] == [f"tile_{n * (7 if batch_ids else 1)}" for n in range(6)]
     assert all(len(part.triangles) == count for part in parts)
 

@@ -28,7 +28,7 @@ from support.scene_helpers import census, image_node, outline_of, select, window
 from windowsmith import api
 from windowsmith.cli.main import main
 from windowsmith.core.settings import Folders, Settings
-from windowsmith.core.util.steps import to_the_end
+from windowsmith.core.util.steps import run_blocking
 from windowsmith.scene import engine
 from windowsmith.scene.find_windows import enrich
 from windowsmith.scene.status import status
@@ -153,7 +153,7 @@ def test_a_killed_worker_is_reported_and_the_next_try_works(building, house):
     steps = run_until(building, WAITING)
     engine.worker("tiny").process.kill()
     with pytest.raises(api.WindowsmithError, match="stopped unexpectedly"):
-        to_the_end(steps)
+        run_blocking(steps)
     assert census() == before
     assert len(api.find_windows([building])) == len(house.windows)
 
@@ -163,14 +163,14 @@ def test_a_building_deleted_during_the_run(building):
     bpy.data.objects.remove(building)
     before = census()
     with pytest.raises(api.WindowsmithError, match="deleted during the run"):
-        to_the_end(steps)
+        run_blocking(steps)
     assert census() == before
 
 
 def test_a_building_moved_during_the_run_takes_its_windows_along(building):
     steps = run_until(building, WAITING)
     building.location.y += 100
-    windows = to_the_end(steps).windows[building]
+    windows = run_blocking(steps).windows[building]
     assert windows[0].matrix_world.translation.y == pytest.approx(109.005, abs=1e-3)
 
 
@@ -181,7 +181,7 @@ def test_one_missing_image_costs_only_its_wall(building, house, tmp_path):
     (tmp_path / "front.png").unlink()
     building.data.materials.append(other)
     building.data.polygons[0].material_index = building.data.polygons[1].material_index = 1
-    outcome = to_the_end(enrich([building], Settings()))
+    outcome = run_blocking(enrich([building], Settings()))
     assert len(outcome.windows[building]) == len(house.windows) - 9
     assert '"front.png" is missing' in outcome.warnings[0]
 
@@ -194,12 +194,12 @@ def test_the_scene_changing_under_a_run(building, house, interruption):
     steps = run_until(building, WAITING)
     if interruption == "undo":
         bpy.ops.ed.undo()
-        [windows] = to_the_end(steps).windows.values()
+        [windows] = run_blocking(steps).windows.values()
         assert_same_windows(list(map(outline_of, windows)), house.windows)
     elif interruption == "open":
         bpy.ops.wm.read_homefile(use_empty=True, use_factory_startup=True)
         with pytest.raises(api.WindowsmithError, match="deleted during the run"):
-            to_the_end(steps)
+            run_blocking(steps)
         assert not any(census().values())
     else:
         before, status.steps, status.running = census(), steps, True

@@ -22,13 +22,13 @@ from support.scene_helpers import select, windows_in_scene
 from windowsmith.core.formats.labels import CocoWriter, read_labels, write_via
 from windowsmith.core.formats.pictures import encode_png, read_picture
 from windowsmith.core.formats.wavefront import write_obj
-from windowsmith.core.geometry.wall_set import Site
+from windowsmith.core.geometry.wall_set import WallSet
 from windowsmith.core.shapes import boxes as bx
 from windowsmith.core.survey.colour import REFERENCES, colour_figures
 from windowsmith.core.survey.database import open_database
 from windowsmith.core.survey.facade import Facade
 from windowsmith.core.survey.glazing import glazing_figures
-from windowsmith.core.survey.walls import survey_site
+from windowsmith.core.survey.walls import survey_wall_set
 from windowsmith.training.synthetic.glass_facades import curtain_wall, ribbon_facade
 
 pytestmark = pytest.mark.usefixtures("models")
@@ -105,7 +105,7 @@ def test_hidden_walls_are_left_out_and_unreadable_ones_marked(house, tmp_path):
     # Neighbours cover all of the north wall, and half of the west one.
     north = replace(building, vertices=building.vertices * (1, -1, 1) + (0, 18, 0))
     west = replace(building, vertices=building.vertices * (-1, 0.5, 1) + (-24, 4.5, 0))
-    [facades] = survey_site(Site([building], [north, west]), [[]])
+    [facades] = survey_wall_set(WallSet([building], [north, west]), [[]])
     states = {(facade.azimuth, round(facade.area_m2)): facade.has_windows for facade, _ in facades}
     assert states == {(90, 46): False, (180, 116): None, (180, 69): None, (270, 62): False, (90, 77): None}
 

@@ -17,7 +17,7 @@ from windowsmith.cli.main import main
 from windowsmith.core.detection.proposing import HALO, TILE
 from windowsmith.core.formats.pictures import read_picture
 from windowsmith.core.geometry.scale import PIXELS_PER_METRE
-from windowsmith.core.geometry.wall_set import Site
+from windowsmith.core.geometry.wall_set import WallSet
 from windowsmith.core.model import Building
 from windowsmith.core.networks.resnet import short_resnet18
 from windowsmith.core.networks.verifier import imagenet_resnet50
@@ -32,7 +32,7 @@ pytestmark = pytest.mark.usefixtures("models")
 
 
 def find(building, folder):
-    return find_windows(Site([building]), Settings(), Folders(), folder)
+    return find_windows(WallSet([building]), Settings(), Folders(), folder)
 
 
 def enrich(model, folder):

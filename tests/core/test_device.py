@@ -15,8 +15,8 @@ from windowsmith.core.detection.loaded_networks import load_networks
 from windowsmith.core.errors import EngineError
 from windowsmith.core.geometry.rectify import rectify_wall
 from windowsmith.core.geometry.scale import PIXELS_PER_METRE
-from windowsmith.core.geometry.wall_set import Site
-from windowsmith.core.networks.batching import in_batches, side_by_side
+from windowsmith.core.geometry.wall_set import WallSet
+from windowsmith.core.networks.batching import in_batches, map_in_parallel
 from windowsmith.core.networks.device import Device
 from windowsmith.core.pipelines.find_windows import find_windows
 from windowsmith.core.settings import Folders, Settings
@@ -27,12 +27,12 @@ needs_cuda = pytest.mark.skipif(not torch.cuda.is_available(), reason="there is 
 
 
 def outlines(house, folder, device):
-    findings = find_windows(Site([house.building]), Settings(device=device), Folders(), folder)
+    findings = find_windows(WallSet([house.building]), Settings(device=device), Folders(), folder)
     return np.array([window.outline for window in findings.windows[0]]), findings.device
 
 
 def search(house, device, walls, threshold=0.5):
-    surfaces = list(Site([house.building]).legible(house.building))[walls]
+    surfaces = list(WallSet([house.building]).legible(house.building))[walls]
     pictures, densities = [rectify_wall(s, PIXELS_PER_METRE) for s in surfaces], [s.density for s in surfaces]
     return find_on_walls(pictures, densities, threshold, load_networks(device, "tiny", "edsr", Folders()), Stopwatch())
 
@@ -78,8 +78,8 @@ def test_each_item_is_in_one_batch_of_its_own_kind_within_the_budget(kinds, budg
 
 
 def test_lanes_share_the_threads_and_leave_the_programs_own_alone(four_threads):
-    assert list(side_by_side(lambda _: torch.get_num_threads(), range(8))) == [1] * 8
-    assert list(side_by_side(lambda _: torch.get_num_threads(), range(1))) == [4]
+    assert list(map_in_parallel(lambda _: torch.get_num_threads(), range(8))) == [1] * 8
+    assert list(map_in_parallel(lambda _: torch.get_num_threads(), range(1))) == [4]
     with ThreadPoolExecutor(1) as newcomer:
         assert newcomer.submit(torch.get_num_threads).result() == 4
 

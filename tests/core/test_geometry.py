@@ -18,7 +18,7 @@ from windowsmith.core.geometry.placing import place
 from windowsmith.core.geometry.rectify import rectify_wall
 from windowsmith.core.geometry.surface import affine_maps, apply_maps
 from windowsmith.core.geometry.unwrap import TextureToWall
-from windowsmith.core.geometry.wall_set import Site
+from windowsmith.core.geometry.wall_set import WallSet
 from windowsmith.core.model import Building, Outline, Texture
 from windowsmith.core.shapes import boxes as bx
 from windowsmith.core.shapes.outlines import axes_facing
@@ -29,7 +29,7 @@ seeds = st.integers(0, 2**32 - 1)
 
 
 def surfaces(building, *others):
-    return Site([building], others).surfaces[building]
+    return WallSet([building], others).surfaces[building]
 
 
 def pattern(u, v):

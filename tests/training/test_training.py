@@ -17,7 +17,7 @@ from windowsmith.training.data.datasets import load_labelled
 from windowsmith.training.data.sample import WINDOW
 from windowsmith.training.evaluation.experiment import build_crop_set
 from windowsmith.training.synthetic.facades import random_facade
-from windowsmith.training.trainers import loop, prompter
+from windowsmith.training.trainers import faster_rcnn, loop, prompter
 
 AERIAL = ("tex3473.jpg", "tex7278.jpg")
 pytestmark = pytest.mark.usefixtures("models")

@@ -12,7 +12,7 @@ from torch import Tensor, nn
 from tqdm import tqdm
 
 from ...core.networks.device import Device
-from ...core.util.files import replacing
+from ...core.util.files import atomic_write
 
 CHECKPOINT_EVERY = 100
 PATIENCE = 3
@@ -77,7 +77,7 @@ def fit(
             if len(history) > PATIENCE and min(history[-PATIENCE:]) > min(history):
                 steps.write(f"Stopped early at step {step + 1}: the loss on unseen pictures no longer falls.")
                 break
-            with replacing(checkpoint) as partial:
+            with atomic_write(checkpoint) as partial:
                 state = {"network": network.state_dict(), "optimiser": optimiser.state_dict(), "step": step + 1}
                 torch.save(state | {"history": history}, partial)
     network.eval()

@@ -10,20 +10,20 @@ from ...formats.exchange import findings_to_json, load_buildings
 from ...model import Region
 from ...settings import Folders, Settings
 from ...util.progress import Progress
-from .wall_set_cache import site_in
+from .wall_set_cache import cached_wall_set
 
 
 def run(request: dict[str, Any], folder: Path, progress: Progress) -> dict[str, Any]:
     progress(0, "Finding walls")
     start = time.perf_counter()
-    site = site_in(folder)
+    wall_set = cached_wall_set(folder)
     walls = time.perf_counter() - start
     progress(0.01, "Loading PyTorch")
     from ...pipelines.find_windows import find_windows
 
     regions = [Region(**region) for region in request["regions"]]
     settings, folders = Settings(**request["settings"]), Folders.from_json(request["folders"])
-    findings = find_windows(site, settings, folders, folder if request["with_crops"] else None, regions, progress)
+    findings = find_windows(wall_set, settings, folders, folder if request["with_crops"] else None, regions, progress)
     findings.seconds["walls"] += walls
     return findings_to_json(findings)
 

@@ -11,7 +11,7 @@ from typing import Any
 
 from ...errors import EngineError
 from ...util.paths import PACKAGE_FOLDER
-from ...util.progress import Progress, part
+from ...util.progress import Progress, sub_progress
 from .. import worker
 from ..client import NO_CONSOLE, log_path
 from ..install.environment import REQUIREMENTS, engine_folder, engine_python, mark_installed
@@ -84,12 +84,15 @@ def run(request: dict[str, Any], folder: Path, progress: Progress) -> None:
     _clear_leftovers()
     _scratch().mkdir(parents=True)
     _follow(
-        [sys.executable, "-I", "-m", "venv", str(engine_folder())], 1, "Making the environment", part(progress, 0, 0.02)
+        [sys.executable, "-I", "-m", "venv", str(engine_folder())],
+        1,
+        "Making the environment",
+        sub_progress(progress, 0, 0.02),
     )
     # Older versions of pip neither resume downloads nor report them in a form that can be read.
-    _pip(["pip>=25.2"], 2, "Updating pip", part(progress, 0.02, 0.04))
-    _install_torch(sources, part(progress, 0.04, 0.8))
+    _pip(["pip>=25.2"], 2, "Updating pip", sub_progress(progress, 0.02, 0.04))
+    _install_torch(sources, sub_progress(progress, 0.04, 0.8))
     carried = [str(wheel) for wheel in (PACKAGE_FOLDER / "wheels").glob("*.whl")]
     arguments = [*carried, "-r", str(REQUIREMENTS), "--progress-bar", "raw"]
-    _pip(arguments, OTHER_PACKAGES_MB, "Installing other packages", part(progress, 0.8, 1))
+    _pip(arguments, OTHER_PACKAGES_MB, "Installing other packages", sub_progress(progress, 0.8, 1))
     mark_installed()

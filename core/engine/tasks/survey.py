@@ -9,10 +9,10 @@ from ...settings import ViewSettings
 from ...survey.capture import capture_views, write_walls
 from ...survey.database import open_database
 from ...survey.publishing import publish
-from ...survey.walls import survey_site
+from ...survey.walls import survey_wall_set
 from ...util.arrays import Floats
 from ...util.progress import Progress
-from .wall_set_cache import site_in
+from .wall_set_cache import cached_wall_set
 
 
 def _outlines(request: dict[str, Any]) -> list[list[Floats]]:
@@ -22,7 +22,7 @@ def _outlines(request: dict[str, Any]) -> list[list[Floats]]:
 def survey(request: dict[str, Any], folder: Path, progress: Progress) -> list[Any]:
     """For each building its facades, each with its triangles. With a `database` they are also stored there."""
     progress(0, "Surveying")
-    surveyed = survey_site(site_in(folder), _outlines(request), as_the_paper=request["as_the_paper"])
+    surveyed = survey_wall_set(cached_wall_set(folder), _outlines(request), as_the_paper=request["as_the_paper"])
     if request["database"]:
         with open_database(Path(request["database"])) as database:
             database.store(request["source"], request["source"], (facade for own in surveyed for facade, _ in own))
@@ -32,8 +32,8 @@ def survey(request: dict[str, Any], folder: Path, progress: Progress) -> list[An
 
 def capture(request: dict[str, Any], folder: Path, progress: Progress) -> int:
     settings = ViewSettings(**request["views"])
-    return capture_views(site_in(folder), _outlines(request), settings, Path(request["target"]), progress)
+    return capture_views(cached_wall_set(folder), _outlines(request), settings, Path(request["target"]), progress)
 
 
 def labels(request: dict[str, Any], folder: Path, progress: Progress) -> int:
-    return write_walls(site_in(folder), _outlines(request), Path(request["target"]), progress)
+    return write_walls(cached_wall_set(folder), _outlines(request), Path(request["target"]), progress)

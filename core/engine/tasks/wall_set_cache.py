@@ -4,12 +4,12 @@ import hashlib
 from pathlib import Path
 
 from ...formats.exchange import BUILDING_ARRAYS, load_buildings
-from ...geometry.wall_set import Site
+from ...geometry.wall_set import WallSet
 
-_last: dict[bytes, Site] = {}
+_last: dict[bytes, WallSet] = {}
 
 
-def site_in(folder: Path) -> Site:
+def cached_wall_set(folder: Path) -> WallSet:
     buildings, digest = load_buildings(folder), hashlib.sha256()
     for building in buildings:
         stamps = [texture.path.exists() and texture.path.stat().st_mtime_ns for texture in building.textures]
@@ -18,5 +18,5 @@ def site_in(folder: Path) -> Site:
             digest.update(getattr(building, name).tobytes())
     if (key := digest.digest()) not in _last:
         _last.clear()
-        _last[key] = Site(buildings)
+        _last[key] = WallSet(buildings)
     return _last[key]

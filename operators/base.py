@@ -8,7 +8,7 @@ import bpy
 
 from ..core.errors import WindowsmithError, explain
 from ..core.settings import Declared
-from ..core.util.steps import Steps, to_the_end
+from ..core.util.steps import Steps, run_blocking
 from ..scene.status import status
 from ..scene.windows.objects import active_building
 
@@ -74,7 +74,7 @@ class Reporting:
         return {"CANCELLED"}
 
 
-class Job(Reporting):
+class LongOperator(Reporting):
     """For long work. Operators supply `steps`, and `conclude` unless those return a line."""
 
     steps: Callable[[Any], Steps[Any]]
@@ -86,13 +86,13 @@ class Job(Reporting):
 
     def execute(self, context: Any) -> set[str]:
         try:
-            return self._succeed(*self.conclude(to_the_end(self.steps(context))))
+            return self._succeed(*self.conclude(run_blocking(self.steps(context))))
         except (WindowsmithError, OSError, MemoryError) as error:
             return self._fail(error)
 
     def invoke(self, context: Any, event: Any) -> set[str]:
         if bpy.app.background:
-            return Job.execute(self, context)
+            return LongOperator.execute(self, context)
         status.steps, self._idle, self._line = self.steps(context), False, ""
         self._timer = context.window_manager.event_timer_add(TICK, window=context.window)
         status.running, status.stop_requested = True, False
