@@ -54,7 +54,7 @@ def _listed(values: Floats, decimals: Iterable[int]) -> str:
 class Maker:
     def __init__(self, version: int, frame: Frame, images: Images, theme: str) -> None:
         self.version, self._frame, self._images, self._theme = version, frame, images, theme
-        self._namespaces, self._order = namespaces(version), _ORDERS[version].split()
+        self._namespaces, self._order = namespaces(version), _ORDERS[max(version, 2)].split()
         self._decimals = (1 - np.log10(frame.step)).round().astype(int).tolist()
         self._numbers = itertools.count()
         #: Since the last appearance: each texture with its polygons' ids and UVs.
@@ -78,7 +78,7 @@ class Maker:
         return outer
 
     def either(self, in_2: str, in_3: str) -> str:
-        return in_2 if self.version == 2 else in_3
+        return in_2 if self.version < 3 else in_3
 
     def insert(self, parent: Any, *children: Any) -> None:
         """After the last property that the schema puts before them."""
@@ -127,7 +127,7 @@ class Maker:
         for name, value in ((name, value) for name, value in values.items() if value is not None):
             kind = {int: "int", float: "double"}.get(type(value), "string")
             text = self("gen:value", str(value))
-            if self.version == 2:
+            if self.version < 3:
                 made.append(self(f"gen:{kind}Attribute", text, name=name))
             else:
                 made.append(self(f"core:genericAttribute/gen:{kind.title()}Attribute", self("gen:name", name), text))

@@ -1,4 +1,4 @@
-"""Reads CityGML 2.0 and 3.0, one top-level member at a time."""
+"""Reads CityGML 1.0, 2.0 and 3.0, one top-level member at a time."""
 
 from collections.abc import Iterator
 from pathlib import Path
@@ -16,7 +16,7 @@ from .disk_table import DiskTable
 from .frame import Frame
 from .model import WRAP_MODES, CityObject, Geometry, Polygon
 
-VERSIONS = {"http://www.opengis.net/citygml/2.0": 2, "http://www.opengis.net/citygml/3.0": 3}
+VERSIONS = {f"http://www.opengis.net/citygml/{version}.0": version for version in (1, 2, 3)}
 HREF = "{http://www.w3.org/1999/xlink}href"
 _POLYGONS = ("Polygon", "Triangle", "Rectangle", "PolygonPatch")
 
@@ -127,7 +127,7 @@ class CityGml:
         if self.root.getroottree().docinfo.doctype:
             raise InputError("The file has a DOCTYPE, which CityGML does not use; remove that and its entities.")
         if name_of(self.root) != "CityModel" or etree.QName(self.root).namespace not in VERSIONS:
-            raise InputError("This is not CityGML 2.0 or 3.0; convert it to one of them.")
+            raise InputError("This is not CityGML 1.0, 2.0 or 3.0; convert it to one of them.")
         self.version = VERSIONS[etree.QName(self.root).namespace]
 
     def _shelve(self, texture: Any) -> None:

@@ -223,7 +223,7 @@ def test_a_metre_east_in_any_reference_system(name, corner, east):
     ("name", "spoil", "message"),
     [
         ("house.gml", lambda text: text[:4000], "XML is broken"),
-        ("house.gml", lambda text: text.replace("citygml/3.0", "citygml/1.0"), "not CityGML 2.0 or 3.0"),
+        ("house.gml", lambda text: text.replace("citygml/3.0", "citygml/0.4"), "not CityGML 1.0, 2.0 or 3.0"),
         ("house.gml", lambda text: '<!DOCTYPE a [<!ENTITY b SYSTEM "house.city.json">]>' + text, "has a DOCTYPE"),
         ("house.gml", lambda text: text.replace("<gml:name>", "<a>" * 9999, 1), "XML is broken"),
         ("house.gml", lambda text: text.replace(".1200 ", ".12x ", 1), "is no list of 3D points"),
