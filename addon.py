@@ -45,7 +45,7 @@ def register() -> None:
 
 
 def unregister() -> None:
-    status.stop()
+    status.end_job()
     stop_workers()
     stop_watching()
     if not bpy.app.background:
