@@ -93,16 +93,15 @@ class LongOperator(Reporting):
     def invoke(self, context: Any, event: Any) -> set[str]:
         if bpy.app.background:
             return LongOperator.execute(self, context)
-        status.steps, self._idle, self._line = self.steps(context), False, ""
+        self._job, self._idle, self._line = status.start_job(self.steps(context)), False, ""
         self._timer = context.window_manager.event_timer_add(TICK, window=context.window)
-        status.running, status.stop_requested = True, False
         outcome = self._advance(context)
         if outcome is None:
             context.window_manager.modal_handler_add(self)
         return outcome or {"RUNNING_MODAL"}
 
     def modal(self, context: Any, event: Any) -> set[str]:
-        if (event.type == "ESC" and event.value == "PRESS") or status.stop_requested:
+        if (event.type == "ESC" and event.value == "PRESS") or self._job.stop_requested:
             self.cancel(context)
             self.report({"INFO"}, "Stopped")
             return {"CANCELLED"}
@@ -115,7 +114,7 @@ class LongOperator(Reporting):
         """Blender also calls this when it loads another file or quits, and when a file browser is dismissed."""
         if not hasattr(self, "_timer"):
             return
-        status.stop()
+        status.end_job()
         context.window_manager.event_timer_remove(self._timer)
         if context.workspace:
             context.workspace.status_text_set(None)
@@ -125,7 +124,8 @@ class LongOperator(Reporting):
         deadline = time.perf_counter() + SLICE
         try:
             while True:
-                status.done, status.step, self._idle = next(status.steps)
+                self._job.advance()
+                self._idle = self._job.is_waiting
                 if self._idle or time.perf_counter() > deadline:
                     break
         except StopIteration as finished:
@@ -138,7 +138,7 @@ class LongOperator(Reporting):
             self.cancel(context)
             raise
         # Drawing takes processor time from the worker, so it waits for something new to show.
-        if (line := f"Windowsmith: {status.step}, {status.done:.0%}. Esc stops it.") != self._line:
+        if (line := f"Windowsmith: {self._job.step_name}, {self._job.share_done:.0%}. Esc stops it.") != self._line:
             self._line = line
             context.workspace.status_text_set(line)
             _redraw(context, everything=False)
@@ -153,5 +153,5 @@ class WINDOWSMITH_OT_stop(bpy.types.Operator):
     bl_options = {"INTERNAL"}
 
     def execute(self, context: Any) -> set[str]:
-        status.stop_requested = True
+        status.request_stop()
         return {"FINISHED"}

@@ -33,7 +33,7 @@ def paragraph(layout: Any, context: Any, text: str, icon: str = "NONE") -> None:
 
 
 def draw_progress(row: Any) -> None:
-    row.progress(factor=status.done, text=f"{status.done:.0%}  {status.step}")
+    row.progress(factor=status.job.share_done, text=f"{status.job.share_done:.0%}  {status.job.step_name}")
     row.operator("windowsmith.stop", text="", icon="X")
 
 

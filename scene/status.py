@@ -54,6 +54,7 @@ class Status:
         #: The facades of each surveyed building, by its session UID.
         self.surveyed: dict[int, Sequence[SurveyedFacade]] = {}
         self.last_building = ""
+        self.preview: list[Floats] = []
 
     @property
     def running(self) -> bool:
