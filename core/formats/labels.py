@@ -1,8 +1,8 @@
-"""Labelled pictures: COCO data sets, and VIA projects and exports."""
+"""Labelled pictures: reads them from COCO or VIA files, and collects them to write either."""
 
 import json
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -13,161 +13,200 @@ from ..errors import InputError
 from ..shapes import boxes as bx
 from ..util.arrays import Boxes, Floats
 from ..util.files import locate, write_json
+from . import via
 
 FORMAT = 1
-CATEGORIES = ("window", "facade", "door", "ignore")
-_VIA_SETTINGS = {"ui": {"image": {"region_label": "class"}}, "core": {"filepath": {}, "default_filepath": ""}}
+#: A category's COCO id is its place here, from 1. Add new ones at the end, so that stored ids keep their meaning.
+CATEGORIES = ("window", "facade", "door", "ignore", "glazing", "balcony", "hidden")
+#: The survey paper's VIA labels call a facade a building.
+VIA_NAMES = {"facade": "building"}
+#: Coordinates are written to a hundredth of a pixel.
+DECIMALS = 2
 
 
 @dataclass(frozen=True)
 class LabelledPicture:
+    """A picture's file with the boxes that are labelled in it."""
+
     path: Path
+    #: (n, 4) in pixels.
     boxes: Boxes
-    #: In lower case. Nothing is taught or scored inside an "ignore" box.
+    #: One for each box, in lower case. Nothing is taught or scored inside an "ignore" box.
     categories: tuple[str, ...]
     #: "train", "val" or "test".
     split: str = "train"
     #: Pictures of one building share a group; empty if the picture stands alone.
     group: str = ""
+    #: How many metres a texel of the source texture measures; None if the file does not say.
+    texel_m: float | None = None
+    #: Whether the source was photographed from the air; None if the file does not say.
+    aerial: bool | None = None
 
     def of(self, *categories: str) -> Boxes:
-        return self.boxes[[name in categories for name in self.categories]] if self.categories else self.boxes
-
-
-def _picture_path(labels: Path, name: str) -> Path:
-    """Beside the labels or in an `images` folder there, also if the name holds another machine's folders."""
-    return locate(name, [labels.parent / "images", labels.parent])
-
-
-def _from_coco(data: dict[str, Any], path: Path) -> Iterator[LabelledPicture]:
-    names = {str(category["id"]): category["name"].strip().lower() for category in data["categories"]}
-    labels = defaultdict(list)
-    for label in data["annotations"]:
-        labels[str(label["image_id"])].append(label)
-    for image in data["images"]:
-        own = labels[str(image["id"])]
-        boxes = np.array([label["bbox"] for label in own], dtype=float).reshape(len(own), 4)
-        boxes[:, 2:] += boxes[:, :2]
-        categories = tuple("ignore" if label.get("iscrowd") else names[str(label["category_id"])] for label in own)
-        details = image.get("split", "train"), str(image.get("group", ""))
-        yield LabelledPicture(_picture_path(path, image["file_name"]), boxes, categories, *details)
-
-
-def _via_box(shape: dict[str, Any]) -> Boxes | None:
-    kind = shape["name"].strip()
-    if kind == "rect":
-        x, y, width, height = (float(shape[key]) for key in ("x", "y", "width", "height"))
-        return np.array([x, y, x + width, y + height])
-    if kind in ("polygon", "polyline"):
-        return bx.bounds(np.array([shape["all_points_x"], shape["all_points_y"]], dtype=float).T)
-    if kind in ("circle", "ellipse"):
-        radii = np.array([shape.get("rx", shape.get("r")), shape.get("ry", shape.get("r"))], dtype=float)
-        return bx.around(np.array([shape["cx"], shape["cy"]], dtype=float), 2 * radii)
-    if kind != "point":
-        raise ValueError(f"it has a region of the shape {kind!r}")
-    return None
-
-
-def _via_categories(attributes: dict[str, Any]) -> list[str]:
-    """Text, a drop-down or ticked check boxes, under an attribute of any name."""
-    names = [
-        name
-        for value in attributes.values()
-        for name in (filter(value.get, value) if isinstance(value, dict) else [value])
-    ]
-    return [str(name).strip().lower() for name in names if name]
-
-
-def _from_via(data: dict[str, Any], path: Path) -> Iterator[LabelledPicture]:
-    entries = list(data.get("_via_img_metadata", data).values())
-    # VIA 1 numbers a picture's regions in an object, VIA 2 lists them.
-    regions = [list(e["regions"].values()) if isinstance(e["regions"], dict) else e["regions"] for e in entries]
-    has_classes = any(_via_categories(region["region_attributes"]) for own in regions for region in own)
-    for entry, own in zip(entries, regions, strict=True):
-        labels = [
-            (box, name)
-            for region in own
-            if (box := _via_box(region["shape_attributes"])) is not None
-            for name in (_via_categories(region["region_attributes"]) if has_classes else ["window"])
-        ]
-        boxes = np.array([box for box, _ in labels]).reshape(-1, 4)
-        yield LabelledPicture(_picture_path(path, entry["filename"]), boxes, tuple(name for _, name in labels))
+        """Returns the boxes that have one of these categories."""
+        is_wanted = np.array([name in categories for name in self.categories], dtype=bool)
+        return self.boxes[is_wanted]
 
 
 def read_labels(path: Path) -> list[LabelledPicture]:
+    """Reads a COCO data set, or a VIA export or project. The pictures themselves are not opened."""
     try:
-        data = json.loads(path.read_bytes())
-        pictures = list((_from_coco if "annotations" in data else _from_via)(data, path))
+        document = json.loads(path.read_bytes())
+        is_coco = "annotations" in document
+        pictures = _coco_pictures(document, path) if is_coco else _via_pictures(document, path)
         if not all(np.isfinite(picture.boxes).all() for picture in pictures):
             raise ValueError("a box has no position")
-    except (ValueError, KeyError, TypeError, AttributeError, RecursionError) as error:
-        cause = f"{error} is missing" if isinstance(error, KeyError) else error
-        raise InputError(
-            f"{path} is neither a COCO nor a VIA file ({cause}); export the labels again as JSON."
-        ) from error
+    except UnicodeDecodeError as error:
+        raise InputError(f"{path} is not UTF-8 text, as JSON must be; save it again as UTF-8.") from error
+    except KeyError as error:
+        raise _not_labels(path, f"{error} is missing") from error
+    except (ValueError, TypeError, AttributeError, OverflowError, RecursionError) as error:
+        raise _not_labels(path, str(error)) from error
     return pictures
 
 
+def _not_labels(path: Path, cause: str) -> InputError:
+    return InputError(f"{path} is neither a COCO nor a VIA file ({cause}); export the labels again as JSON.")
+
+
+def _picture_path(labels: Path, name: str) -> Path:
+    """Finds a picture beside the labels or in an `images` folder there, even if its name holds other folders."""
+    return locate(name, [labels.parent / "images", labels.parent])
+
+
+def _via_pictures(document: dict[str, Any], path: Path) -> list[LabelledPicture]:
+    """Returns the pictures of a parsed VIA file, which lies at `path`."""
+    pictures = []
+    for entry in via.read_entries(document):
+        picture = LabelledPicture(
+            path=_picture_path(path, entry.file_name),
+            boxes=np.reshape([bx.bounds(region.outline) for region in entry.regions], (-1, 4)),
+            categories=tuple(region.category for region in entry.regions),
+        )
+        pictures.append(picture)
+    return pictures
+
+
+def _coco_pictures(document: dict[str, Any], path: Path) -> list[LabelledPicture]:
+    """Returns the pictures of a parsed COCO file, which lies at `path`."""
+    category_names = {_coco_id(category["id"]): category["name"] for category in document["categories"]}
+    annotations_by_image = defaultdict(list)
+    for annotation in document["annotations"]:
+        annotations_by_image[_coco_id(annotation["image_id"])].append(annotation)
+
+    pictures = []
+    for image in document["images"]:
+        annotations = annotations_by_image[_coco_id(image["id"])]
+        texel_m = image.get("texel_m")
+        aerial = image.get("aerial")
+        picture = LabelledPicture(
+            path=_picture_path(path, image["file_name"]),
+            boxes=_coco_boxes(annotations),
+            categories=tuple(_coco_category(annotation, category_names) for annotation in annotations),
+            split=(image.get("split") or "train").strip().lower(),
+            group="" if image.get("group") is None else str(image["group"]),
+            texel_m=None if texel_m is None else float(texel_m),
+            aerial=None if aerial is None else _is_set(aerial),
+        )
+        pictures.append(picture)
+    return pictures
+
+
+def _coco_id(value: object) -> str:
+    """Returns an id as text, since tools mix 7, 7.0 and "7" in one file."""
+    if isinstance(value, float) and value.is_integer():
+        return str(int(value))
+    return str(value).strip()
+
+
+def _is_set(flag: object) -> bool:
+    """Returns a flag's value. Tools write true, 1 or "1", and false, 0, "0" or null."""
+    if isinstance(flag, str):
+        return flag.strip().lower() not in ("", "0", "false")
+    return bool(flag)
+
+
+def _coco_boxes(annotations: Sequence[dict[str, Any]]) -> Boxes:
+    """Returns the annotations' boxes. One that was dragged up or to the left is stored with a negative size."""
+    stored = np.array([annotation["bbox"] for annotation in annotations], dtype=float).reshape(len(annotations), 4)
+    first_corners = stored[:, :2]
+    opposite_corners = first_corners + stored[:, 2:]
+    return bx.bounds(np.stack([first_corners, opposite_corners], axis=1))
+
+
+def _coco_category(annotation: dict[str, Any], category_names: dict[str, str]) -> str:
+    """Returns an annotation's category in lower case. A crowd holds many objects in one box, so it is ignored."""
+    if _is_set(annotation.get("iscrowd")):
+        return "ignore"
+    return category_names[_coco_id(annotation["category_id"])].strip().lower()
+
+
 class CocoWriter:
+    """Collects pictures and their outlines as a COCO data set.
+
+    Args:
+        description: What the data set is, for its `info`.
+        categories: Those of `CATEGORIES` that it lists.
+    """
+
     def __init__(self, description: str, categories: Sequence[str]) -> None:
-        listed = [{"id": CATEGORIES.index(name) + 1, "name": name} for name in categories]
-        self._header = {"info": {"description": description, "windowsmith_format": FORMAT}, "categories": listed}
+        self._description = description
+        self._categories = categories
         self.images: list[dict[str, Any]] = []
         self.labels: list[dict[str, Any]] = []
 
     def add_picture(self, file_name: str, width: int, height: int, **details: object) -> None:
-        self.images.append(
-            {"id": len(self.images) + 1, "file_name": file_name, "width": width, "height": height, **details}
-        )
+        """Starts a picture. `details` are further fields of its COCO image, such as `group` and `texel_m`."""
+        image = {"id": len(self.images) + 1, "file_name": file_name, "width": width, "height": height}
+        self.images.append(image | details)
 
     def add_outline(self, category: str, points: Floats, **details: object) -> None:
-        """To the picture added last."""
+        """Labels (n, 2) pixel `points` in the picture that was added last. `details` are such as `score`."""
         box = bx.bounds(points)
-        self.labels.append(
-            {
-                "id": len(self.labels) + 1,
-                "image_id": len(self.images),
-                "category_id": CATEGORIES.index(category) + 1,
-                "bbox": np.append(box[:2], bx.sizes(box)).round(2).tolist(),
-                "area": round(float(bx.areas(box)), 2),
-                "segmentation": [points.ravel().round(2).tolist()],
-                "iscrowd": 0,
-                **details,
-            }
-        )
+        annotation = {
+            "id": len(self.labels) + 1,
+            "image_id": len(self.images),
+            "category_id": CATEGORIES.index(category) + 1,
+            "bbox": np.append(box[:2], bx.sizes(box)).round(DECIMALS).tolist(),
+            "area": round(float(bx.areas(box)), DECIMALS),
+            "segmentation": [points.ravel().round(DECIMALS).tolist()],
+            "iscrowd": 0,
+        }
+        self.labels.append(annotation | details)
 
     def write(self, path: Path) -> None:
+        """Writes the data set, making its folder if need be."""
+        document = {
+            "info": {"description": self._description, "windowsmith_format": FORMAT},
+            "categories": [{"id": CATEGORIES.index(name) + 1, "name": name} for name in self._categories],
+            "images": self.images,
+            "annotations": self.labels,
+        }
         path.parent.mkdir(parents=True, exist_ok=True)
-        write_json(path, self._header | {"images": self.images, "annotations": self.labels})
-
-
-def _via_shape(label: dict[str, Any]) -> dict[str, Any]:
-    points = np.round(label["segmentation"][0]).astype(int).reshape(-1, 2)
-    x0, y0, x1, y1 = bx.bounds(points).tolist()
-    if len(points) == 4 and np.isin(points[:, 0], (x0, x1)).all() and np.isin(points[:, 1], (y0, y1)).all():
-        return {"name": "rect", "x": x0, "y": y0, "width": x1 - x0, "height": y1 - y0}
-    return {"name": "polygon", "all_points_x": points[:, 0].tolist(), "all_points_y": points[:, 1].tolist()}
+        write_json(path, document)
 
 
 def write_via(coco: CocoWriter, path: Path, pictures: Path | Sequence[Path], *, as_project: bool = False) -> None:
-    """The same labels for the VGG Image Annotator. It knows a picture by name and size, so it needs their files."""
-    files = [pictures / image["file_name"] for image in coco.images] if isinstance(pictures, Path) else pictures
-    entries: list[dict[str, Any]] = [
-        {"filename": image["file_name"], "size": file.stat().st_size, "regions": [], "file_attributes": {}}
-        for image, file in zip(coco.images, files, strict=True)
+    """Writes a data set's labels for the VGG Image Annotator.
+
+    Args:
+        coco: The labels.
+        path: The file to write.
+        pictures: The pictures' folder, or each picture's file. VIA knows a picture by its name and its size in bytes.
+        as_project: Whether to write a whole project, and not only its annotations.
+    """
+    if isinstance(pictures, Path):
+        pictures = [pictures / image["file_name"] for image in coco.images]
+    regions_by_image = defaultdict(list)
+    for annotation in coco.labels:
+        category = CATEGORIES[annotation["category_id"] - 1]
+        outline = np.reshape(annotation["segmentation"][0], (-1, 2))
+        region = via.Region(category=VIA_NAMES.get(category, category), outline=outline)
+        regions_by_image[annotation["image_id"]].append(region)
+    entries = [
+        via.Entry(file_name=image["file_name"], regions=regions_by_image[image["id"]], file_size=file.stat().st_size)
+        for image, file in zip(coco.images, pictures, strict=True)
     ]
-    for label in coco.labels:
-        # The survey paper calls a facade a building.
-        name = CATEGORIES[label["category_id"] - 1].replace("facade", "building")
-        region = {"shape_attributes": _via_shape(label), "region_attributes": {"class": name}}
-        entries[label["image_id"] - 1]["regions"].append(region)
-    export = {f"{entry['filename']}{entry['size']}": entry for entry in entries}
-    project = {
-        "_via_settings": _VIA_SETTINGS | {"project": {"name": path.stem}},
-        "_via_img_metadata": export,
-        "_via_attributes": {"region": {"class": {"type": "text", "description": "", "default_value": ""}}, "file": {}},
-        "_via_data_format_version": "2.0.10",
-        "_via_image_id_list": list(export),
-    }
+    document = via.project_document(entries, path.stem) if as_project else via.export_document(entries)
     path.parent.mkdir(parents=True, exist_ok=True)
-    write_json(path, project if as_project else export)
+    write_json(path, document)

@@ -9,7 +9,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from windowsmith.core.errors import InputError
-from windowsmith.core.formats.labels import CocoWriter, read_labels
+from windowsmith.core.formats.labels import CATEGORIES, CocoWriter, read_labels, write_via
 from windowsmith.core.shapes import boxes as bx
 from windowsmith.training.evaluation.metrics import binary_measures
 from windowsmith.training.evaluation.scoring import Scene, evaluate, score
@@ -31,6 +31,81 @@ def test_coco_survives_a_round_trip(folder, labels, group):
     [picture] = read_labels(folder / "coco.json")
     assert np.array_equal(picture.boxes, boxes)
     assert (picture.categories, picture.group) == (tuple(kind for kind, *_ in labels), group)
+
+
+def test_stored_category_ids_keep_their_meaning(tmp_path):
+    writer = CocoWriter("test", CATEGORIES)
+    writer.write(tmp_path / "coco.json")
+    listed = json.loads((tmp_path / "coco.json").read_bytes())["categories"]
+    ids = {category["name"]: category["id"] for category in listed}
+    assert ids == {"window": 1, "facade": 2, "door": 3, "ignore": 4, "glazing": 5, "balcony": 6, "hidden": 7}
+
+
+def test_a_picture_carries_its_texel_size_and_whether_it_is_aerial(tmp_path):
+    writer = CocoWriter("test", ("window",))
+    writer.add_picture("aerial.png", 50, 50, texel_m=0.12, aerial=True)
+    writer.add_picture("drawn.png", 50, 50, texel_m=0.02, aerial=False)
+    writer.add_picture("unknown.png", 50, 50)
+    writer.write(tmp_path / "coco.json")
+    details = [(picture.texel_m, picture.aerial) for picture in read_labels(tmp_path / "coco.json")]
+    assert details == [(0.12, True), (0.02, False), (None, None)]
+
+
+_WHOLE_BOXES = st.tuples(st.integers(0, 400), st.integers(0, 400), st.integers(401, 900), st.integers(401, 900))
+
+
+@given(labels=st.lists(st.tuples(st.sampled_from(CATEGORIES), _WHOLE_BOXES)), as_project=st.booleans())
+def test_via_survives_a_round_trip(folder, labels, as_project):
+    (folder / "a.png").write_bytes(b"picture")
+    writer = CocoWriter("test", CATEGORIES)
+    writer.add_picture("a.png", 900, 900)
+    for category, box in labels:
+        writer.add_outline(category, bx.corners(np.array(box, float)))
+    write_via(writer, folder / "via.json", folder, as_project=as_project)
+    [picture] = read_labels(folder / "via.json")
+    assert picture.path == folder / "a.png"
+    assert picture.boxes.tolist() == [list(box) for _, box in labels]
+    assert list(picture.categories) == [category.replace("facade", "building") for category, _ in labels]
+
+
+@pytest.mark.parametrize(
+    ("shape", "box"),
+    [
+        ({"name": "rect", "x": 30, "y": 40, "width": -20, "height": -10}, [10, 30, 30, 40]),
+        ({"name": "polygon", "all_points_x": [1, 9, 5], "all_points_y": [2, 2, 8]}, [1, 2, 9, 8]),
+        ({"name": "circle", "cx": 10, "cy": 20, "r": 5}, [5, 15, 15, 25]),
+        ({"name": "ellipse", "cx": 10, "cy": 20, "rx": 8, "ry": 2}, [2, 18, 18, 22]),
+        ({"name": "ellipse", "cx": 10, "cy": 20, "rx": 8, "ry": 2, "theta": np.pi / 2}, [8, 12, 12, 28]),
+    ],
+)
+def test_each_via_shape_gives_its_bounding_box(tmp_path, shape, box):
+    region = {"shape_attributes": shape, "region_attributes": {"type": "Window ", "ticked": {"window": True}}}
+    (tmp_path / "via.json").write_text(json.dumps({"a.png1": {"filename": "a.png", "regions": [region]}}))
+    [picture] = read_labels(tmp_path / "via.json")
+    assert picture.of("window") == pytest.approx(np.array([box]))
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
+def test_coco_as_other_tools_write_it(tmp_path, encoding):
+    document = {
+        "categories": [{"id": "1", "name": " Window"}],
+        "images": [{"id": 7, "file_name": "façade.png", "split": "Val", "group": None, "aerial": "false"}],
+        "annotations": [
+            {"image_id": 7.0, "category_id": 1, "bbox": ["30", 40, -20, -10], "iscrowd": "0"},
+            {"image_id": "7", "category_id": 1.0, "bbox": [0, 0, 5, 5], "iscrowd": 1},
+        ],
+    }
+    (tmp_path / "coco.json").write_text(json.dumps(document, ensure_ascii=False), encoding)
+    [picture] = read_labels(tmp_path / "coco.json")
+    assert (picture.path.name, picture.split, picture.group, picture.aerial) == ("façade.png", "val", "", False)
+    assert picture.categories == ("window", "ignore")
+    assert picture.of("window").tolist() == [[10, 30, 30, 40]]
+
+
+def test_labels_in_a_legacy_code_page_are_refused_for_that_reason(tmp_path):
+    (tmp_path / "via.json").write_text('{"a": {"filename": "façade.png", "regions": []}}', "cp1252")
+    with pytest.raises(InputError, match="save it again as UTF-8"):
+        read_labels(tmp_path / "via.json")
 
 
 def test_a_real_via_export_and_its_project_form(data, tmp_path):
@@ -84,7 +159,8 @@ def test_scores_count_pairs_false_windows_and_ignored_ones():
 
 
 def test_classifier_measures():
-    truth, scores = np.array([True, False, True, False]), np.array([0.9, 0.8, 0.7, 0.1])
+    truth = np.array([True, False, True, False])
+    scores = np.array([0.9, 0.8, 0.7, 0.1])
     wanted = {"accuracy": 0.75, "f1": 0.8, "ap": 5 / 6, "auc": 0.75, "precision": 2 / 3, "recall": 1}
     assert binary_measures(truth, scores > 0.5, scores) == pytest.approx(wanted)
 
