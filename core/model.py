@@ -4,11 +4,14 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal, TypeAlias, get_args
 
 import numpy as np
 
 from .util.arrays import Bools, Floats, Ints
+
+WindowKind: TypeAlias = Literal["window", "door", "balcony"]
+WINDOW_KINDS: tuple[WindowKind, ...] = get_args(WindowKind)
 
 
 @dataclass(frozen=True)
@@ -68,19 +71,35 @@ class Wall:
 
 
 @dataclass(frozen=True)
+class Layout:
+    """A window's place in the grid of its facade."""
+
+    floor: int
+    column: int
+    #: Windows of one building that look alike have the same type.
+    type: int
+    #: Whether it is a pane of a curtain wall, and no opening of its own.
+    glazing: bool = False
+    #: Whether it was added to complete the grid, without being seen.
+    inferred: bool = False
+
+
+@dataclass(frozen=True)
 class Outline:
     """A window as it was found in a picture."""
 
     #: (n, 2) in the picture's pixels, or in its wall's metres.
     points: Floats
     score: float
-    kind: str = "window"
+    kind: WindowKind = "window"
+    layout: Layout | None = None
 
 
 @dataclass(frozen=True, eq=False)
 class Window:
-    #: "window" or "door".
-    kind: str
+    """A window, a door or a balcony, laid on its wall in space."""
+
+    kind: WindowKind
     score: float
     #: The number of its wall within the building.
     wall: int
@@ -95,6 +114,7 @@ class Window:
     #: The page that holds its crop, and where on it each corner of the outline lies.
     page: int = -1
     uvs: Floats = field(default_factory=lambda: np.zeros((0, 2)))
+    layout: Layout | None = None
 
     @property
     def flat(self) -> Floats:

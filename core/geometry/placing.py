@@ -45,7 +45,9 @@ def place(surface: Surface, outlines: Sequence[Outline], wall_number: int, *, tr
             axes = axes_of(*to_depth[:2, 0].tolist()) if np.ptp(flat, axis=0).min() >= SHORTEST_SIDE else None
         source = int(surface.texture_of[row]), surface.building.name
         windows.append(
-            None if axes is None else Window(outline.kind, float(outline.score), wall_number, world, axes, *source)
+            None
+            if axes is None
+            else Window(outline.kind, float(outline.score), wall_number, world, axes, *source, layout=outline.layout)
         )
     return windows
 

@@ -74,7 +74,7 @@ def find_windows(
 def _sketch(surface: Surface, outline: Outline, wall_number: int) -> Window:
     """On the wall's plane. It is laid on the surface only if the user lowers the confidence that far."""
     wall, flat = surface.wall, bx.corners(bx.bounds(outline.points))
-    return Window(outline.kind, float(outline.score), wall_number, wall.to_world(flat), wall.axes, -1)
+    return Window(outline.kind, float(outline.score), wall_number, wall.to_world(flat), wall.axes, -1, layout=outline.layout)
 
 
 def _in_the_open(windows: list[Window], occluders: Occluders) -> list[Window]:
