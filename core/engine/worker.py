@@ -1,13 +1,9 @@
-"""The worker process. It takes one job folder a line on standard input, and exits when that closes.
-
-A job folder holds `request.json`. The worker keeps `progress.json` current and ends with `answer.json`.
-"""
+"""The worker process. It takes one job folder a line on standard input, and exits when that closes."""
 
 import json
 import os
 import queue
 import shutil
-import subprocess
 import sys
 import threading
 import time
@@ -15,58 +11,71 @@ import traceback
 from contextlib import suppress
 from pathlib import Path
 
-from ..errors import InputError, explain
+from ..errors import classify
+from ..formats import serialiser
 from ..util.files import write_json
-from ..util.process import tune_process
-from ..util.progress import Progress
-from .tasks.dispatch import perform
+from ..util.process import child_processes
+from .protocol import ANSWER_FILE, PROGRESS_FILE, REQUEST_FILE, Request
+from .task import TaskContext
 
-#: Programs that a task has started, which must end with the worker.
-children: set[subprocess.Popen[str]] = set()
+#: The shortest time in seconds between two reports on the same step. Nobody reads a progress bar faster.
+_REPORT_INTERVAL = 0.1
 
 
-def _reporter(folder: Path) -> Progress:
-    last, last_step = 0.0, ""
+class _ProgressFile:
+    """A progress callback that keeps a job's progress file current."""
 
-    def report(done: float, step: str) -> None:
-        nonlocal last, last_step
-        if step != last_step or time.monotonic() - last > 0.1:
-            last, last_step = time.monotonic(), step
-            # Windows refuses the rename while Blender reads the file; the next report will do.
-            with suppress(PermissionError):
-                write_json(folder / "progress.json", [done, step])
+    def __init__(self, job_folder: Path) -> None:
+        self._path = job_folder / PROGRESS_FILE
+        self._last_time = 0.0
+        self._last_label = ""
 
-    return report
+    def __call__(self, done: float, label: str) -> None:
+        now = time.monotonic()
+        if label == self._last_label and now - self._last_time < _REPORT_INTERVAL:
+            return
+        self._last_time = now
+        self._last_label = label
+        # Windows refuses the rename while Blender reads the file; the next report will do.
+        with suppress(PermissionError):
+            write_json(self._path, [float(done), label])
 
 
 def _listen(jobs: "queue.Queue[Path]") -> None:
-    folder = None
+    """Queues the job folders that arrive on standard input, and ends the process when that closes."""
+    job_folder = None
     # A blocking read of standard input can stall the loading of DLLs on Windows, so this reads a copy of it.
     with os.fdopen(os.dup(sys.stdin.fileno()), "rb") as lines, Path(os.devnull).open("rb") as nothing:
         os.dup2(nothing.fileno(), sys.stdin.fileno())
         for line in lines:
-            jobs.put(folder := Path(json.loads(line)))
-    for child in list(children):
+            job_folder = Path(json.loads(line))
+            jobs.put(job_folder)
+    for child in list(child_processes):
         child.kill()
     # If Blender has crashed, nobody else is left to tidy up.
-    if folder:
-        shutil.rmtree(folder, ignore_errors=True)
+    if job_folder:
+        shutil.rmtree(job_folder, ignore_errors=True)
     os._exit(0)
 
 
+def _run_job(job_folder: Path) -> None:
+    """Runs the folder's request, and writes the answer or the error there."""
+    try:
+        request: Request = serialiser.load(job_folder / REQUEST_FILE)
+        context = TaskContext(job_folder=job_folder, folders=request.folders, progress=_ProgressFile(job_folder))
+        serialiser.save(request.task.run(context), job_folder / ANSWER_FILE)
+    except Exception as error:
+        traceback.print_exc()
+        serialiser.save(classify(error), job_folder / ANSWER_FILE)
+
+
 def serve() -> None:
-    tune_process()
+    """Runs jobs, one after another, for as long as the process lives."""
     jobs: queue.Queue[Path] = queue.Queue()
     threading.Thread(target=_listen, args=(jobs,), daemon=True).start()
-    while folder := jobs.get():
+    while True:
         try:
-            request = json.loads((folder / "request.json").read_bytes())
-            answer = {"result": perform(request, folder, _reporter(folder))}
-        except Exception as error:
-            traceback.print_exc()
-            answer = {"error": explain(error), "is_refusal": isinstance(error, InputError)}
-        try:
-            write_json(folder / "answer.json", answer)
+            _run_job(jobs.get())
         except OSError as error:
             # With the disk full, only the exit status can say so.
             os._exit(error.errno or 1)

@@ -1,14 +1,23 @@
-"""Settings for a process that runs the networks."""
+"""Settings for a process that runs the networks, and for the programs that it starts."""
 
 import atexit
 import gc
 import os
+import subprocess
+
+#: The creation flag that keeps a console window from opening on Windows.
+NO_CONSOLE: int = getattr(subprocess, "CREATE_NO_WINDOW", 0)
+#: New objects between two runs of the garbage collector. PyTorch's import alone makes a million, which the collector
+#: would go over again and again at Python's own threshold.
+_COLLECTION_THRESHOLD = 100_000
+
+#: Programs that a task has started, which the worker ends before it exits.
+child_processes: set[subprocess.Popen[str]] = set()
 
 
 def tune_process() -> None:
-    """Call it before NumPy loads."""
+    """Keeps NumPy's threads and the garbage collector out of PyTorch's way. Call it before NumPy loads."""
     # On our tiny matrices NumPy's threads mostly wait for each other, and take the cores from PyTorch.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
-    # PyTorch's import alone makes a million objects, which the collector would go over again and again.
-    gc.set_threshold(100_000)
+    gc.set_threshold(_COLLECTION_THRESHOLD)
     atexit.register(gc.freeze)

@@ -151,7 +151,7 @@ def test_stopping_leaves_nothing_behind(building, tmp_path, monkeypatch, step):
 def test_a_killed_worker_is_reported_and_the_next_try_works(building, house):
     before = census()
     steps = run_until(building, WAITING)
-    engine.worker("tiny").process.kill()
+    engine.worker().process.kill()
     with pytest.raises(api.WindowsmithError, match="stopped unexpectedly"):
         run_blocking(steps)
     assert census() == before
@@ -202,7 +202,8 @@ def test_the_scene_changing_under_a_run(building, house, interruption):
             run_blocking(steps)
         assert not any(census().values())
     else:
-        before, status.steps, status.running = census(), steps, True
+        before = census()
+        status.start_job(steps)
         windowsmith.unregister()
         assert not psutil.Process().children()
         windowsmith.register()
@@ -212,13 +213,13 @@ def test_the_scene_changing_under_a_run(building, house, interruption):
 QUITTING = """
 import os, sys, bpy, windowsmith
 from windowsmith.core.settings import Settings
-from windowsmith.scene import engine, enriching
+from windowsmith.scene import engine, find_windows
 windowsmith.register()
 bpy.ops.wm.obj_import(filepath=sys.argv[1])
-steps = enriching.enrich([bpy.context.active_object], Settings())
+steps = find_windows.enrich([bpy.context.active_object], Settings())
 while next(steps)[1] != "Loading PyTorch":
     pass
-print("WORKER", engine.worker(None).process.pid, flush=True)
+print("WORKER", engine.worker().process.pid, flush=True)
 os._exit(0)
 """
 

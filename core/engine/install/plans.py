@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from functools import cache
 
 from ...errors import EngineError
-from ..client import NO_CONSOLE
+from ...util.process import NO_CONSOLE
 
 TORCH = ("torch==2.14.1", "torchvision==0.29.1")
 OTHER_PACKAGES_MB = 150

@@ -1,1 +1,1 @@
-"""What the worker can be asked to do."""
+"""What the worker can be asked to do: one `Task` class for each request."""

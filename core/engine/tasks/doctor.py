@@ -1,13 +1,21 @@
 """The engine's check of itself."""
 
-from pathlib import Path
-from typing import Any
+from dataclasses import dataclass
 
-from ...pipelines.doctor import examine
-from ...settings import Folders, Settings
-from ...util.progress import Progress
+from ...settings import Settings
+from ...util.check import Check
+from ..task import Task, TaskContext
 
 
-def run(request: dict[str, Any], folder: Path, progress: Progress) -> list[tuple[bool, str]]:
-    progress(0, "Checking the engine")
-    return list(examine(Settings(**request["settings"]), Folders.from_json(request["folders"])))
+@dataclass(frozen=True)
+class CheckEngine(Task[list[Check]]):
+    """Reports on the engine's packages, models and device."""
+
+    settings: Settings
+
+    def run(self, context: TaskContext) -> list[Check]:
+        """Returns a line for each part, whether it is in order or not."""
+        context.progress(0, "Checking the engine")
+        from ...pipelines.doctor import examine
+
+        return [Check(*check) for check in examine(self.settings, context.folders)]

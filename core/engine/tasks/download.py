@@ -1,23 +1,41 @@
-"""The worker's task that fetches the models and proves that they load."""
+"""The task that fetches the models and proves that they load."""
 
-from pathlib import Path
-from typing import Any
+from dataclasses import dataclass
 
 from ...networks.catalogue import models_for
-from ...networks.download import download
-from ...settings import Folders, Settings
-from ...util.progress import Progress, sub_progress
+from ...settings import Settings
+from ...util.progress import sub_progress
+from ..task import Task, TaskContext
+
+#: The part of the progress bar that the downloads take. Loading the networks takes the rest.
+_DOWNLOAD_SHARE = 0.9
 
 
-def run(request: dict[str, Any], folder: Path, progress: Progress) -> str:
-    """Returns the device that the engine will use."""
-    folders, settings = Folders(Path(request["models"])), Settings(sam=request["sam"])
-    wanted = models_for(settings.sam_size)
-    for index, model in enumerate(wanted if request["online"] else ()):
-        download(
-            model, folders.models, sub_progress(progress, 0.9 * index / len(wanted), 0.9 * (index + 1) / len(wanted))
-        )
-    progress(0.9, "Checking the engine")
-    from ...detection.loaded_networks import networks_for
+@dataclass(frozen=True)
+class DownloadModels(Task[str]):
+    """Downloads the models that are missing or damaged, and loads the networks once."""
 
-    return str(networks_for(settings, folders).device)
+    sam_size: str
+    #: Whether Blender allows online access. Without it the models are only loaded.
+    is_online: bool
+
+    def run(self, context: TaskContext) -> str:
+        """Returns the device that the engine will use, such as "cpu, float32"."""
+        if self.is_online:
+            self._download(context)
+        context.progress(_DOWNLOAD_SHARE, "Checking the engine")
+        from ...detection.loaded_networks import networks_for
+
+        return str(networks_for(Settings(sam=self.sam_size), context.folders).device)
+
+    def _download(self, context: TaskContext) -> None:
+        """Fetches each model, giving it a part of the progress bar by its size."""
+        from ...networks.download import download
+
+        models = models_for(self.sam_size)
+        total_size = sum(model.size for model in models)
+        start = 0.0
+        for model in models:
+            end = start + _DOWNLOAD_SHARE * model.size / total_size
+            download(model, context.folders.models, sub_progress(context.progress, start, end))
+            start = end

@@ -1,40 +1,67 @@
-"""The engine's main task, and the look that may have to come before it."""
+"""The engine's main task, and the look at a model's pose that may have to come before it."""
 
 import time
-from pathlib import Path
-from typing import Any
+from collections.abc import Sequence
+from dataclasses import dataclass
 
-import numpy as np
-
-from ...formats.exchange import findings_to_json, load_buildings
-from ...model import Region
-from ...settings import Folders, Settings
-from ...util.progress import Progress
+from ...model import Building, Findings, Region
+from ...networks.catalogue import ModelFile, models_for
+from ...settings import Settings
+from ...util.arrays import Floats
+from ..task import Task, TaskContext
 from .wall_set_cache import cached_wall_set
 
 
-def run(request: dict[str, Any], folder: Path, progress: Progress) -> dict[str, Any]:
-    progress(0, "Finding walls")
-    start = time.perf_counter()
-    wall_set = cached_wall_set(folder)
-    walls = time.perf_counter() - start
-    progress(0.01, "Loading PyTorch")
-    from ...pipelines.find_windows import find_windows
+@dataclass(frozen=True)
+class FindWindows(Task[Findings]):
+    """Finds the windows of buildings."""
 
-    regions = [Region(**region) for region in request["regions"]]
-    settings, folders = Settings(**request["settings"]), Folders.from_json(request["folders"])
-    findings = find_windows(wall_set, settings, folders, folder if request["with_crops"] else None, regions, progress)
-    findings.seconds["walls"] += walls
-    return findings_to_json(findings)
+    buildings: Sequence[Building]
+    settings: Settings
+    #: The user's prompts on textures. Without any, every wall is searched.
+    regions: Sequence[Region] = ()
+    #: Whether to write each window's picture into the job's folder. A report alone needs none.
+    with_crops: bool = True
+
+    def models_needed(self) -> tuple[ModelFile, ...]:
+        """Returns SAM2 in the chosen size, and the verifier's backbone."""
+        return models_for(self.settings.sam_size)
+
+    def run(self, context: TaskContext) -> Findings:
+        """Finds the walls first, so that a model without any is refused before PyTorch loads."""
+        context.progress(0, "Finding walls")
+        start = time.perf_counter()
+        wall_set = cached_wall_set(self.buildings)
+        wall_seconds = time.perf_counter() - start
+
+        context.progress(0.01, "Loading PyTorch")
+        from ...pipelines.find_windows import find_windows
+
+        crops_folder = context.job_folder if self.with_crops else None
+        findings = find_windows(wall_set, self.settings, context.folders, crops_folder, self.regions, context.progress)
+        findings.seconds["walls"] += wall_seconds
+        return findings
 
 
-def orient(request: dict[str, Any], folder: Path, progress: Progress) -> list[int]:
-    """For each of two poses, the windows that only it explains."""
-    progress(0, "Loading PyTorch")
-    from ...detection.proposing import Proposer
-    from ...networks.device import Device
-    from ...pipelines.orient import windows_only_when
+@dataclass(frozen=True)
+class ComparePoses(Task[list[int]]):
+    """Counts, for each of two ways up, the windows on faces that are walls only that way up."""
 
-    proposer = Proposer(Folders.from_json(request["folders"]).weights, Device.choose(request["settings"]["device"]))
-    buildings, poses = load_buildings(folder), np.array(request["poses"])
-    return [windows_only_when(buildings, pose, other, proposer) for pose, other in (poses, poses[::-1])]
+    buildings: Sequence[Building]
+    settings: Settings
+    #: Each is (3, 3), and turns the model's coordinates into upright metres.
+    first_pose: Floats
+    second_pose: Floats
+
+    def run(self, context: TaskContext) -> list[int]:
+        """Returns the count for the first pose and the count for the second."""
+        context.progress(0, "Loading PyTorch")
+        from ...detection.proposing import Proposer
+        from ...networks.device import Device
+        from ...pipelines.orient import windows_only_when
+
+        proposer = Proposer(context.folders.weights, Device.choose(self.settings.device))
+        return [
+            windows_only_when(self.buildings, self.first_pose, self.second_pose, proposer),
+            windows_only_when(self.buildings, self.second_pose, self.first_pose, proposer),
+        ]

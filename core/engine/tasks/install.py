@@ -6,14 +6,15 @@ import shutil
 import subprocess
 import sys
 from collections import deque
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 from ...errors import EngineError
-from ...util.paths import PACKAGE_FOLDER
+from ...util.paths import PACKAGE_FOLDER, worker_log
 from ...util.progress import Progress, sub_progress
-from .. import worker
-from ..client import NO_CONSOLE, log_path
+from ..task import Task, TaskContext
+from ...util.process import NO_CONSOLE, child_processes
 from ..install.environment import REQUIREMENTS, engine_folder, engine_python, mark_installed
 from ..install.plans import OTHER_PACKAGES_MB, TORCH, TorchSource, plan_for, this_machine
 
@@ -42,7 +43,7 @@ def _follow(command: list[str], megabytes: int, step: str, progress: Progress) -
     # The system's temporary folder is often too small for PyTorch, and a stopped pip would leave gigabytes in it.
     plumbing["env"] = os.environ | {"TMPDIR": str(_scratch())}
     with subprocess.Popen(command, encoding="utf-8", errors="replace", creationflags=NO_CONSOLE, **plumbing) as child:
-        worker.children.add(child)
+        child_processes.add(child)
         for line in child.stdout or ():
             if counted := re.match(r"Progress (\d+) of", line):
                 fetched += int(counted[1]) - (current if int(counted[1]) >= current else 0)
@@ -53,12 +54,12 @@ def _follow(command: list[str], megabytes: int, step: str, progress: Progress) -
             last_lines.append(line)
             if line.startswith("Installing collected"):
                 progress(0.8, f"{step}: unpacking")
-    worker.children.discard(child)
+    child_processes.discard(child)
     if child.returncode and "No space left" in "".join(last_lines):
         raise EngineError(f"The disk that holds {engine_folder()} is full; free some space and try again.")
     if child.returncode:
         raise EngineError(
-            f"{step} failed; check the connection and click Install Engine to resume, or see {log_path()}."
+            f"{step} failed; check the connection and click Install Engine to resume, or see {worker_log()}."
         )
 
 
@@ -78,7 +79,7 @@ def _install_torch(sources: tuple[TorchSource, ...], progress: Progress) -> None
         _install_torch(tuple(others), progress)
 
 
-def run(request: dict[str, Any], folder: Path, progress: Progress) -> None:
+def _install(progress: Progress) -> None:
     """Every step skips what is there already, so running it again resumes."""
     sources = plan_for(this_machine())
     _clear_leftovers()
@@ -96,3 +97,12 @@ def run(request: dict[str, Any], folder: Path, progress: Progress) -> None:
     arguments = [*carried, "-r", str(REQUIREMENTS), "--progress-bar", "raw"]
     _pip(arguments, OTHER_PACKAGES_MB, "Installing other packages", sub_progress(progress, 0.8, 1))
     mark_installed()
+
+
+@dataclass(frozen=True)
+class InstallPackages(Task[None]):
+    """Makes the engine's environment and installs its packages."""
+
+    def run(self, context: TaskContext) -> None:
+        """Resumes an installation that was stopped."""
+        _install(context.progress)

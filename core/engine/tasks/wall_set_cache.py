@@ -1,22 +1,34 @@
 """Keeps the last job's walls and decoded textures, so that the next edit on that building starts at once."""
 
-import hashlib
+from collections.abc import Sequence
 from pathlib import Path
+from typing import TYPE_CHECKING
 
-from ...formats.exchange import BUILDING_ARRAYS, load_buildings
-from ...geometry.wall_set import WallSet
+from ...formats import serialiser
+from ...formats.exchange import load_buildings
+from ...model import Building
 
-_last: dict[bytes, WallSet] = {}
+if TYPE_CHECKING:
+    from ...geometry.wall_set import WallSet
+
+#: At most one entry, under the digest of its buildings.
+_cache: dict[bytes, "WallSet"] = {}
 
 
-def cached_wall_set(folder: Path) -> WallSet:
-    buildings, digest = load_buildings(folder), hashlib.sha256()
-    for building in buildings:
-        stamps = [texture.path.exists() and texture.path.stat().st_mtime_ns for texture in building.textures]
-        digest.update(repr((building.name, building.textures, stamps)).encode())
-        for name in BUILDING_ARRAYS:
-            digest.update(getattr(building, name).tobytes())
-    if (key := digest.digest()) not in _last:
-        _last.clear()
-        _last[key] = WallSet(buildings)
-    return _last[key]
+def _texture_times(buildings: Sequence[Building]) -> list[int | None]:
+    """Returns when each texture file was last changed, or None for one that is missing."""
+    paths = [texture.path for building in buildings for texture in building.textures]
+    return [path.stat().st_mtime_ns if path.exists() else None for path in paths]
+
+
+def cached_wall_set(buildings: Sequence[Building] | Path) -> "WallSet":
+    """Returns the buildings' walls, found anew only if a building or a texture differs from the last call's."""
+    from ...geometry.wall_set import WallSet
+
+    if isinstance(buildings, Path):
+        buildings = load_buildings(buildings)
+    key = serialiser.digest([list(buildings), _texture_times(buildings)])
+    if key not in _cache:
+        _cache.clear()
+        _cache[key] = WallSet(list(buildings))
+    return _cache[key]
