@@ -1,50 +1,92 @@
-"""Picture files."""
+"""Decodes and encodes picture files with OpenCV. Blender's process must not import this."""
 
 from pathlib import Path
 
 import cv2
 import numpy as np
-from PIL import Image
 
-from ..errors import InputError
 from ..limits import check_picture_size
 from ..util.arrays import Pixels
+from . import tiff
+from .image_files import EncodedImage, is_intact_png_or_jpeg, unreadable_image_error
+from .image_headers import ImageHeader, read_header
 
-# Our own limit stands in for it, with a message that says what to do.
-Image.MAX_IMAGE_PIXELS = None
+#: For thumbnails: a higher quality makes the files larger and looks the same.
+JPEG_QUALITY = 85
+
+
+def _checked_header(path: Path, name: str) -> ImageHeader:
+    """Returns a picture's header. Raises `InputError` if it is no picture, or too large to decode."""
+    header = read_header(path)
+    if header is None:
+        raise unreadable_image_error(name or path)
+    check_picture_size(header.width, header.height, name or path)
+    return header
 
 
 def picture_size(path: Path, name: str = "") -> tuple[int, int]:
-    """Width and height as stored, from the file's header alone."""
-    try:
-        with Image.open(path) as opened:
-            width, height = opened.size
-    except (OSError, ValueError, SyntaxError) as error:
-        raise _unreadable(name or path) from error
-    check_picture_size(width, height, name or path)
-    return width, height
-
-
-def _unreadable(name: object) -> InputError:
-    return InputError(f'The image "{name}" cannot be read; save it again as PNG or JPEG.')
+    """Returns the width and height as stored, from the file's header alone."""
+    header = _checked_header(path, name)
+    return header.width, header.height
 
 
 def read_picture(path: Path, name: str = "", *, upright: bool = True) -> Pixels:
-    """8-bit RGB. `upright` applies the EXIF rotation, which photographs need and textures must not get."""
-    picture_size(path, name)
-    flags = cv2.IMREAD_COLOR_RGB | (0 if upright else cv2.IMREAD_IGNORE_ORIENTATION)
+    """Decodes a picture as 8-bit RGB, and ignores its alpha.
+
+    Args:
+        path: The file.
+        name: What an error calls it, if not by its path.
+        upright: Whether to apply its orientation tag. Photographs need that; textures must not get it, since
+            Blender shows their rows as they are stored.
+    """
+    header = _checked_header(path, name)
+    flags = cv2.IMREAD_COLOR_RGB
+    if not upright:
+        flags |= cv2.IMREAD_IGNORE_ORIENTATION
     try:
-        pixels = cv2.imdecode(np.fromfile(path, np.uint8), flags)
+        content = _tiff_content(path, upright=upright) if header.suffix == ".tif" else path.read_bytes()
+        pixels = cv2.imdecode(np.frombuffer(content, np.uint8), flags)
     except (OSError, cv2.error) as error:
-        raise _unreadable(name or path) from error
+        raise unreadable_image_error(name or path) from error
     if pixels is None:
-        raise _unreadable(name or path)
+        raise unreadable_image_error(name or path)
     return pixels
 
 
+def _tiff_content(path: Path, *, upright: bool) -> bytearray:
+    """Reads a TIFF file, and disarms the tags that OpenCV obeys whatever flags it is given."""
+    content = bytearray(path.read_bytes())
+    tiff.keep_colour_under_alpha(content)
+    if not upright:
+        tiff.clear_orientation(content)
+    return content
+
+
+def exportable_image(path: Path, name: str = "", *, convert: bool = True) -> EncodedImage:
+    """Returns what an export may hold of a texture. Raises `InputError` if the file is missing or no image.
+
+    Args:
+        path: The file that a model points to.
+        name: What an error calls it, if not by its path.
+        convert: Whether TIFF and WebP become PNG, as every other format but JPEG does.
+    """
+    header = _checked_header(path, name)
+    data = path.read_bytes()
+    if is_intact_png_or_jpeg(data):
+        return EncodedImage(data, header.suffix)
+    pixels = read_picture(path, name, upright=False)
+    if not convert and header.suffix in (".tif", ".webp"):
+        return EncodedImage(data, header.suffix)
+    return EncodedImage(encode_png(pixels), ".png")
+
+
 def encode_png(rgb: Pixels) -> bytes:
-    return cv2.imencode(".png", cv2.cvtColor(rgb, cv2.COLOR_RGB2BGR))[1].tobytes()
+    """Returns the content of a PNG file."""
+    _, encoded = cv2.imencode(".png", cv2.cvtColor(rgb, cv2.COLOR_RGB2BGR))
+    return encoded.tobytes()
 
 
 def encode_jpeg(rgb: Pixels) -> bytes:
-    return cv2.imencode(".jpg", cv2.cvtColor(rgb, cv2.COLOR_RGB2BGR), [cv2.IMWRITE_JPEG_QUALITY, 85])[1].tobytes()
+    """Returns the content of a JPEG file."""
+    _, encoded = cv2.imencode(".jpg", cv2.cvtColor(rgb, cv2.COLOR_RGB2BGR), [cv2.IMWRITE_JPEG_QUALITY, JPEG_QUALITY])
+    return encoded.tobytes()
