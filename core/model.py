@@ -42,6 +42,10 @@ class Building:
     #: (t,) whether each triangle has been searched for windows. Empty means that all of them have.
     searched: Bools = field(default_factory=lambda: np.zeros(0, bool))
 
+    def corners(self) -> Floats:
+        """Returns each triangle's corners in the world, as (t, 3, 3)."""
+        return self.vertices[self.triangles]
+
     def only(self, triangles: Ints) -> "Building":
         """Returns the part of the building that these triangles make up."""
         per_triangle = ("triangles", "uvs", "texture_of", "batch_ids", "chosen", "searched")
@@ -60,6 +64,11 @@ class Wall:
     triangles: Ints
     #: (n, 3, 3): each corner's x, y and distance in front of the plane.
     corners: Floats
+
+    @property
+    def normal(self) -> Floats:
+        """The unit vector that points out of the building."""
+        return self.axes[2]
 
     @cached_property
     def size(self) -> Floats:
@@ -175,3 +184,5 @@ class Findings:
     #: For each building, the candidates that fell short of the confidence, and its square metres of searched wall.
     spares: tuple[tuple[Window, ...], ...] = ()
     wall_areas: tuple[float, ...] = ()
+    #: For each building, the indices of its textures whose images could not be read. Their walls were not searched.
+    unreadable_textures: tuple[tuple[int, ...], ...] = ()

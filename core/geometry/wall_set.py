@@ -4,115 +4,171 @@ from collections import defaultdict
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
-from functools import partial
+from functools import cached_property
 
 import numpy as np
 
 from ..errors import InputError
 from ..limits import LARGEST_WALL, MOST_REPEATS
 from ..model import Building
-from ..shapes.outlines import normal_of
-from ..util.arrays import Bools, Floats, Ints
+from ..util.arrays import Bools, Floats
+from . import unsearchable
 from .surface import Surface
 from .textures import TextureStore
 from .tiles import split_tile
+from .unsearchable import Cause, Unsearchable, UnsearchableError
 from .visibility import Occluders
+from .wall_lookup import surfaces_under
 from .walls import find_walls
 
 #: Texels a metre below which no window can be made out.
 LOWEST_DENSITY = 1.0
-#: A window belongs to a wall only if their normals are within about 45°.
-FACING = 0.7
-#: And only if it is within this many metres of the wall's plane.
-REACH = 1.1
+#: Metres. A coarse wall that is taller may be a low one in feet, inches or centimetres; a lower one is in metres.
+SUSPICIOUS_HEIGHT = 60.0
 
 
 class WallSet:
-    """`around` only hides things. So does every textured building; a bare one may be a stand-in around another."""
+    """The walls of a job's buildings, with what is needed to tell whether a point on one is hidden.
 
-    def __init__(self, buildings: Sequence[Building], around: Sequence[Building] = ()) -> None:
-        self.buildings, self.store = buildings, TextureStore()
-        self.warnings: list[str] = []
-        # The decoders leave Python free for the geometry.
+    Args:
+        buildings: Those to search. The textured ones also hide each other's walls. A bare one hides nothing, since it
+            may be a simple stand-in drawn around another.
+        neighbours: Not searched, but they can hide a wall.
+        is_pose_known: The source fixes the up axis and the unit, as a city model does, so no message suggests them.
+
+    Raises:
+        InputError: A wall is too large, or repeats its image too often, to be searched within memory.
+    """
+
+    def __init__(
+        self, buildings: Sequence[Building], neighbours: Sequence[Building] = (), *, is_pose_known: bool = False
+    ) -> None:
+        self.buildings = buildings
+        self.store = TextureStore()
+        self._is_pose_known = is_pose_known
+        # The image decoders release the GIL, so they run beside the geometry.
         with ThreadPoolExecutor(1) as decoder:
-            broken_of = decoder.map(self._broken_textures, buildings)
-            self.occluders = Occluders([*(b for b in buildings if b.textures), *around] or buildings)
-            #: A tile's buildings, or else the building itself.
+            image_errors = decoder.map(self._decode_images, buildings)
+            textured = [building for building in buildings if building.textures]
+            self.occluders = Occluders([*textured, *neighbours] or buildings)
+            #: For each building, the separate buildings in it if it is a tile, or else itself.
             self.parts = {building: split_tile(building) for building in buildings}
-        #: Each part's textured walls in the open; a wall's number is its place in this list.
+        self._image_errors = dict(zip(buildings, image_errors, strict=True))
+        #: Each part's textured walls in the open. A wall's number is its place in this list.
         self.surfaces: dict[Building, list[Surface]] = {}
         self._is_textured: dict[Building, Bools] = {}
-        for building, broken in zip(buildings, broken_of, strict=True):
+        for building in buildings:
             for part in self.parts[building]:
-                self._is_textured[part] = ~np.isin(part.texture_of, [-1, *broken])
+                self._is_textured[part] = ~np.isin(part.texture_of, [-1, *self._image_errors[building]])
                 walls = find_walls(part, self.occluders, self._is_textured[part])
                 self.surfaces[part] = [Surface(part, wall, self.store) for wall in walls]
-            self._check(building, has_broken_textures=bool(broken))
+            self._check_limits(building)
 
-    def _broken_textures(self, building: Building) -> list[int]:
-        broken = []
+    def _decode_images(self, building: Building) -> dict[int, str]:
+        """Loads the building's images, and returns the message for each that cannot be used, by its index."""
+        errors = {}
         for index, texture in enumerate(building.textures):
             try:
                 self.store.size(texture)
-            except InputError as refusal:
-                self.warnings += [str(refusal)] * (str(refusal) not in self.warnings)
-                broken.append(index)
-        return broken
+            except InputError as error:
+                errors[index] = str(error)
+        return errors
 
-    def _check(self, building: Building, has_broken_textures: bool) -> None:
-        legible = self.legible(building)
-        if any(surface.wall.size.prod() > LARGEST_WALL for surface in legible):
-            raise InputError(f'"{building.name}" has a wall of over {LARGEST_WALL:,} m²; check its scale, or set Unit.')
-        if any(np.ptp(surface.uvs, axis=1).prod(axis=1).max() > MOST_REPEATS for surface in legible):
-            raise InputError(f'"{building.name}" repeats an image over {MOST_REPEATS:,} times; check its UV map.')
-        if legible or has_broken_textures or not building.textures:
-            return
-        if any(self.surfaces[part] for part in self.parts[building]):
-            cause = "has under one texel a metre on its walls; check its scale and its UV map, or set Unit"
-        else:
-            cause = "has no textured wall in the open; if it lies on its side or is not in metres, set Up or Unit"
-        self.warnings.append(f'"{building.name}" {cause}.')
+    def _check_limits(self, building: Building) -> None:
+        """Refuses a building with a wall that would fill memory."""
+        for surface in self.legible(building):
+            if surface.wall.size.prod() > LARGEST_WALL:
+                remedy = "check its coordinates" if self._is_pose_known else "check its scale, or set Unit"
+                raise InputError(f'"{building.name}" has a wall of over {LARGEST_WALL:,} m²; {remedy}.')
+            repeats = np.ptp(surface.uvs, axis=1).prod(axis=1)
+            if repeats.max() > MOST_REPEATS:
+                raise InputError(f'"{building.name}" repeats an image over {MOST_REPEATS:,} times; check its UV map.')
+
+    def textured_surfaces(self, building: Building) -> list[Surface]:
+        """Returns the textured walls in the open of all the building's parts."""
+        return [surface for part in self.parts[building] for surface in self.surfaces[part]]
 
     def legible(self, building: Building) -> dict[Surface, int]:
-        """The walls that can be searched, with their numbers."""
-        numbered = (pair for part in self.parts[building] for pair in enumerate(self.surfaces[part]))
-        return {surface: number for number, surface in numbered if surface.density >= LOWEST_DENSITY}
-
-    def sort_by_wall(self, outlines: Sequence[Sequence[Floats]]) -> dict[Surface, list[Floats]]:
-        """Takes each building's window outlines. One that lies on no textured wall is left out."""
-        on_wall = defaultdict(list)
-        for building, own in zip(self.buildings, outlines, strict=True):
-            surfaces = [surface for part in self.parts[building] for surface in self.surfaces[part]]
-            for outline, index in zip(own, surfaces_under(surfaces, own), strict=True):
-                if index >= 0:
-                    on_wall[surfaces[index]].append(outline)
-        return dict(on_wall)
-
-    def occluders_of(self, part: Building) -> Occluders:
-        return self.occluders if part.textures else Occluders([part])
+        """Returns the building's walls that are sharp enough to be searched, each with its number."""
+        numbers = {}
+        for part in self.parts[building]:
+            for number, surface in enumerate(self.surfaces[part]):
+                if surface.density >= LOWEST_DENSITY:
+                    numbers[surface] = number
+        return numbers
 
     def bare_surfaces(self, part: Building) -> list[Surface]:
-        """The walls in the open that show no image."""
+        """Returns the part's walls in the open that show no image."""
         bare = replace(part, uvs=np.zeros_like(part.uvs))
         walls = find_walls(bare, self.occluders_of(part), ~self._is_textured[part])
         return [Surface(bare, wall, self.store) for wall in walls]
 
+    def occluders_of(self, part: Building) -> Occluders:
+        """Returns what can hide the part's walls. A bare building is hidden only by itself."""
+        return self.occluders if part.textures else Occluders([part])
 
-def surfaces_under(surfaces: Sequence[Surface], outlines: Sequence[Floats], reach: float = REACH) -> Ints:
-    middles, normals = ([measure(outline) for outline in outlines] for measure in (partial(np.mean, axis=0), normal_of))
-    return nearest_surfaces(surfaces, np.reshape(middles, (-1, 3)), np.reshape(normals, (-1, 3)), reach)
+    def sort_by_wall(self, outlines: Sequence[Sequence[Floats]]) -> dict[Surface, list[Floats]]:
+        """Groups each building's window outlines by their wall. One that lies on no textured wall is left out."""
+        on_wall = defaultdict(list)
+        for building, building_outlines in zip(self.buildings, outlines, strict=True):
+            surfaces = self.textured_surfaces(building)
+            for outline, index in zip(building_outlines, surfaces_under(surfaces, building_outlines), strict=True):
+                if index >= 0:
+                    on_wall[surfaces[index]].append(outline)
+        return dict(on_wall)
 
+    @cached_property
+    def unsearchable(self) -> dict[Building, Unsearchable]:
+        """The buildings that have no wall to search, each with the reason."""
+        return {building: self._diagnose(building) for building in self.buildings if not self.legible(building)}
 
-def nearest_surfaces(
-    surfaces: Sequence[Surface], points: Floats, normals: Floats | None = None, reach: float = REACH
-) -> Ints:
-    """For each of (n, 3) points, the nearest surface that lies behind or before it and faces its way, or -1."""
-    chosen, best = np.full(len(points), -1), np.full(len(points), reach)
-    for index, surface in enumerate(surfaces):
-        local = (points - surface.wall.origin) @ surface.wall.axes.T
-        within = ((local[:, :2] >= 0) & (local[:, :2] <= surface.wall.size)).all(axis=1)
-        within &= normals is None or normals @ surface.wall.axes[2] > FACING
-        near = np.flatnonzero(within & (abs(local[:, 2]) < best))
-        near = near[surface.row_at(local[near, :2]) >= 0] if len(near) else near
-        chosen[near], best[near] = index, abs(local[near, 2])
-    return chosen
+    def unreadable_textures(self, building: Building) -> tuple[int, ...]:
+        """Returns the indices of the building's textures whose images cannot be used."""
+        return tuple(self._image_errors[building])
+
+    @property
+    def image_warnings(self) -> list[str]:
+        """One message for each image that cannot be used."""
+        messages = [message for errors in self._image_errors.values() for message in errors.values()]
+        return list(dict.fromkeys(messages))
+
+    @property
+    def warnings(self) -> list[str]:
+        """The messages on unusable images and on unsearchable buildings.
+
+        A building with no texture at all is left out: whoever read it knows better what it lacks.
+        """
+        reasons = [reason.message for building, reason in self.unsearchable.items() if building.textures]
+        return list(dict.fromkeys([*self.image_warnings, *reasons]))
+
+    def require_searchable(self) -> None:
+        """Raises `UnsearchableError` with the most telling reason, unless at least one building can be searched."""
+        if any(self.legible(building) for building in self.buildings):
+            return
+        reasons = [self.unsearchable[building] for building in self.buildings if building.textures]
+        reasons = reasons or list(self.unsearchable.values())
+        raise UnsearchableError(min(reasons, key=lambda reason: reason.cause.value))
+
+    def _diagnose(self, building: Building) -> Unsearchable:
+        """Works out why a building has no legible wall."""
+        if not building.textures:
+            return unsearchable.no_textured_wall(building.name)
+        without_uvs = replace(building, uvs=np.zeros_like(building.uvs))
+        open_air = Occluders([])
+
+        image_errors = self._image_errors[building]
+        shows_broken_image = np.isin(building.texture_of, list(image_errors))
+        broken_walls = find_walls(without_uvs, open_air, shows_broken_image)
+        if broken_walls:
+            texture = building.texture_of[broken_walls[0].triangles[0]]
+            return Unsearchable(Cause.UNREADABLE_IMAGES, image_errors[texture])
+
+        coarse_walls = self.textured_surfaces(building)
+        if coarse_walls:
+            is_tall = max(surface.wall.size[1] for surface in coarse_walls) > SUSPICIOUS_HEIGHT
+            return unsearchable.too_few_texels(building.name, unit_may_help=is_tall and not self._is_pose_known)
+        if find_walls(building, open_air, building.texture_of >= 0):
+            return unsearchable.hidden_walls(building.name)
+        if find_walls(without_uvs, open_air, np.ones(len(building.triangles), bool)):
+            return unsearchable.no_textured_wall(building.name)
+        return unsearchable.no_wall(building.name, pose_may_help=not self._is_pose_known)

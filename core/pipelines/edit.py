@@ -14,13 +14,15 @@ from ..geometry.placing import place
 from ..geometry.rectify import fill_holes, rectify_wall
 from ..geometry.scale import PIXELS_PER_METRE
 from ..geometry.surface import Surface
-from ..geometry.wall_set import WallSet, nearest_surfaces, surfaces_under
+from ..geometry.wall_lookup import nearest_surfaces, surfaces_under
+from ..geometry.wall_set import WallSet
 from ..model import Outline, Window
 from ..shapes import boxes as bx
+from ..shapes.on_wall import SAME_WALL, Tolerance
 from ..util.arrays import Floats
 
 #: A move in a perspective view can carry a window this many metres off its wall.
-PULL_BACK = 5.0
+PULL_BACK = Tolerance(turn=SAME_WALL.turn, depth=5.0)
 #: Metres of wall around an example that are matched with it.
 CONTEXT = 0.55
 #: Square metres of wall above which it is searched at half the resolution.

@@ -6,7 +6,6 @@ from pathlib import Path
 import numpy as np
 
 from ..detection.loaded_networks import networks_for
-from ..errors import InputError
 from ..geometry.crops import write_crops
 from ..geometry.exposure import exposure
 from ..geometry.placing import in_reading_order, place
@@ -34,8 +33,7 @@ def find_windows(
     stopwatch = Stopwatch()
     walls_of = [wall_set.legible(building) for building in wall_set.buildings]
     numbers = {surface: number for walls in walls_of for surface, number in walls.items()}
-    if not numbers:
-        raise InputError(wall_set.warnings[0])
+    wall_set.require_searchable()
     by_image = regions_by_image(regions, wall_set.buildings, wall_set.store)
     progress(0.02, "Loading the models")
     with stopwatch.stage("load"):
@@ -67,8 +65,9 @@ def find_windows(
     def by_building(windows: dict[Surface, list[Window]]) -> tuple[tuple[Window, ...], ...]:
         return tuple(tuple(window for surface in walls for window in windows[surface]) for walls in walls_of)
 
+    unreadable = tuple(map(wall_set.unreadable_textures, wall_set.buildings))
     details = str(networks.device), dict(stopwatch.seconds), tuple(wall_set.warnings)
-    return Findings(by_building(on_wall), tuple(pages), *details, by_building(spares), areas)
+    return Findings(by_building(on_wall), tuple(pages), *details, by_building(spares), areas, unreadable)
 
 
 def _sketch(surface: Surface, outline: Outline, wall_number: int) -> Window:

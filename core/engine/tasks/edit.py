@@ -36,12 +36,14 @@ class PlaceOutlines(Task[PlacedWindows]):
     trim: bool
     #: Whether the crops go on shared atlas pages, and not into one image each.
     share_pages: bool
+    #: Other meshes that touch the building near the edit, so that a window can cross onto them.
+    adjoining: Sequence[Building] = ()
 
     def run(self, context: TaskContext) -> PlacedWindows:
         """Writes the crops into the job's folder."""
         from ...pipelines import edit
 
-        wall_set = cached_wall_set([self.building])
+        wall_set = cached_wall_set([self.building, *self.adjoining])
         windows, pages = edit.lay(wall_set, self.outlines, context.job_folder, trim=self.trim, share=self.share_pages)
         return PlacedWindows(windows=windows, pages=pages)
 
@@ -57,12 +59,14 @@ class FindSimilar(Task[list[Floats]]):
     likeness: float
     #: Whether to search every wall of the building, and not only the example's.
     everywhere: bool
+    #: Other meshes that touch the building near the edit, so that a window can cross onto them.
+    adjoining: Sequence[Building] = ()
 
     def run(self, context: TaskContext) -> list[Floats]:
         """Returns the example's outline, moved to each of those places."""
         from ...pipelines import edit
 
-        wall_set = cached_wall_set([self.building])
+        wall_set = cached_wall_set([self.building, *self.adjoining])
         return edit.similar(wall_set, self.example, self.likeness, everywhere=self.everywhere)
 
 
@@ -75,12 +79,14 @@ class OutlineBox(Task[Floats]):
     corners: Floats
     #: (3,) points at the viewer, and tells the two sides of a thin wall apart. It may be zero.
     towards: Floats
+    #: Other meshes that touch the building near the edit, so that a window can cross onto them.
+    adjoining: Sequence[Building] = ()
 
     def run(self, context: TaskContext) -> Floats:
         """Returns the rectangle's outline."""
         from ...pipelines import edit
 
-        surface = edit.wall_at(cached_wall_set([self.building]), self.corners[0], self.towards)
+        surface = edit.wall_at(cached_wall_set([self.building, *self.adjoining]), self.corners[0], self.towards)
         box_on_wall = bx.bounds(surface.flatten(self.corners))
         return surface.wall.to_world(bx.corners(box_on_wall))
 
@@ -95,6 +101,8 @@ class OutlineClick(Task[Floats]):
     point: Floats
     #: (3,) points at the viewer, and tells the two sides of a thin wall apart. It may be zero.
     towards: Floats
+    #: Other meshes that touch the building near the edit, so that a window can cross onto them.
+    adjoining: Sequence[Building] = ()
 
     def models_needed(self) -> tuple[ModelFile, ...]:
         """Returns SAM2 in the chosen size, and the verifier's backbone."""
@@ -104,7 +112,7 @@ class OutlineClick(Task[Floats]):
         """Returns the window's outline. A click beside the walls is refused before PyTorch loads."""
         from ...pipelines import edit
 
-        surface = edit.wall_at(cached_wall_set([self.building]), self.point, self.towards)
+        surface = edit.wall_at(cached_wall_set([self.building, *self.adjoining]), self.point, self.towards)
 
         context.progress(0.2, "Outlining the window")
         from ...detection.loaded_networks import networks_for
