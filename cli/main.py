@@ -1,6 +1,5 @@
 """Parses the command line. Each command loads its heavy modules only when it runs."""
 
-import io
 import sys
 from argparse import ArgumentParser
 from collections.abc import Sequence
@@ -9,8 +8,11 @@ from importlib.metadata import version
 from ..core.errors import WindowsmithError, explain
 from ..core.util.process import tune_process
 from .commands import capture, compare_resizers, demo, detect, doctor, enrich, evaluate, experiment, survey, train
+from .console import print_any_name
+from .interrupts import honour_ctrl_c
 from .options import UsageError
 
+#: Each module has `declare(parser)` and `run(arguments)`, and its docstring is the command's help.
 COMMANDS = {
     "demo": demo,
     "enrich": enrich,
@@ -23,26 +25,29 @@ COMMANDS = {
     "experiment": experiment,
     "compare-resizers": compare_resizers,
 }
+EXIT_FAILED = 1
+#: As shells report a program that Ctrl+C ended: 128 plus the number of SIGINT.
+EXIT_INTERRUPTED = 130
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
-    """Returns 0 when done and 1 when some input failed; a wrong call exits with 2."""
+    """Runs a command. Returns 0 when done, 1 when some input failed and 130 after Ctrl+C; a wrong call exits with 2."""
     tune_process()
-    if isinstance(sys.stdout, io.TextIOWrapper):
-        # A console's encoding may lack the letters of a file's or a building's name.
-        sys.stdout.reconfigure(errors="backslashreplace")
+    print_any_name()
     parser = ArgumentParser(prog="windowsmith", description="Turns the windows painted on buildings into objects.")
     parser.add_argument("--version", action="version", version=version("windowsmith"))
     commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
     for name, module in COMMANDS.items():
-        module.declare(commands.add_parser(name, help=module.__doc__, description=module.__doc__))
+        command_parser = commands.add_parser(name, help=module.__doc__, description=module.__doc__)
+        module.declare(command_parser)
     parsed = parser.parse_args(arguments)
     try:
-        return int(COMMANDS[parsed.command].run(parsed))
+        with honour_ctrl_c():
+            return int(COMMANDS[parsed.command].run(parsed))
     except UsageError as error:
         commands.choices[parsed.command].error(str(error))
     except (WindowsmithError, OSError, MemoryError) as error:
         print(f"windowsmith: {explain(error)}", file=sys.stderr)
-        return 1
+        return EXIT_FAILED
     except KeyboardInterrupt:
-        return 130
+        return EXIT_INTERRUPTED

@@ -16,7 +16,6 @@ from typing import Any
 
 from ...core.errors import EngineError
 from ...core.settings import Folders
-from ...core.util.files import partial_folder
 from ...core.util.process import tune_process
 from ...core.util.progress import Progress
 from ..console import fetch_models
@@ -100,7 +99,6 @@ def _on_dask(client: Any, tasks: Sequence[Task], _: Callable[[Task], Progress]) 
         try:
             done = future.result()
         except KilledWorker:
-            shutil.rmtree(partial_folder(task.stem.parent, task.stem.name), ignore_errors=True)
             done = Done("Its workers kept dying, perhaps for lack of memory; try it alone.", failed=True)
         except CancelledError as error:
             raise EngineError("The scheduler went away; start it again, and run the same command to go on.") from error

@@ -2,26 +2,37 @@
 
 import hashlib
 import json
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import TextIO
 
 from ..model import Window
 from ..util.arrays import Floats
-from ..util.files import atomic_write
+from ..util.atomic import atomic_write
+from ..util.fingerprints import Fingerprint
+from ..util.names import valid_text
 
 FORMAT = 1
-_BUILDINGS = ', "buildings": [\n'
+#: A tenth of a millimetre, for sizes in metres. Scores get as many.
+_DECIMALS = 4
+#: An id comes from the window's centre to the centimetre, so that rounding errors do not change it.
+_CENTRE_DECIMALS = 2
+_ID_LENGTH = 16
 
 
 @dataclass(frozen=True)
 class ReportedWindow:
+    """A window as the report lists it. The fields are the keys in the file."""
+
     name: str
     id: str
+    #: "window" or "door".
     kind: str
     score: float
+    #: The number of its wall within the building.
     wall: int
+    #: In metres.
     width: float
     height: float
     #: In the model's own coordinates and units, on the wall, counter-clockwise seen from outside.
@@ -29,37 +40,105 @@ class ReportedWindow:
 
     @staticmethod
     def of(window: Window, name: str, key: str) -> "ReportedWindow":
-        score, width, height = (round(value, 4) for value in (window.score, window.width, window.height))
-        return ReportedWindow(name, key, window.kind, score, window.wall, width, height, window.outline.tolist())
+        """Describes a window that was found, under the object name `name` and the id `key`."""
+        return ReportedWindow(
+            name=name,
+            id=key,
+            kind=window.kind,
+            score=round(window.score, _DECIMALS),
+            wall=window.wall,
+            width=round(window.width, _DECIMALS),
+            height=round(window.height, _DECIMALS),
+            outline=window.outline.tolist(),
+        )
+
+
+@dataclass(frozen=True, kw_only=True)
+class ReportedBuilding:
+    """A building as the report lists it."""
+
+    name: str
+    windows: Sequence[ReportedWindow]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Report:
+    """The windows of one model, and how they were found."""
+
+    #: The name of the model's file.
+    source: str
+    #: What to add to the exports' coordinates to get the model's own.
+    origin: Sequence[float]
+    preset: str
+    device: str
+    #: Each stage of the work -> how long it took.
+    seconds: Mapping[str, float]
+    warnings: Sequence[str]
+    made_from: Fingerprint | None
+    #: They are read once, one at a time, so a generator keeps a whole city out of memory.
+    buildings: Iterable[ReportedBuilding]
+
+    def write(self, path: Path) -> None:
+        """Writes it as JSON, with each building on a line of its own and all else in the first line."""
+        with atomic_write(path) as partial, partial.open("w", encoding="utf-8") as file:
+            file.write("{")
+            for key, value in self._header().items():
+                file.write(f"{json.dumps(key)}: {json.dumps(value)}, ")
+            file.write('"buildings": ')
+            _write_array(file, map(_building_as_json, self.buildings))
+            file.write("}\n")
+
+    def _header(self) -> dict[str, object]:
+        """Returns every entry of the file but the buildings."""
+        made_from = None
+        if self.made_from is not None:
+            files = [valid_text(name) for name in self.made_from.files]
+            made_from = {"digest": self.made_from.digest, "files": files}
+        return {
+            "format": FORMAT,
+            "source": valid_text(self.source),
+            "origin": list(self.origin),
+            "preset": self.preset,
+            "device": self.device,
+            "seconds": {stage: round(taken, 3) for stage, taken in self.seconds.items()},
+            "warnings": [valid_text(warning) for warning in self.warnings],
+            "made_from": made_from,
+        }
+
+
+def _building_as_json(building: ReportedBuilding) -> dict[str, object]:
+    return {"name": valid_text(building.name), "windows": [vars(window) for window in building.windows]}
+
+
+def _write_array(file: TextIO, items: Iterable[object]) -> None:
+    """Writes a JSON array, one item at a time."""
+    file.write("[")
+    separator = "\n"
+    for item in items:
+        file.write(separator + json.dumps(item, allow_nan=False))
+        separator = ",\n"
+    file.write("\n]")
 
 
 def window_id(building_name: str, centre: Floats, taken: set[str]) -> str:
-    """From the window's place, so that the same model gives the same ids on every run. It is added to `taken`."""
-    key = repr((building_name, (centre.round(2) + 0.0).tolist()))
-    while (key := hashlib.sha256(key.encode()).hexdigest()[:16]) in taken:
-        pass
+    """Returns an id that is not in `taken`, and adds it there.
+
+    It comes from the window's place, so that the same model gives the same ids on every run.
+    """
+    # Adding zero turns -0.0 into 0.0, which would otherwise be written differently.
+    place = (centre.round(_CENTRE_DECIMALS) + 0.0).tolist()
+    key = _short_digest(repr((building_name, place)))
+    while key in taken:
+        key = _short_digest(key)
     taken.add(key)
     return key
 
 
-def write_report(
-    path: Path, source: str, buildings: Iterable[tuple[str, Sequence[ReportedWindow]]], **details: object
-) -> None:
-    """A building at a time, with everything else in the first line."""
-    with atomic_write(path) as partial, partial.open("w", encoding="utf-8") as file:
-        file.write(json.dumps({"format": FORMAT, "source": source, **details})[:-1] + _BUILDINGS)
-        for number, (name, windows) in enumerate(buildings):
-            file.write(
-                "," * bool(number) + json.dumps({"name": name, "windows": list(map(vars, windows))}, allow_nan=False)
-            )
-            file.write("\n")
-        file.write("]}\n")
+def _short_digest(text: str) -> str:
+    return hashlib.sha256(text.encode()).hexdigest()[:_ID_LENGTH]
 
 
-def read_header(path: Path) -> dict[str, Any]:
-    """All but the buildings of a report as it was written; empty for any other file."""
-    try:
-        with path.open(encoding="utf-8") as file:
-            return json.loads(file.readline().removesuffix(_BUILDINGS) + "}")
-    except (OSError, ValueError):
-        return {}
+def write_report(path: Path, source: str, buildings, made_from, **details) -> None:  # type: ignore  # noqa
+    """The former form of `Report.write`, until its caller has moved."""
+    listed = (ReportedBuilding(name=name, windows=windows) for name, windows in buildings)
+    Report(source=source, buildings=listed, made_from=made_from and Fingerprint(**made_from), **details).write(path)

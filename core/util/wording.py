@@ -2,4 +2,7 @@
 
 
 def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'s' * (count != 1)}"
+    """Returns "1 window" or "1,200 windows", for a noun whose plural ends in s."""
+    if count == 1:
+        return f"1 {noun}"
+    return f"{count:,} {noun}s"
