@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TypeAlias
 
-from ...core.errors import EngineError, explain
+from ...core.errors import EngineError, FileAccessError, OutOfMemoryError, UnexpectedError, explain
 from ...core.util.outputs import staged_outputs
 from ...core.util.progress import Progress, no_progress
 from ..interrupts import honour_ctrl_c
@@ -45,6 +45,9 @@ def perform(task: Task, progress: Progress = no_progress) -> TaskResult | TaskFa
                 result = replace(result, fingerprint=None)
             outputs.fingerprint = result.fingerprint
             outputs.origin = result.origin
+    except (OutOfMemoryError, FileAccessError, UnexpectedError) as error:
+        # Unlike the other engine errors, these may well be due to this one input.
+        return TaskFailure(explain(error))
     except EngineError:
         raise
     except Exception as error:  # One bad file must not cost the others.
