@@ -3,11 +3,11 @@
 import hashlib
 import json
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TextIO
 
-from ..model import Window
+from ..model import Layout, Window
 from ..util.arrays import Floats
 from ..util.atomic import atomic_write
 from ..util.fingerprints import Fingerprint
@@ -27,7 +27,7 @@ class ReportedWindow:
 
     name: str
     id: str
-    #: "window" or "door".
+    #: "window", "door" or "balcony".
     kind: str
     score: float
     #: The number of its wall within the building.
@@ -37,11 +37,17 @@ class ReportedWindow:
     height: float
     #: In the model's own coordinates and units, on the wall, counter-clockwise seen from outside.
     outline: list[list[float]]
+    #: The fields of its `Layout`. The file leaves out those that are None or false.
+    floor: int | None = None
+    column: int | None = None
+    type: int | None = None
+    glazing: bool = False
+    inferred: bool = False
 
     @staticmethod
     def of(window: Window, name: str, key: str) -> "ReportedWindow":
         """Describes a window that was found, under the object name `name` and the id `key`."""
-        return ReportedWindow(
+        reported = ReportedWindow(
             name=name,
             id=key,
             kind=window.kind,
@@ -50,6 +56,28 @@ class ReportedWindow:
             width=round(window.width, _DECIMALS),
             height=round(window.height, _DECIMALS),
             outline=window.outline.tolist(),
+        )
+        return reported.with_layout(window.layout)
+
+    @property
+    def layout(self) -> Layout | None:
+        """Its place in the grid of its facade, if it has one."""
+        if self.floor is None or self.column is None or self.type is None:
+            return None
+        return Layout(floor=self.floor, column=self.column, type=self.type, glazing=self.glazing, inferred=self.inferred)
+
+    def with_layout(self, layout: Layout | None) -> "ReportedWindow":
+        """Returns it with the fields of `layout` filled in. None changes nothing."""
+        if layout is None:
+            return self
+        # NumPy's integers and booleans are no JSON.
+        return replace(
+            self,
+            floor=int(layout.floor),
+            column=int(layout.column),
+            type=int(layout.type),
+            glazing=bool(layout.glazing),
+            inferred=bool(layout.inferred),
         )
 
 
@@ -107,7 +135,11 @@ class Report:
 
 
 def _building_as_json(building: ReportedBuilding) -> dict[str, object]:
-    return {"name": valid_text(building.name), "windows": [vars(window) for window in building.windows]}
+    return {"name": valid_text(building.name), "windows": [_window_as_json(window) for window in building.windows]}
+
+
+def _window_as_json(window: ReportedWindow) -> dict[str, object]:
+    return {key: value for key, value in vars(window).items() if value is not None and value is not False}
 
 
 def _write_array(file: TextIO, items: Iterable[object]) -> None:
