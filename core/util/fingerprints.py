@@ -38,6 +38,9 @@ class Fingerprint:
             files = sorted({relative_path(path.parent.resolve() / path.name, folder) for path in sources})
             source_paths = [folder / name for name in files]
             for path in [input_file, *source_paths, *other_files]:
+                # Reading a pipe or a device would never end.
+                if not path.is_file():
+                    return None
                 digest.update(input_digest(path).encode())
         except (OSError, ValueError):
             return None
