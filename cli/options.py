@@ -12,56 +12,81 @@ Group = TypeVar("Group", bound=Declared)
 
 
 class UsageError(Exception):
-    """The call itself is wrong, whatever the files hold."""
+    """The call itself is wrong, whatever the files hold. The command then exits with 2."""
 
 
 def at_least(lowest: int) -> Callable[[str], int]:
+    """Returns an argparse `type` for a whole number of `lowest` or more."""
+
+    # argparse puts this function's name into its message: "invalid number value".
     def number(text: str) -> int:
-        if int(text) < lowest:
+        value = int(text)
+        if value < lowest:
             raise ArgumentTypeError(f"must be {lowest} or more")
-        return int(text)
+        return value
 
     return number
 
 
 def add_inputs(parser: ArgumentParser, what: str) -> None:
+    """Adds the input files, which the help calls `what`, and the output folder."""
     parser.add_argument("inputs", type=Path, nargs="+", metavar=what, help="a file, or a folder of them")
-    parser.add_argument("-o", "--output", type=Path, required=True, metavar="DIR")
+    parser.add_argument("-o", "--output", type=Path, required=True, metavar="DIR", help="folder for the results")
 
 
 def add_resizers(parser: ArgumentParser, default: Sequence[str]) -> None:
-    choices = next(option.choices for name, _, option in Settings.options() if name == "resizer")
+    """Adds --resizers, which takes several of the values of the `resizer` setting."""
+    options = {name: option for name, _, option in Settings.options()}
+    choices = options["resizer"].choices
     parser.add_argument("--resizers", nargs="+", choices=choices, default=default, help=f"default: {' '.join(default)}")
 
 
 def add_settings(parser: ArgumentParser, only: Container[str] | None = None, group: type[Declared] = Settings) -> None:
+    """Adds an option for each setting of a group, or for `only` those named."""
     for name, default, option in group.options():
         if only is not None and name not in only:
             continue
+        # argparse takes a lone percent sign for a placeholder.
+        explanation = option.help.replace("%", "%%")
         if isinstance(default, bool):
-            parser.add_argument(f"--{name}", action="store_true", help=option.help)
+            parser.add_argument(f"--{name}", action="store_true", help=explanation)
         else:
-            explanation = f"{option.help} (default: {default})"
             parser.add_argument(
-                f"--{name}", type=type(default), default=default, choices=option.choices, help=explanation
+                f"--{name}",
+                type=type(default),
+                default=default,
+                choices=option.choices,
+                help=f"{explanation} (default: {default})",
             )
 
 
 def add_machine_options(parser: ArgumentParser) -> None:
-    usual = Folders()
-    for flag, default, explanation in (
-        ("--models", usual.models, "folder of downloaded models"),
-        ("--weights", usual.weights, "folder of prompter, EDSR and verifier weights (default: the shipped ones)"),
-        ("--sr-models", usual.super_resolution, "folder of the published ESPCN, FSRCNN and LapSRN files"),
-    ):
-        parser.add_argument(flag, type=Path, default=default, metavar="DIR", help=explanation)
+    """Adds the options that say where the networks' files lie."""
+    defaults = Folders()
+    parser.add_argument("--models", type=Path, default=defaults.models, metavar="DIR", help="folder of downloaded models")
+    parser.add_argument(
+        "--weights",
+        type=Path,
+        default=defaults.weights,
+        metavar="DIR",
+        help="folder of prompter, EDSR and verifier weights (default: the shipped ones)",
+    )
+    parser.add_argument(
+        "--sr-models",
+        type=Path,
+        default=defaults.super_resolution,
+        metavar="DIR",
+        help="folder of the published ESPCN, FSRCNN and LapSRN files",
+    )
 
 
 def folders_from(arguments: Namespace) -> Folders:
-    return Folders(arguments.models, arguments.weights, arguments.sr_models)
+    """Reads the options that `add_machine_options` added."""
+    return Folders(models=arguments.models, weights=arguments.weights, super_resolution=arguments.sr_models)
 
 
 def settings_from(arguments: Namespace, group: type[Group]) -> Group:
+    """Reads the options that `add_settings` added. A value out of its range makes the call a wrong one."""
     try:
         return group.read_from(arguments)
     except InputError as error:
