@@ -2,59 +2,89 @@
 
 import math
 from collections.abc import Iterator, Mapping
-from contextlib import suppress
 from dataclasses import dataclass, field, fields
 from pathlib import Path
-from typing import Any, Self
+from typing import Any, NamedTuple, Self, TypeVar
 
 from .errors import InputError
 from .util.paths import SHIPPED_WEIGHTS, default_models_folder
 
+#: With more windows than this, an image and a material for each would make Blender slow.
 ATLAS_ABOVE = 1000
 #: Candidates down to this score are kept for the confidence slider.
 LOWEST_SPARE = 0.1
 
+Value = TypeVar("Value", bound=str | float)
+
 
 @dataclass(frozen=True)
 class Option:
+    """How a setting is shown to the user, and which values it takes."""
+
     label: str
     help: str
-    #: Value -> label.
+    #: Each value that it can take, with its label.
     choices: Mapping[str, str] | None = None
+    #: The lowest and the highest value of a number.
     limits: tuple[float, float] | None = None
     #: Whether it has a unit, and is not a share from 0 to 1.
     has_unit: bool = False
 
 
-def _setting(default: object, label: str, help: str, **details: Any) -> Any:
-    return field(default=default, metadata={"option": Option(label, help, **details)})
+class DeclaredSetting(NamedTuple):
+    """One field of a group of settings."""
+
+    name: str
+    #: A string, a number or a boolean.
+    default: Any
+    option: Option
+
+
+def _setting(
+    default: Value,
+    label: str,
+    help: str,
+    *,
+    choices: Mapping[str, str] | None = None,
+    limits: tuple[float, float] | None = None,
+    has_unit: bool = False,
+) -> Value:
+    """Returns a dataclass field that carries its `Option`."""
+    option = Option(label=label, help=help, choices=choices, limits=limits, has_unit=has_unit)
+    return field(default=default, metadata={"option": option})
 
 
 @dataclass(frozen=True)
 class Declared:
-    """A group of settings."""
+    """A group of settings, each declared with `_setting`. It refuses a value that its option does not allow."""
 
     def __post_init__(self) -> None:
         for name, _, option in self.options():
             value = getattr(self, name)
             if option.choices and value not in option.choices:
                 raise InputError(f"{name} cannot be {value!r}; choose from {', '.join(option.choices)}.")
-            if option.limits and not option.limits[0] <= value <= option.limits[1]:
-                raise InputError(f"{name} cannot be {value}; choose from {option.limits[0]} to {option.limits[1]}.")
+            if option.limits:
+                lowest, highest = option.limits
+                if not lowest <= value <= highest:
+                    raise InputError(f"{name} cannot be {value}; choose from {lowest} to {highest}.")
 
     @classmethod
-    def options(cls) -> Iterator[tuple[str, Any, Option]]:
-        """The name, default and description of each setting."""
-        return ((setting.name, setting.default, setting.metadata["option"]) for setting in fields(cls))
+    def options(cls) -> Iterator[DeclaredSetting]:
+        """Yields the group's settings, in the order of their declaration."""
+        for declared in fields(cls):
+            yield DeclaredSetting(name=declared.name, default=declared.default, option=declared.metadata["option"])
 
     @classmethod
     def read_from(cls, holder: object) -> Self:
-        """From anything with attributes of the same names: parsed arguments, or Blender properties."""
-        return cls(**{name: getattr(holder, name, default) for name, default, _ in cls.options()})
+        """Makes the group from anything with attributes of the same names: parsed arguments, or Blender properties."""
+        values = {setting.name: getattr(holder, setting.name, setting.default) for setting in cls.options()}
+        return cls(**values)
 
 
 @dataclass(frozen=True)
 class Settings(Declared):
+    """The settings of Find Windows."""
+
     preset: str = _setting(
         "default",
         "Preset",
@@ -63,6 +93,12 @@ class Settings(Declared):
     )
     threshold: float = _setting(0.5, "Confidence", "The lowest score that still counts as a window", limits=(0, 1))
     doors: bool = _setting(False, "Doors", "Also make an object for each door")
+    balconies: bool = _setting(False, "Balconies", "Also make an object for each balcony's parapet or railing")
+    complete: bool = _setting(
+        False,
+        "Complete Facade",
+        "Continue each wall's grid of windows behind trees and through deep shade, and mark those windows as inferred",
+    )
     up: str = _setting(
         "auto",
         "Up",
@@ -85,7 +121,10 @@ class Settings(Declared):
         choices={"auto": "Auto", "separate": "One per Window", "atlas": "Atlas"},
     )
     device: str = _setting(
-        "auto", "Device", "Auto uses CUDA when present", choices={"auto": "Auto", "cuda": "CUDA", "cpu": "CPU"}
+        "auto",
+        "Device",
+        "Auto uses a GPU when there is one that works",
+        choices={"auto": "Auto", "cuda": "CUDA", "mps": "Apple GPU", "cpu": "CPU"},
     )
     sam: str = _setting(
         "auto",
@@ -104,16 +143,21 @@ class Settings(Declared):
     )
 
     def accepts(self, kind: str, score: float) -> bool:
-        return score >= self.threshold and (kind == "window" or self.doors)
+        """Whether a detection of this kind and score becomes an object."""
+        is_wanted = {"window": True, "door": self.doors, "balcony": self.balconies}
+        return score >= self.threshold and is_wanted.get(kind, False)
 
     def spares(self, kind: str, score: float) -> bool:
-        return LOWEST_SPARE <= score < self.threshold and self.accepts(kind, 1)
+        """Whether a detection falls short of the confidence, but is kept in case the user lowers that."""
+        return LOWEST_SPARE <= score < self.threshold and self.accepts(kind, score=1)
 
     def shares_pages(self, count: int) -> bool:
+        """Whether so many windows get shared atlas pages, and not an image each."""
         return self.crops == "atlas" or (self.crops == "auto" and count > ATLAS_ABOVE)
 
     @property
     def sam_size(self) -> str:
+        """The size of SAM2 to use, with "auto" resolved."""
         if self.sam != "auto":
             return self.sam
         return "large" if self.preset == "paper" else "tiny"
@@ -121,6 +165,8 @@ class Settings(Declared):
 
 @dataclass(frozen=True)
 class ExportSettings(Declared):
+    """The settings of an export to a mesh format."""
+
     materials: str = _setting(
         "atlas",
         "Materials",
@@ -135,14 +181,22 @@ class ExportSettings(Declared):
 
 
 def parse_origin(text: str) -> list[float]:
-    with suppress(ValueError):
-        if len(origin := [float(number) for number in text.split(",")]) == 3 and all(map(math.isfinite, origin)):
-            return origin
-    raise InputError(f'The origin cannot be "{text}"; give three numbers, such as 458900,5438800,0.')
+    """Returns the three coordinates in a text such as "458900,5438800,0"."""
+    refusal = InputError(f'The origin cannot be "{text}"; give three numbers, such as 458900,5438800,0.')
+    try:
+        x, y, z = map(float, text.split(","))
+    except ValueError:
+        raise refusal from None
+    origin = [x, y, z]
+    if not all(math.isfinite(coordinate) for coordinate in origin):
+        raise refusal
+    return origin
 
 
 @dataclass(frozen=True)
 class ViewSettings(Declared):
+    """The settings of Capture Views."""
+
     altitude: float = _setting(
         114.0, "Altitude", "The camera's height above the building's foot, in metres", limits=(0, 5000), has_unit=True
     )
@@ -155,14 +209,9 @@ class ViewSettings(Declared):
 class Folders:
     """Where the networks' files lie. These belong to the machine, so no .blend file stores them."""
 
+    #: The pretrained models that are downloaded.
     models: Path = field(default_factory=default_models_folder)
+    #: Windowsmith's own networks, as shipped or as `windowsmith train` wrote them.
     weights: Path = SHIPPED_WEIGHTS
     #: The published ESPCN, FSRCNN and LapSRN files; None for `super_resolution` in the models folder.
     super_resolution: Path | None = None
-
-    def to_json(self) -> dict[str, str]:
-        return {name: str(path) for name, path in vars(self).items() if path}
-
-    @staticmethod
-    def from_json(data: Mapping[str, str]) -> "Folders":
-        return Folders(**{name: Path(path) for name, path in data.items()})
