@@ -1,5 +1,8 @@
+"""Fixtures for all tests. Only a test that runs a network waits for the models' download."""
+
 import os
 from pathlib import Path
+from unittest import mock
 
 import pytest
 from hypothesis import settings
@@ -8,31 +11,43 @@ import windowsmith
 from windowsmith.cli.main import main
 from windowsmith.core.formats.wavefront import write_obj
 from windowsmith.core.networks.catalogue import models_for
-from windowsmith.core.networks.download import download
 from windowsmith.core.settings import Folders
 from windowsmith.training.synthetic.demo_building import generate_building
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40, database=None)
 settings.load_profile("seeded")
 
+#: Read before any test points WINDOWSMITH_HOME elsewhere.
+MODELS_FOLDER = Folders().models
+
 
 @pytest.fixture(scope="session")
 def data():
+    """The folder of real models, photographs and schemas."""
     folder = Path(os.environ.get("WINDOWSMITH_DATA", Path(__file__).parents[2] / "shared" / "data"))
     if not folder.is_dir():
         pytest.skip(f"the real models and photographs are not in {folder}; set WINDOWSMITH_DATA")
     return folder
 
 
+def download_missing(wanted):
+    from windowsmith.core.networks.download import download
+
+    for model in wanted:
+        if not model.is_in(MODELS_FOLDER):
+            download(model, MODELS_FOLDER)
+
+
 @pytest.fixture(scope="session")
 def models():
-    for model in models_for("tiny"):
-        download(model, Folders().models)
-    return Folders().models
+    """The folder of downloaded models, for a test that runs the networks other than through the add-on."""
+    download_missing(models_for("tiny"))
+    return MODELS_FOLDER
 
 
 @pytest.fixture(scope="session")
 def house_folder(tmp_path_factory):
+    """Holds house.obj and its texture, once `house` has been asked for."""
     return tmp_path_factory.mktemp("house")
 
 
@@ -45,17 +60,30 @@ def house(house_folder):
 
 
 @pytest.fixture(scope="session")
-def addon(models):
-    """Blender's module, with the add-on enabled. Tests of the core alone run where it is not installed."""
+def addon():
+    """Blender's module, with the add-on enabled. The models are downloaded when the first task needs them.
+
+    Tests of the core alone run where `bpy` is not installed.
+    """
     import bpy
 
+    from windowsmith.scene import engine
+
+    run_task = engine.run
+
+    def download_and_run(task, *arguments, **options):
+        download_missing(task.models_needed())
+        return run_task(task, *arguments, **options)
+
     windowsmith.register()
-    yield bpy
+    with mock.patch.object(engine, "run", download_and_run):
+        yield bpy
     windowsmith.unregister()
 
 
 @pytest.fixture
 def empty_scene(addon):
+    """A new file with nothing in it."""
     addon.ops.wm.read_homefile(use_empty=True, use_factory_startup=True)
 
 
@@ -68,6 +96,7 @@ def building(addon, empty_scene, house, house_folder):
 
 @pytest.fixture(scope="session")
 def enriched_file(addon, house, house_folder, tmp_path_factory):
+    """A .blend file of the house after Find Windows."""
     addon.ops.wm.read_homefile(use_empty=True, use_factory_startup=True)
     addon.ops.wm.obj_import(filepath=str(house_folder / "house.obj"))
     addon.ops.windowsmith.enrich()
@@ -85,6 +114,7 @@ def enriched(addon, enriched_file):
 
 @pytest.fixture(scope="session")
 def berlin_report(data, models, tmp_path_factory):
+    """The command's report on a real city model."""
     folder = tmp_path_factory.mktemp("berlin")
     assert main(["enrich", str(data / "models" / "berlin" / "berlin.obj"), "-o", str(folder)]) == 0
     return folder / "berlin.windows.json"
