@@ -28,6 +28,14 @@ class BrokenPackageError(EngineError):
     """One of the engine's packages is there but cannot be loaded."""
 
 
+class VisualCppError(BrokenPackageError):
+    """PyTorch cannot be loaded on Windows, because Microsoft's C++ runtime is missing or too old."""
+
+
+class InstallCommandError(EngineError):
+    """pip or `venv` failed."""
+
+
 class OutOfMemoryError(EngineError):
     """The computer or the graphics card ran out of memory."""
 
@@ -78,7 +86,7 @@ def classify(error: BaseException) -> WindowsmithError:
     if isinstance(error, OSError):
         windows_code = getattr(error, "winerror", None)
         if windows_code in _DLL_FAILURES:
-            return BrokenPackageError(f"Windows cannot load PyTorch (error {windows_code}); {VISUAL_CPP_REMEDY}")
+            return VisualCppError(f"Windows cannot load PyTorch (error {windows_code}); {VISUAL_CPP_REMEDY}")
         if error.errno == errno.ENOSPC:
             return DiskFullError("The disk is full; free some space and try again.")
         if error.filename:

@@ -13,8 +13,9 @@ from typing import Any
 import bpy
 
 from ..core.engine.client import Worker
-from ..core.engine.install import environment
-from ..core.engine.install.plans import OTHER_PACKAGES_MB, plan_for, this_machine
+from ..core.engine.install.environment import engine_environment, is_installed
+from ..core.engine.install.machine import this_machine
+from ..core.engine.install.plans import OTHER_PACKAGES_MB, plan_for
 from ..core.engine.task import Answer, Task, TaskContext
 from ..core.engine.tasks.doctor import CheckEngine
 from ..core.engine.tasks.download import DownloadModels
@@ -55,6 +56,7 @@ _in_process: list[_InProcess] = []
 
 def _preferred_path(name: str) -> Path | None:
     """Returns a path from the add-on's preferences, or None if it is not set."""
+    assert bpy.context.preferences is not None
     addon = bpy.context.preferences.addons.get(ADDON)
     if addon is None or addon.preferences is None:
         return None
@@ -91,7 +93,7 @@ def engine_python() -> Path | None:
     is_python_module = not bpy.app.binary_path
     if is_python_module and all(importlib.util.find_spec(name) for name in _TELLTALE_PACKAGES):
         return Path(sys.executable)
-    return environment.engine_python() if environment.is_installed() else None
+    return engine_environment().python if is_installed() else None
 
 
 def _missing(models: Sequence[ModelFile]) -> list[ModelFile]:
@@ -210,7 +212,7 @@ def install(sam_size: str, *, again: bool = False) -> Steps[str]:
     from ..core.engine.tasks.install import InstallPackages
 
     python = engine_python()
-    needs_packages = python is None or (again and python == environment.engine_python())
+    needs_packages = python is None or (again and python == engine_environment().python)
     needs_network = needs_packages or _missing(models_for(sam_size))
     if needs_network and not bpy.app.online_access:
         raise EngineError(

@@ -4,26 +4,27 @@ import tomllib
 import zipfile
 from pathlib import Path
 
-from set_up import ROOT, sam2_wheel
+from bundled_wheels import bundled_wheels
+from interpreters import ROOT
 
-_CONTENTS = (
-    "blender_manifest.toml",
-    "LICENSE",
-    "*.py",
-    "weights/*",
-    "unity/**/*.cs",
-    "core/engine/*.txt",
-    "core/survey/*.html",
-)
-_PACKAGES = ("core", "scene", "operators", "panels")
+_TOP_LEVEL_FILES = ("blender_manifest.toml", "LICENSE", "__init__.py", "addon.py", "api.py")
+#: These go into the zip whole. The command, training and the tests are no part of the add-on.
+_FOLDERS = ("core", "scene", "operators", "panels", "unity", "weights")
 
 
-def build_extension(folder: Path) -> Path:
+def _files_in(folder: Path) -> list[Path]:
+    """Returns the files at any depth, without compiled and hidden ones."""
+    return sorted(path for path in folder.rglob("[!.]*") if path.is_file() and path.suffix != ".pyc")
+
+
+def build_extension(output_folder: Path) -> Path:
+    """Writes the zip into the folder, and returns its path."""
+    files = [ROOT / name for name in _TOP_LEVEL_FILES] + bundled_wheels()
+    for name in _FOLDERS:
+        files += _files_in(ROOT / name)
     version = tomllib.loads((ROOT / "blender_manifest.toml").read_text("utf-8"))["version"]
-    patterns = (*_CONTENTS, *(f"{package}/**/*.py" for package in _PACKAGES))
-    files = [sam2_wheel(ROOT / ".venv"), *sorted(path for pattern in patterns for path in ROOT.glob(pattern))]
-    folder.mkdir(parents=True, exist_ok=True)
-    target = folder / f"windowsmith-{version}.zip"
+    output_folder.mkdir(parents=True, exist_ok=True)
+    target = output_folder / f"windowsmith-{version}.zip"
     with zipfile.ZipFile(target, "w", zipfile.ZIP_DEFLATED) as archive:
         for path in files:
             archive.write(path, path.relative_to(ROOT))

@@ -13,7 +13,7 @@ from pathlib import Path
 
 from ..errors import classify
 from ..formats import serialiser
-from ..util.files import write_json
+from ..util.atomic import write_json
 from ..util.process import child_processes
 from .protocol import ANSWER_FILE, PROGRESS_FILE, REQUEST_FILE, Request
 from .task import TaskContext

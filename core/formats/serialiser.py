@@ -13,6 +13,7 @@ import dataclasses
 import hashlib
 import importlib
 import json
+from collections.abc import Iterable
 from enum import Enum
 from functools import cache
 from pathlib import Path
@@ -21,7 +22,7 @@ from typing import Any
 import numpy as np
 
 from ..errors import WindowsmithError
-from ..util.files import atomic_write
+from ..util.atomic import atomic_write
 
 #: The full name of `core`, which differs between Blender's process and the worker.
 _CORE = __name__.rsplit(".", 2)[0]
@@ -70,7 +71,7 @@ class _Encoder:
 
     def encode(self, value: Any) -> Any:
         """Returns a plain value as it is, a list as a list, and anything else as a tagged value."""
-        kind = type(value)
+        kind: type = type(value)
         if kind in _PLAIN_TYPES:
             return value
         if isinstance(value, np.ndarray):
@@ -94,7 +95,7 @@ class _Encoder:
             return {kind.__name__: self._encode_each(value)}
         raise TypeError(f"{kind.__name__} cannot cross to another process")
 
-    def _encode_each(self, values: Any) -> list[Any]:
+    def _encode_each(self, values: Iterable[object]) -> list[Any]:
         # Most values are plain, and leaving out the call for those halves the time.
         return [value if type(value) in _PLAIN_TYPES else self.encode(value) for value in values]
 

@@ -121,8 +121,8 @@ def windows_error(code):
     ("error", "cause", "words"),
     [
         (ImportError("DLL load failed", name="torch"), errors.BrokenPackageError, "cannot load torch"),
-        (windows_error(126), errors.BrokenPackageError, "(error 126); install the latest Microsoft Visual C++"),
-        (windows_error(1114), errors.BrokenPackageError, "(error 1114); install the latest Microsoft Visual C++"),
+        (windows_error(126), errors.VisualCppError, "(error 126); install the latest Microsoft Visual C++"),
+        (windows_error(1114), errors.VisualCppError, "(error 1114); install the latest Microsoft Visual C++"),
         (MemoryError(), errors.OutOfMemoryError, "Memory ran out"),
         (RuntimeError("DefaultCPUAllocator: can't allocate memory"), errors.OutOfMemoryError, "Memory ran out"),
         (OSError(errno.ENOSPC, ""), errors.DiskFullError, "The disk is full"),

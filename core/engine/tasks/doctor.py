@@ -18,4 +18,4 @@ class CheckEngine(Task[list[Check]]):
         context.progress(0, "Checking the engine")
         from ...pipelines.doctor import examine
 
-        return [Check(*check) for check in examine(self.settings, context.folders)]
+        return examine(self.settings, context.folders)
