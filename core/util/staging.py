@@ -3,11 +3,13 @@
 import re
 import secrets
 import shutil
+import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from .locks import LockState, locked, try_lock
+from .names import valid_text
 
 #: A staging folder, or the lock beside it that shows that its run is alive.
 _STAGING_ENTRY = re.compile(r"(\.partial-[0-9a-f]{12})(\.lock)?")
@@ -24,9 +26,25 @@ def staging_folder(parent: Path) -> Iterator[Path]:
     with locked(_lock_of(folder)):
         try:
             folder.mkdir()
-            yield folder
+            with _reachable_as_text(folder) as path:
+                yield path
         finally:
             shutil.rmtree(folder, ignore_errors=True)
+
+
+@contextmanager
+def _reachable_as_text(folder: Path) -> Iterator[Path]:
+    """Yields a path to `folder` that is valid text: its own, or else a temporary link to it.
+
+    An FBX file stores its textures' whole paths, so Blender cannot write one below a name that is not UTF-8.
+    """
+    if valid_text(str(folder)) == str(folder):
+        yield folder
+        return
+    with tempfile.TemporaryDirectory() as temporary:
+        link = Path(temporary, folder.name)
+        link.symlink_to(folder, target_is_directory=True)
+        yield link
 
 
 def clear_abandoned_staging(parent: Path) -> None:
