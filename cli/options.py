@@ -63,7 +63,9 @@ def add_settings(parser: ArgumentParser, only: Container[str] | None = None, gro
 def add_machine_options(parser: ArgumentParser) -> None:
     """Adds the options that say where the networks' files lie."""
     defaults = Folders()
-    parser.add_argument("--models", type=Path, default=defaults.models, metavar="DIR", help="folder of downloaded models")
+    parser.add_argument(
+        "--models", type=Path, default=defaults.models, metavar="DIR", help="folder of downloaded models"
+    )
     parser.add_argument(
         "--weights",
         type=Path,

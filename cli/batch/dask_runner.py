@@ -57,7 +57,7 @@ def _run_on_dask(
     from distributed import as_completed
 
     waiting = deque(tasks)
-    running: dict[Future, Task] = {}
+    running: dict[Future[TaskResult | TaskFailure], Task] = {}
     ending = as_completed()
 
     def fill_idle_workers() -> None:
@@ -77,7 +77,7 @@ def _run_on_dask(
         yield FinishedTask(task=task, outcome=outcome)
 
 
-def _outcome_of(future: "Future", task: Task) -> TaskResult | TaskFailure:
+def _outcome_of(future: "Future[TaskResult | TaskFailure]", task: Task) -> TaskResult | TaskFailure:
     """Fetches what came of a task, and puts Dask's own failures into words."""
     from distributed import KilledWorker
 

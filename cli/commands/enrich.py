@@ -19,13 +19,23 @@ def declare(parser: ArgumentParser) -> None:
     """Adds the command's arguments."""
     add_inputs(parser, "MODEL")
     parser.add_argument(
-        "--export", type=_parse_exports, action="extend", default=[], metavar="KINDS", help=f"any of {','.join(EXPORTS)}"
+        "--export",
+        type=_parse_exports,
+        action="extend",
+        default=[],
+        metavar="KINDS",
+        help=f"any of {','.join(EXPORTS)}",
     )
     parser.add_argument(
         "--origin", type=_parse_origin, metavar="X,Y,Z", help="the point of the model that becomes the exports' origin"
     )
     parser.add_argument(
-        "--roi", type=_parse_box, action="append", default=[], metavar="IMAGE:X0,Y0,X1,Y1", help="search only here, in pixels"
+        "--roi",
+        type=_parse_box,
+        action="append",
+        default=[],
+        metavar="IMAGE:X0,Y0,X1,Y1",
+        help="search only here, in pixels",
     )
     parser.add_argument(
         "--point", type=_parse_point, action="append", default=[], metavar="IMAGE:X,Y", help="outline the window there"

@@ -64,7 +64,9 @@ class ReportedWindow:
         """Its place in the grid of its facade, if it has one."""
         if self.floor is None or self.column is None or self.type is None:
             return None
-        return Layout(floor=self.floor, column=self.column, type=self.type, glazing=self.glazing, inferred=self.inferred)
+        return Layout(
+            floor=self.floor, column=self.column, type=self.type, glazing=self.glazing, inferred=self.inferred
+        )
 
     def with_layout(self, layout: Layout | None) -> "ReportedWindow":
         """Returns it with the fields of `layout` filled in. None changes nothing."""

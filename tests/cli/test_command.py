@@ -1,12 +1,14 @@
 """`windowsmith enrich` and `windowsmith demo`."""
 
 import json
+import os
 import shutil
 import subprocess
 import sys
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
+from unittest import mock
 
 import bpy
 import numpy as np
@@ -14,6 +16,7 @@ import pytest
 
 from support.helpers import assert_same_windows, reported, windowsmith
 from support.scene_helpers import outline_of
+from windowsmith.cli.console import quiet_blender
 from windowsmith.core.detection import paper_preset
 from windowsmith.core.formats.pictures import read_picture
 from windowsmith.core.formats.wavefront import write_obj
@@ -36,7 +39,9 @@ def exported(house, house_folder, models, tmp_path_factory):
 
 def test_the_report_follows_the_contract(exported, house):
     report = json.loads((exported / "my house.windows.json").read_bytes())
-    assert (report["format"], report["source"], report["buildings"][0]["name"]) == (1, "my house.obj", "Apartments")
+    assert report["format"] == 1
+    assert report["source"] == "my house.obj"
+    assert report["buildings"][0]["name"] == "Apartments"
     assert report["device"].startswith(("cpu", "cuda"))
     windows = reported(exported / "my house.windows.json")
     assert_same_windows([window["outline"] for window in windows], house.windows, off_plane=1e-4)
@@ -75,7 +80,8 @@ def test_an_export_holds_the_windows_and_every_texture(exported, house, kind):
 @pytest.mark.parametrize("kind", ["blend", "fbx", "glb"])
 def test_an_enriched_model_can_be_enriched_again_without_duplicates(exported, house, tmp_path, kind):
     assert windowsmith("enrich", exported / f"my house.{kind}", "-o", tmp_path) == 0
-    again, first = (reported(folder / "my house.windows.json") for folder in (tmp_path, exported))
+    first = reported(exported / "my house.windows.json")
+    again = reported(tmp_path / "my house.windows.json")
     assert [window["id"] for window in again] == [window["id"] for window in first]
     assert_same_windows([window["outline"] for window in again], house.windows, off_plane=1e-3)
 
@@ -84,8 +90,9 @@ def test_an_obj_at_map_coordinates_keeps_its_precision(house, exported, tmp_path
     shift = np.array([458_900.12, 5_438_785.37, 112.5])
     write_obj(replace(house.building, vertices=house.building.vertices + shift), tmp_path / "far away.obj")
     assert windowsmith("enrich", tmp_path / "far away.obj", "-o", tmp_path / "out", "--export", "blend") == 0
-    far, near = reported(tmp_path / "out" / "far away.windows.json"), reported(exported / "my house.windows.json")
-    assert abs(np.array([w["outline"] for w in far]) - shift - [w["outline"] for w in near]).max() < 0.01
+    far = np.array([window["outline"] for window in reported(tmp_path / "out" / "far away.windows.json")])
+    near = np.array([window["outline"] for window in reported(exported / "my house.windows.json")])
+    assert abs(far - shift - near).max() < 0.01
     [building], _ = open_model(tmp_path / "out" / "far away.blend")
     assert list(bpy.context.scene["windowsmith_origin"]) == [458_900, 5_438_800, 100]
     assert colour_source(building.active_material).image_node.image.packed_file
@@ -94,9 +101,13 @@ def test_an_obj_at_map_coordinates_keeps_its_precision(house, exported, tmp_path
 def test_folders_are_mirrored_repeats_numbered_and_a_bad_file_costs_only_itself(house_folder, tmp_path, capfd):
     shutil.copytree(house_folder, tmp_path / "in" / "north")
     (tmp_path / "in" / "broken.glb").write_bytes(b"glTF and then nothing")
+    namesake = shutil.copytree(house_folder, tmp_path / "copy") / "house.obj"
     model = house_folder / "house.obj"
-    assert windowsmith("enrich", tmp_path / "in", model, model, tmp_path / "absent.obj", "-o", tmp_path / "out") == 1
-    written = {path.relative_to(tmp_path / "out").as_posix() for path in (tmp_path / "out").rglob("*.*")}
+    # The same file, named twice, is one input.
+    inputs = [tmp_path / "in", model, model, namesake, tmp_path / "absent.obj"]
+    assert windowsmith("enrich", *inputs, "-o", tmp_path / "out") == 1
+    files = [path for path in (tmp_path / "out").rglob("*") if path.is_file() and ".windowsmith" not in path.parts]
+    written = {path.relative_to(tmp_path / "out").as_posix() for path in files}
     assert written == {"north/house.windows.json", "house.windows.json", "house-2.windows.json"}
     errors = capfd.readouterr().err
     assert "broken.glb: Blender cannot read" in errors
@@ -147,11 +158,24 @@ def test_the_demo(tmp_path):
     assert run.returncode == 0, run.stderr
     folder = tmp_path / "windowsmith-demo"
     assert len(reported(folder / "demo.windows.json")) == 129
-    assert (folder / "demo.blend").stat().st_size > 100_000 < (folder / "demo.fbx").stat().st_size
+    assert (folder / "demo.blend").stat().st_size > 100_000
+    assert (folder / "demo.fbx").stat().st_size > 100_000
     red, green, blue = np.moveaxis(read_picture(folder / "demo.png").astype(int), -1, 0)
     assert 0.005 < ((red > 200) & (green < 90) & (blue < 90)).mean() < 0.1
     # Blender paints a missing texture magenta.
     assert not ((red > 150) & (green < 60) & (blue > 150)).any()
+
+
+def test_quiet_blender_keeps_python_off_the_silenced_streams(capfd):
+    """A Windows console's stream raises an error once its descriptor leads elsewhere, and so failed every export."""
+    console = mock.Mock(spec=["write", "flush"])
+    with mock.patch("sys.stdout", console), mock.patch("sys.stderr", console), quiet_blender():
+        print("from an exporter")
+        print("from an exporter", file=sys.stderr)
+        os.write(1, b"from C")
+    os.write(1, b"afterwards")
+    console.write.assert_not_called()
+    assert capfd.readouterr().out == "afterwards"
 
 
 def test_help_loads_nothing_heavy():
