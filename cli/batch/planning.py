@@ -60,10 +60,16 @@ def _files_meant_by(
     """Returns the file that an argument names, or the inputs in the folder that it names."""
     if not argument.is_dir():
         return [argument]
+    holds_results = False
     for kinds in (suffixes, otherwise):
-        files = _without_results(_files_in(argument, kinds), argument, output, writer)
+        files = _files_in(argument, kinds)
+        inputs = _without_results(files, argument, output, writer)
+        if inputs:
+            return inputs
         if files:
-            return files
+            holds_results = True
+    if holds_results:
+        raise UsageError(f"{argument} holds only earlier results; name the files, or choose another folder with -o")
     raise UsageError(f"{argument} holds no {', '.join([*suffixes, *otherwise])} file.")
 
 

@@ -4,6 +4,7 @@ A file is ours while it is, byte for byte, what the same writer made from the sa
 the new one is written beside it as NAME-new. That one is ours in turn, so repeated runs need no further names.
 """
 
+import errno
 import itertools
 import os
 from collections.abc import Iterator
@@ -23,6 +24,8 @@ __all__ = ["Destination", "StagedOutputs", "follow_moved_input", "staged_outputs
 
 #: Held while files move into a folder, so that two runs take turns.
 _FOLDER_LOCK = ".windowsmith.lock"
+#: Shows that a staging folder was never deleted. A writer that makes its own subfolders would not notice.
+_SENTINEL = ".windowsmith-staging"
 
 
 @dataclass(kw_only=True)
@@ -52,7 +55,12 @@ def staged_outputs(destination: Destination) -> Iterator[StagedOutputs]:
         [destination] = assign_numbers([destination])
     with staging_folder(destination.folder) as folder:
         outputs = StagedOutputs(folder=folder, name=valid_text(destination.numbered_name))
+        sentinel = folder / _SENTINEL
+        sentinel.touch()
         yield outputs
+        if not sentinel.exists():
+            raise FileNotFoundError(errno.ENOENT, "it was deleted while the results were being written", str(folder))
+        sentinel.unlink()
         with locked(destination.folder / _FOLDER_LOCK):
             _publish(outputs, destination)
 

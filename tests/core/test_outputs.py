@@ -197,6 +197,14 @@ with staging_folder(pathlib.Path(sys.argv[1])) as folder:
     assert not list(out.glob(".partial-*"))
 
 
+def test_what_is_left_of_a_deleted_staging_folder_is_never_published(model, out):
+    with pytest.raises(FileNotFoundError, match="was deleted"), staged_outputs(destination_of(model, out)) as outputs:
+        make_file(outputs.folder / "house.fbx")
+        shutil.rmtree(outputs.folder)
+        make_file(outputs.folder / "house.windows.json")
+    assert visible(out) == {}
+
+
 def test_files_stay_ours_when_a_run_stops_between_two_of_them(model, out):
     write(model, out, {".blend": "1", ".fbx": "1"})
     move = Path.replace
