@@ -15,7 +15,7 @@ import numpy as np
 from .. import register
 from ..cli.console import quiet_blender
 from ..core.settings import Settings
-from ..operators.base import TICK
+from ..operators.jobs import TICK
 from ..scene.find_windows import enrich
 from ..scene.importing.models import open_model
 from ..scene.windows.index import index

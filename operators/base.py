@@ -1,157 +1,127 @@
-"""How operators report, and run long work: modal when clicked, blocking when called from a script."""
+"""What all of Windowsmith's operators share: when they may run, and how they report."""
 
-import time
-from collections.abc import Callable
-from typing import Any, TypeVar
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from operator import attrgetter
+from typing import TYPE_CHECKING, Literal, TypeAlias, TypeVar
 
 import bpy
+from bpy.types import Context
 
 from ..core.errors import WindowsmithError, explain
 from ..core.settings import Declared
-from ..core.util.steps import Steps, run_blocking
+from ..scene.context import window_manager
+from ..scene.properties import scene_properties
 from ..scene.status import status
-from ..scene.windows.objects import active_building
 
-TICK = 0.025
-#: The longest that one tick keeps Blender from drawing.
-SLICE = 0.08
-Group = TypeVar("Group", bound=Declared)
+if TYPE_CHECKING:
+    from bpy.stub_internal.rna_enums import OperatorReturnItems
 
+#: What Blender expects from `execute`, `invoke` and `modal`, such as {"FINISHED"}.
+OperatorResult: TypeAlias = set["OperatorReturnItems"]
+SettingsGroup = TypeVar("SettingsGroup", bound=Declared)
 
-def chosen_objects(context: Any) -> list[Any]:
-    return [active_building(context), *context.selected_objects]
-
-
-def _redraw(context: Any, *, everything: bool = True) -> None:
-    for window in context.window_manager.windows:
-        for area in window.screen.areas:
-            for region in area.regions:
-                if everything or region.type == "UI" or area.type == "PREFERENCES":
-                    region.tag_redraw()
+#: Failures that the user can act on, and that are reported as one line. Any other keeps its traceback.
+EXPECTED_ERRORS = (WindowsmithError, OSError, MemoryError)
+#: For a property that must not take its value from the operator's last call.
+NOT_REMEMBERED = frozenset({"SKIP_SAVE"})
 
 
-class Reporting:
-    """A mix-in for operators, which supply `act`. A refusal becomes one line, with no traceback."""
+@dataclass(frozen=True)
+class Success:
+    """What an operator tells the user when it has done its work."""
 
-    report: Callable[[set[str], str], None]
-    #: Returns a line about what it did.
-    act: Callable[[Any], str]
-    #: Whether its outcome stays in the panel. That moves the buttons below, which an edit must not do.
-    leaves_note = False
+    summary: str
+    warnings: Sequence[str] = ()
+
+
+class WindowsmithOperator(bpy.types.Operator):
+    """The base of every operator that must wait while a job runs."""
+
+    needs_object_mode = True
+    #: Whether the result also stays in the sidebar. That shifts the buttons under it, which an edit must not do.
+    shows_result_in_panel = False
 
     @classmethod
-    def poll(cls, context: Any) -> bool:
+    def poll(cls, context: Context) -> bool:
+        """Greys the operator out during a job, and outside Object Mode if it needs that."""
         if status.running:
-            cls.poll_message_set("Windowsmith is busy; wait, or press Esc to stop it")  # type: ignore[attr-defined]
-        return not status.running
+            cls.poll_message_set("Windowsmith is busy; wait, or press Esc to stop it")
+            return False
+        return context.mode == "OBJECT" or not cls.needs_object_mode
 
-    def settings(self, context: Any, group: type[Group]) -> Group:
-        """Those that the call did not give come from the panel."""
+    def read_settings(self, group: type[SettingsGroup]) -> SettingsGroup:
+        """Returns a group of the operator's settings, with the sidebar's for those that the call left out."""
         for name, _, _ in group.options():
-            if not self.properties.is_property_set(name):  # type: ignore[attr-defined]
-                setattr(self, name, getattr(context.scene.windowsmith, name))
+            if not self.properties.is_property_set(name):
+                setattr(self, name, getattr(scene_properties(), name))
         return group.read_from(self)
 
-    def execute(self, context: Any) -> set[str]:
-        try:
-            return self._succeed(self.act(context))
-        except (WindowsmithError, OSError, MemoryError) as error:
-            return self._fail(error)
-
-    def _succeed(self, summary: str, warnings: tuple[str, ...] = ()) -> set[str]:
-        for warning in warnings:
+    def report_success(self, success: Success) -> OperatorResult:
+        """Shows the summary and the warnings, and returns the result that tells Blender to push an undo step."""
+        for warning in success.warnings:
             self.report({"WARNING"}, warning)
-        self.report({"INFO"}, summary)
-        if self.leaves_note:
-            status.messages = (("CHECKMARK", summary), *(("ERROR", warning) for warning in warnings[:3]))
-        _redraw(bpy.context)
+        self.report({"INFO"}, success.summary)
+        if self.shows_result_in_panel:
+            status.show_success(success.summary, success.warnings)
+        redraw_editors()
         return {"FINISHED"}
 
-    def _fail(self, error: Exception) -> set[str]:
-        if self.leaves_note:
-            status.messages = (("CANCEL", explain(error)),)
+    def report_failure(self, error: Exception) -> OperatorResult:
+        """Shows the error as one line, which a script gets as a `RuntimeError`."""
+        if self.shows_result_in_panel:
+            status.show_failure(explain(error))
         self.report({"ERROR"}, explain(error))
         return {"CANCELLED"}
 
-
-class LongOperator(Reporting):
-    """For long work. Operators supply `steps`, and `conclude` unless those return a line."""
-
-    steps: Callable[[Any], Steps[Any]]
-    leaves_note = True
-
-    def conclude(self, result: Any) -> tuple[str, tuple[str, ...]]:
-        """A line about the result, and any warnings."""
-        return result, ()
-
-    def execute(self, context: Any) -> set[str]:
+    @contextmanager
+    def cancel_on_exception(self, context: Context) -> Iterator[None]:
+        """Calls `cancel` if the block raises. Blender drops a modal operator that raises, without calling it."""
         try:
-            return self._succeed(*self.conclude(run_blocking(self.steps(context))))
-        except (WindowsmithError, OSError, MemoryError) as error:
-            return self._fail(error)
-
-    def invoke(self, context: Any, event: Any) -> set[str]:
-        if bpy.app.background:
-            return LongOperator.execute(self, context)
-        self._job, self._idle, self._line = status.start_job(self.steps(context)), False, ""
-        self._timer = context.window_manager.event_timer_add(TICK, window=context.window)
-        outcome = self._advance(context)
-        if outcome is None:
-            context.window_manager.modal_handler_add(self)
-        return outcome or {"RUNNING_MODAL"}
-
-    def modal(self, context: Any, event: Any) -> set[str]:
-        if (event.type == "ESC" and event.value == "PRESS") or self._job.stop_requested:
-            self.cancel(context)
-            self.report({"INFO"}, "Stopped")
-            return {"CANCELLED"}
-        if event.type == "TIMER":
-            return self._advance(context) or {"PASS_THROUGH"}
-        # While the steps hold Blender data, an undo or a deletion would pull it from under them.
-        return {"PASS_THROUGH"} if self._idle else {"RUNNING_MODAL"}
-
-    def cancel(self, context: Any) -> None:
-        """Blender also calls this when it loads another file or quits, and when a file browser is dismissed."""
-        if not hasattr(self, "_timer"):
-            return
-        status.end_job()
-        context.window_manager.event_timer_remove(self._timer)
-        if context.workspace:
-            context.workspace.status_text_set(None)
-        _redraw(context)
-
-    def _advance(self, context: Any) -> set[str] | None:
-        deadline = time.perf_counter() + SLICE
-        try:
-            while True:
-                self._job.advance()
-                self._idle = self._job.is_waiting
-                if self._idle or time.perf_counter() > deadline:
-                    break
-        except StopIteration as finished:
-            self.cancel(context)
-            return self._succeed(*self.conclude(finished.value))
-        except (WindowsmithError, OSError, MemoryError) as error:
-            self.cancel(context)
-            return self._fail(error)
-        except Exception:
+            yield
+        except BaseException:
             self.cancel(context)
             raise
-        # Drawing takes processor time from the worker, so it waits for something new to show.
-        if (line := f"Windowsmith: {self._job.step_name}, {self._job.share_done:.0%}. Esc stops it.") != self._line:
-            self._line = line
-            context.workspace.status_text_set(line)
-            _redraw(context, everything=False)
-        return None
 
 
-class WINDOWSMITH_OT_stop(bpy.types.Operator):
-    """Stop the running job and leave the scene as it was"""
+class QuickOperator(WindowsmithOperator):
+    """An operator that does its work in one go. A subclass implements `run`."""
 
-    bl_idname = "windowsmith.stop"
-    bl_label = "Stop"
-    bl_options = {"INTERNAL"}
+    def run(self, context: Context) -> Success:
+        """Does the work, or raises `WindowsmithError` with the reason why it cannot."""
+        raise NotImplementedError
 
-    def execute(self, context: Any) -> set[str]:
-        status.request_stop()
-        return {"FINISHED"}
+    def execute(self, context: Context) -> OperatorResult:
+        """Calls `run`, and reports its result or its refusal."""
+        try:
+            success = self.run(context)
+        except EXPECTED_ERRORS as error:
+            return self.report_failure(error)
+        return self.report_success(success)
+
+
+def call_operator(
+    operator: type[bpy.types.Operator], how: Literal["EXEC_DEFAULT", "INVOKE_DEFAULT"], **properties: object
+) -> None:
+    """Runs another operator as the user would, with an undo step of its own. Its refusal raises `RuntimeError`."""
+    function = attrgetter(operator.bl_idname)(bpy.ops)
+    pushes_undo_step = True
+    function(how, pushes_undo_step, **properties)
+
+
+def redraw_editors(*, panels_only: bool = False) -> None:
+    """Asks Blender to draw every editor again, or only the sidebars and the preferences."""
+    for window in window_manager().windows:
+        for area in window.screen.areas:
+            for region in area.regions:
+                shows_panels = region.type == "UI" or area.type == "PREFERENCES"
+                if shows_panels or not panels_only:
+                    region.tag_redraw()
+
+
+def show_in_header(context: Context, text: str | None) -> None:
+    """Replaces the current editor's header with a line of text. None brings the header back."""
+    if context.area is not None:
+        context.area.header_text_set(text)
+        context.area.tag_redraw()

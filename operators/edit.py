@@ -1,52 +1,50 @@
-"""What the operators that correct windows have in common."""
+"""The base of the operators that change the selected windows, one building at a time."""
 
-from collections.abc import Callable
-from typing import Any
+from collections import defaultdict
 
-from ..core.errors import InputError, WindowsmithError
+from bpy.types import Context, Object
+
 from ..core.util.wording import counted
 from ..scene.edit.editor import Editor
 from ..scene.edit.handlers import refit_changed_windows
-from ..scene.viewport.handles import is_editable
-from ..scene.windows.objects import select_only
-from .base import Reporting
+from ..scene.viewport.selection import building_of_window, select_only, selected_windows
+from .base import EXPECTED_ERRORS, OperatorResult, Success, WindowsmithOperator
 
 
-def selected_windows(context: Any) -> list[Any]:
-    """The active one last."""
-    windows = sorted(filter(is_editable, context.selected_objects), key=lambda obj: obj == context.active_object)
-    if not windows:
-        raise InputError("No window is selected; select one first.")
-    return windows
-
-
-class InObjectMode(Reporting):
-    @classmethod
-    def poll(cls, context: Any) -> bool:
-        return context.mode == "OBJECT" and super().poll(context)
-
-
-class Edit(InObjectMode):
-    """A mix-in for operators that supply `change`, which takes one building's selected windows."""
+class EditOperator(WindowsmithOperator):
+    """An operator that corrects the selected windows. A subclass implements `edit`."""
 
     bl_options = {"REGISTER", "UNDO"}
-    #: What was done, in the past tense.
-    verb: str
-    change: Callable[[Editor, list[Any]], list[Any]]
+    #: The start of the report, which goes on with a number of windows: "Added" gives "Added 3 windows".
+    verb = "Changed"
+    #: Whether the windows that `edit` returns become the selection.
     selects_result = True
 
-    def execute(self, context: Any) -> set[str]:
-        changed, by_building = [], dict[Any, list[Any]]()
+    def edit(self, editor: Editor, windows: list[Object]) -> list[Object]:
+        """Changes one building's selected windows, of which the active one is last. Returns those to report."""
+        raise NotImplementedError
+
+    def execute(self, context: Context) -> OperatorResult:
+        """Calls `edit` for each building that has a selected window."""
+        edited: list[Object] = []
+        refitted_count = 0
         try:
-            refit_changed_windows()
-            for window in selected_windows(context):
-                by_building.setdefault(window.parent, []).append(window)
-            for building, windows in by_building.items():
-                changed += self.change(Editor(building), windows)
-        except (WindowsmithError, OSError) as error:
-            # What was done to the buildings before it needs its undo step.
-            self._fail(error)
-            return {"FINISHED" if changed else "CANCELLED"}
-        if changed and self.selects_result:
-            select_only(changed, context.active_object if context.active_object in changed else changed[0])
-        return self._succeed(f"{self.verb} {counted(len(changed), 'window')}")
+            refitted_count = refit_changed_windows()
+            for building, windows in _by_building(selected_windows(context)).items():
+                edited += self.edit(Editor(building), windows)
+        except EXPECTED_ERRORS as error:
+            self.report_failure(error)
+            # What was changed before the failure still needs its undo step.
+            return {"FINISHED"} if edited or refitted_count else {"CANCELLED"}
+        if edited and self.selects_result:
+            active = context.active_object if context.active_object in edited else edited[0]
+            select_only(edited, active)
+        return self.report_success(Success(f"{self.verb} {counted(len(edited), 'window')}"))
+
+
+def _by_building(windows: list[Object]) -> dict[Object, list[Object]]:
+    """Groups windows by their building, and keeps their order."""
+    grouped = defaultdict(list)
+    for window in windows:
+        grouped[building_of_window(window)].append(window)
+    return grouped

@@ -1,40 +1,40 @@
-"""Installing and checking the engine."""
+"""Operators that install and check the engine."""
 
-from typing import Any
+from bpy.props import BoolProperty
+from bpy.types import Context
 
-import bpy
-
-from ..core.settings import Settings
 from ..core.util.steps import Steps
 from ..scene import engine
-from .base import LongOperator
+from ..scene.properties import scene_settings
+from .base import Success
+from .jobs import JobOperator
 
 
-class WINDOWSMITH_OT_install_engine(LongOperator, bpy.types.Operator):
+class WINDOWSMITH_OT_install_engine(JobOperator):
     """Download PyTorch and the models into a folder of their own. After a failure it goes on where it stopped"""
 
     bl_idname = "windowsmith.install_engine"
     bl_label = "Install Engine"
-    __annotations__ = {
-        "again": bpy.props.BoolProperty(
-            name="Repair", description="Also go over an engine that seems complete", options={"SKIP_SAVE"}
-        )
-    }
+    needs_object_mode = False
 
-    def steps(self, context: Any) -> Steps[str]:
-        return engine.install(Settings.read_from(context.scene.windowsmith).sam_size, again=self.again)
+    again: BoolProperty(name="Repair", description="Also go over an engine that seems complete", options={"SKIP_SAVE"})
 
-    def conclude(self, device: str) -> tuple[str, tuple[str, ...]]:
-        return f"The engine is ready ({device})", ()
+    def steps(self, context: Context) -> Steps[Success]:
+        """Installs what is missing, including the SAM2 size that the scene's settings ask for."""
+        device = yield from engine.install(scene_settings().sam_size, again=self.again)
+        return Success(f"The engine is ready ({device})")
 
 
-class WINDOWSMITH_OT_doctor(LongOperator, bpy.types.Operator):
+class WINDOWSMITH_OT_doctor(JobOperator):
     """Report versions, the device and the models, and what to do about any problem"""
 
-    bl_idname, bl_label = "windowsmith.doctor", "Check Installation"
+    bl_idname = "windowsmith.doctor"
+    bl_label = "Check Installation"
+    needs_object_mode = False
 
-    def steps(self, context: Any) -> Steps[list[tuple[bool, str]]]:
-        return engine.examine(Settings.read_from(context.scene.windowsmith))
-
-    def conclude(self, findings: list[tuple[bool, str]]) -> tuple[str, tuple[str, ...]]:
-        return ". ".join(text for ok, text in findings if ok), tuple(text for ok, text in findings if not ok)
+    def steps(self, context: Context) -> Steps[Success]:
+        """Reports what is in order as the summary, and each problem as a warning."""
+        checks = yield from engine.examine(scene_settings())
+        in_order = [check.text for check in checks if check.is_ok]
+        problems = [check.text for check in checks if not check.is_ok]
+        return Success(". ".join(in_order), problems)

@@ -1,158 +1,149 @@
-"""Operators that go through windows, and keep or remove them."""
-
-from typing import Any
+"""Operators that go through a building's windows, and keep, remove or tidy them."""
 
 import bpy
-import numpy as np
+from bpy.types import Context, Event, Object
 
-from ..core.errors import InputError
 from ..core.util.wording import counted
-from ..scene.edit.arrange import renumber
+from ..scene.context import current_view_layer, window_manager
+from ..scene.edit.buildings import fit_to_walls, remove_all
+from ..scene.edit.doubtful import DoubtfulReview
 from ..scene.edit.editor import Editor, remove
-from ..scene.edit.handlers import refit_changed_windows
-from ..scene.viewport.handles import frame, is_editable
-from ..scene.windows.history import EDITS, PROPERTY
-from ..scene.windows.index import index
-from ..scene.windows.objects import buildings_among, select_only, windows_by_building
-from .base import chosen_objects
-from .edit import Edit, InObjectMode, selected_windows
-
-#: An operator to call, or how far to step.
-_KEYS: dict[str, str | int] = {"K": "keep", "X": "remove", "DEL": "remove", "RIGHT_ARROW": 1, "LEFT_ARROW": -1}
-
-
-def _buildings(context: Any) -> list[Any]:
-    buildings = [obj for obj in buildings_among(chosen_objects(context)) if PROPERTY in obj or obj in index.tables()]
-    if not buildings:
-        raise InputError("No building with windows is selected; select one, or one of its windows.")
-    return buildings
+from ..scene.edit.renumber import renumber
+from ..scene.viewport.selection import (
+    building_of_window,
+    chosen_buildings_with_results,
+    is_editable,
+    select_only,
+    selected_windows,
+)
+from .base import OperatorResult, QuickOperator, Success, call_operator, show_in_header
+from .edit import EditOperator
 
 
-class WINDOWSMITH_OT_keep(Edit, bpy.types.Operator):
+class WINDOWSMITH_OT_keep(EditOperator):
     """Confirm the selected windows, so that they are no longer doubtful and no new run changes them"""
 
-    bl_idname, bl_label, verb = "windowsmith.keep", "Keep", "Kept"
+    bl_idname = "windowsmith.keep"
+    bl_label = "Keep"
+    verb = "Kept"
     selects_result = False
 
-    def change(self, editor: Editor, windows: list[Any]) -> list[Any]:
+    def edit(self, editor: Editor, windows: list[Object]) -> list[Object]:
+        """Marks the windows as the user's."""
         editor.confirm(windows)
         return windows
 
 
-class WINDOWSMITH_OT_remove(InObjectMode, bpy.types.Operator):
+class WINDOWSMITH_OT_remove(QuickOperator):
     """Remove the selected windows. Find Windows will not bring them back"""
 
-    bl_idname, bl_label, bl_options = "windowsmith.remove", "Remove", {"REGISTER", "UNDO"}
+    bl_idname = "windowsmith.remove"
+    bl_label = "Remove"
+    bl_options = {"REGISTER", "UNDO"}
 
-    def act(self, context: Any) -> str:
+    def run(self, context: Context) -> Success:
+        """Removes the windows, and makes their building active so that the panel goes on showing it."""
         windows = selected_windows(context)
-        # The panel goes on showing the building.
-        context.view_layer.objects.active = windows[-1].parent
+        current_view_layer().objects.active = building_of_window(windows[-1])
         remove(windows)
-        return f"Removed {counted(len(windows), 'window')}"
+        return Success(f"Removed {counted(len(windows), 'window')}")
 
 
-class WINDOWSMITH_OT_remove_all(InObjectMode, bpy.types.Operator):
+class WINDOWSMITH_OT_remove_all(QuickOperator):
     """Remove every window of the selected buildings, and forget all corrections"""
 
-    bl_idname, bl_label, bl_options = "windowsmith.remove_all", "Remove All", {"REGISTER", "UNDO"}
+    bl_idname = "windowsmith.remove_all"
+    bl_label = "Remove All"
+    bl_options = {"REGISTER", "UNDO"}
 
-    def invoke(self, context: Any, event: Any) -> set[str]:
-        return context.window_manager.invoke_confirm(self, event)
+    def invoke(self, context: Context, event: Event) -> OperatorResult:
+        """Asks the user to confirm first."""
+        return window_manager().invoke_confirm(self, event)
 
-    def act(self, context: Any) -> str:
-        buildings, windows_of = _buildings(context), windows_by_building(with_rejected=True)
-        windows = [window for building in buildings for window in windows_of[building]]
+    def run(self, context: Context) -> Success:
+        """Leaves the buildings selected, and as they were before their first search."""
+        buildings = chosen_buildings_with_results(context)
         select_only(buildings, buildings[0])
-        remove(windows)
-        for building in buildings:
-            building.pop(PROPERTY, None)
-            building.pop(EDITS, None)
-        return f"Removed {counted(len(windows), 'window')}"
+        count = remove_all(buildings)
+        return Success(f"Removed {counted(count, 'window')}")
 
 
-class WINDOWSMITH_OT_renumber(InObjectMode, bpy.types.Operator):
+class WINDOWSMITH_OT_renumber(QuickOperator):
     """Number the selected buildings' windows by wall, row and column. Ids, and names that you gave, stay"""
 
-    bl_idname, bl_label, bl_options = "windowsmith.renumber", "Renumber", {"REGISTER", "UNDO"}
+    bl_idname = "windowsmith.renumber"
+    bl_label = "Renumber"
+    bl_options = {"REGISTER", "UNDO"}
 
-    def act(self, context: Any) -> str:
-        return f"Numbered {counted(len(renumber(_buildings(context))), 'window')}"
+    def run(self, context: Context) -> Success:
+        """Numbers the windows of all the chosen buildings as one sequence."""
+        windows = renumber(chosen_buildings_with_results(context))
+        return Success(f"Numbered {counted(len(windows), 'window')}")
 
 
-class WINDOWSMITH_OT_fit_to_walls(InObjectMode, bpy.types.Operator):
+class WINDOWSMITH_OT_fit_to_walls(QuickOperator):
     """Lay the windows that a script has moved back on their walls, and cut their crops again"""
 
-    bl_idname, bl_label, bl_options = "windowsmith.fit_to_walls", "Fit to Walls", {"REGISTER", "UNDO"}
+    bl_idname = "windowsmith.fit_to_walls"
+    bl_label = "Fit to Walls"
+    bl_options = {"REGISTER", "UNDO"}
 
-    def act(self, context: Any) -> str:
-        index.forget()
-        index.pending |= {obj.session_uid for building in _buildings(context) for obj in index.of(building).objects}
-        return f"Fitted {counted(refit_changed_windows(), 'window')}"
-
-
-def _doubtful(buildings: list[Any]) -> list[Any]:
-    """The least certain first."""
-    tables = [index.of(building) for building in buildings]
-    found = [(t.scores[row], t.ids[row], t.objects[row]) for t in tables for row in np.flatnonzero(t.is_doubtful)]
-    return [obj for *_, obj in sorted(found, key=lambda entry: entry[:2])]
+    def run(self, context: Context) -> Success:
+        """Looks at every window of the chosen buildings, whether or not Blender has reported a change to it."""
+        count = fit_to_walls(chosen_buildings_with_results(context))
+        return Success(f"Fitted {counted(count, 'window')}")
 
 
-class WINDOWSMITH_OT_next_doubtful(InObjectMode, bpy.types.Operator):
+_OPERATOR_BY_KEY = {"K": WINDOWSMITH_OT_keep, "X": WINDOWSMITH_OT_remove, "DEL": WINDOWSMITH_OT_remove}
+_SKIP_BY_KEY = {"RIGHT_ARROW": 1, "LEFT_ARROW": -1}
+
+
+class WINDOWSMITH_OT_next_doubtful(QuickOperator):
     """Step through the least certain windows: K keeps one, X removes it, the arrow keys skip, and Esc ends"""
 
-    bl_idname, bl_label = "windowsmith.next_doubtful", "Next Doubtful"
+    bl_idname = "windowsmith.next_doubtful"
+    bl_label = "Next Doubtful"
 
-    def _show(self, context: Any, windows: list[Any], place: int) -> str:
-        self._place = place % len(windows)
-        window = windows[self._place]
-        select_only([window], window)
-        frame(context, window)
-        return f"{window.name}, score {window.get('score', 1):.2f}: {self._place + 1} of {len(windows):,} doubtful"
+    _review: DoubtfulReview
 
-    def act(self, context: Any) -> str:
-        buildings = _buildings(context)
-        self._uids, windows = {building.session_uid for building in buildings}, _doubtful(buildings)
-        if not windows:
-            self._uids = set()
-            return "No window is doubtful"
-        self._line = self._show(
-            context, windows, windows.index(context.active_object) + 1 if context.active_object in windows else 0
-        )
-        return self._line
+    def run(self, context: Context) -> Success:
+        """Shows the doubtful window after the active one, or else the least certain."""
+        self._review = DoubtfulReview(chosen_buildings_with_results(context))
+        self._review.start_after(context.active_object)
+        return Success(self._review.caption or "No window is doubtful")
 
-    def invoke(self, context: Any, event: Any) -> set[str]:
-        outcome = self.execute(context)
-        if "FINISHED" not in outcome or not self._uids or bpy.app.background:
-            return outcome
-        context.window_manager.modal_handler_add(self)
-        return self._prompt(context, self._line)
+    def invoke(self, context: Context, event: Event) -> OperatorResult:
+        """Shows the first window, and then waits for keys."""
+        result = self.execute(context)
+        if "FINISHED" not in result or self._review.caption is None or bpy.app.background:
+            return result
+        window_manager().modal_handler_add(self)
+        return self._wait_for_key(context)
 
-    def _prompt(self, context: Any, line: str) -> set[str]:
-        context.area.header_text_set(f"{line}.   K keep   X remove   Arrows skip   Esc end")
+    def modal(self, context: Context, event: Event) -> OperatorResult:
+        """Acts on the review's keys. All else, such as moving the view or undoing, goes on to Blender."""
+        with self.cancel_on_exception(context):
+            has_modifier = event.ctrl or event.alt or event.oskey
+            key = event.type if event.value == "PRESS" and not has_modifier else "NONE"
+            if key in ("ESC", "RET") or context.area is None or not self.poll(context):
+                self.cancel(context)
+                return {"FINISHED"}
+            if key not in _OPERATOR_BY_KEY and key not in _SKIP_BY_KEY:
+                return {"PASS_THROUGH"}
+            if key in _OPERATOR_BY_KEY and any(is_editable(obj) for obj in context.selected_objects):
+                call_operator(_OPERATOR_BY_KEY[key], "EXEC_DEFAULT")
+            # A window that was kept or removed is no longer doubtful, so the next one has taken its place.
+            self._review.move_by(_SKIP_BY_KEY.get(key, 0))
+            return self._wait_for_key(context)
+
+    def _wait_for_key(self, context: Context) -> OperatorResult:
+        """Names the shown window and the keys in the header, or ends the review if no window is left."""
+        if self._review.caption is None:
+            self.cancel(context)
+            return self.report_success(Success("No window is doubtful any more"))
+        show_in_header(context, f"{self._review.caption}.   K keep   X remove   Arrows skip   Esc end")
         return {"RUNNING_MODAL"}
 
-    def modal(self, context: Any, event: Any) -> set[str]:
-        is_plain = event.value == "PRESS" and not (event.ctrl or event.alt or event.oskey)
-        action = _KEYS.get(event.type) if is_plain else None
-        if not context.area or not self.poll(context) or (is_plain and event.type in ("ESC", "RET")):
-            return self._end(context)
-        if action is None:
-            return {"PASS_THROUGH"}
-        if isinstance(action, str) and any(map(is_editable, context.selected_objects)):
-            getattr(bpy.ops.windowsmith, action)("EXEC_DEFAULT", True)
-        windows = _doubtful([building for building in index.tables() if building.session_uid in self._uids])
-        if not windows:
-            self._succeed("No window is doubtful any more")
-            return self._end(context)
-        return self._prompt(
-            context, self._show(context, windows, self._place + (0 if isinstance(action, str) else action))
-        )
-
-    def _end(self, context: Any) -> set[str]:
-        self.cancel(context)
-        return {"FINISHED"}
-
-    def cancel(self, context: Any) -> None:
-        if context.area:
-            context.area.header_text_set(None)
+    def cancel(self, context: Context) -> None:
+        """Brings back the viewport's header."""
+        show_in_header(context, None)

@@ -1,69 +1,74 @@
-"""The facade survey."""
+"""Operators for the facade survey."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
 
-import bpy
+from bpy.types import Context
 
 from ..core.errors import InputError
-from ..core.settings import Settings, ViewSettings
+from ..core.settings import ViewSettings
 from ..core.util.steps import Steps
 from ..core.util.wording import counted
-from ..scene.properties import setting_properties
+from ..scene.properties import scene_settings, with_settings
 from ..scene.status import status
+from ..scene.viewport.selection import chosen_objects
 from ..scene.windows.objects import buildings_among
-from .base import LongOperator, chosen_objects
-from .browsing import FOLDER, AsksForPath
-
-if TYPE_CHECKING:
-    from ..scene.survey import Survey
+from .base import NOT_REMEMBERED, Success
+from .jobs import JobOperator
+from .paths import FolderOperator, staged_folder
 
 
-class _Surveys(LongOperator):
-    def database(self) -> Path | None:
-        return None
+def _survey_chosen_buildings(context: Context, database_folder: Path | None) -> Steps[Success]:
+    """Surveys the chosen buildings and shows the result in the panel. With a folder, it is also saved there."""
+    from ..scene.survey import is_searched, survey
 
-    def steps(self, context: Any) -> Steps["Survey"]:
-        from ..scene.survey import is_searched, survey
-
-        for building in buildings_among(chosen_objects(context)):
-            # Its walls would all count as blind.
-            if not is_searched(building):
-                raise InputError(f'"{building.name}" has not been searched; click Find Windows first.')
-        return (
-            yield from survey(chosen_objects(context), Settings.read_from(context.scene.windowsmith), self.database())
-        )
-
-    def conclude(self, result: "Survey") -> tuple[str, tuple[str, ...]]:
-        status.surveyed |= result.facades
-        return f"Surveyed {counted(sum(map(len, result.facades.values())), 'facade')}", result.warnings
+    buildings = buildings_among(chosen_objects(context))
+    for building in buildings:
+        # Its walls would all count as blind.
+        if not is_searched(building):
+            raise InputError(f'"{building.name}" has not been searched; click Find Windows first.')
+    result = yield from survey(buildings, scene_settings(), database_folder)
+    status.show_survey(result.facades)
+    count = sum(len(facades) for facades in result.facades.values())
+    return Success(f"Surveyed {counted(count, 'facade')}", result.warnings)
 
 
-class WINDOWSMITH_OT_survey(_Surveys, bpy.types.Operator):
+class WINDOWSMITH_OT_survey(JobOperator):
     """Work out each facade's window ratio, type and colour from the selected buildings' windows as they stand"""
 
-    bl_idname, bl_label = "windowsmith.survey", "Survey Facades"
+    bl_idname = "windowsmith.survey"
+    bl_label = "Survey Facades"
+    needs_object_mode = False
+
+    def steps(self, context: Context) -> Steps[Success]:
+        """Shows the survey without saving it."""
+        return _survey_chosen_buildings(context, None)
 
 
-class WINDOWSMITH_OT_save_survey(AsksForPath, _Surveys, bpy.types.Operator):
+class WINDOWSMITH_OT_save_survey(FolderOperator, JobOperator):
     """Survey the selected buildings into a folder's facades.sqlite, facades.csv and facades.html"""
 
-    bl_idname, bl_label = "windowsmith.save_survey", "Save Survey"
-    __annotations__ = dict(FOLDER)
+    bl_idname = "windowsmith.save_survey"
+    bl_label = "Save Survey"
+    needs_object_mode = False
 
-    def database(self) -> Path:
-        return self.folder()
+    def steps(self, context: Context) -> Steps[Success]:
+        """Adds the buildings to the folder's database, and shows them."""
+        return (yield from _survey_chosen_buildings(context, self.chosen_folder()))
 
 
-class WINDOWSMITH_OT_capture_views(AsksForPath, bpy.types.Operator):
+@with_settings(ViewSettings, NOT_REMEMBERED | {"HIDDEN"})
+class WINDOWSMITH_OT_capture_views(FolderOperator, JobOperator):
     """Render each selected building from the front of each main facade, as a 3D map would show it"""
 
-    bl_idname, bl_label = "windowsmith.capture_views", "Capture Views"
-    __annotations__ = {**FOLDER, **setting_properties(ViewSettings, {"SKIP_SAVE", "HIDDEN"})}
+    bl_idname = "windowsmith.capture_views"
+    bl_label = "Capture Views"
+    needs_object_mode = False
 
-    def steps(self, context: Any) -> Steps[str]:
+    def steps(self, context: Context) -> Steps[Success]:
+        """Writes the pictures, and their labels if the settings ask for them."""
         from ..scene.survey import capture
 
-        settings, views = Settings.read_from(context.scene.windowsmith), self.settings(context, ViewSettings)
-        count = yield from capture(chosen_objects(context), settings, views, self.folder_for_labels())
-        return f"Wrote {counted(count, 'view')} to {self.folder()}"
+        view_settings = self.read_settings(ViewSettings)
+        with staged_folder(self.chosen_folder(), "views") as staging:
+            count = yield from capture(chosen_objects(context), scene_settings(), view_settings, staging.folder)
+        return Success(f"Wrote {counted(count, 'view')} to {staging.final_path}", staging.notes)

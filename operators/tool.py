@@ -1,147 +1,167 @@
-"""The toolbar's tool: click to add, drag a box to place, and drag a window or its handles."""
-
-from typing import Any
+"""The toolbar's Windows tool: click to add a window, drag a box to place one, and drag a window or its handles."""
 
 import bpy
 import numpy as np
 from bpy.props import FloatVectorProperty
+from bpy.types import Context, Event, Object
 
 from ..core.errors import InputError
-from ..core.shapes import boxes as bx
 from ..core.util.arrays import Floats
 from ..core.util.steps import Steps
-from ..scene.edit.add_at_point import add_at
-from ..scene.status import status
+from ..scene.context import current_view_layer, window_manager
+from ..scene.edit.add_at_point import add_at_point, add_between_points
 from ..scene.viewport import handles
-from ..scene.windows.objects import buildings_among, select_only
-from .base import LongOperator
-from .edit import InObjectMode
-
-#: Pixels: how near a handle counts as on it, and how far the pointer goes before a click is a drag.
-GRIP, DRAG = 9, 4
+from ..scene.viewport.selection import building_of, is_editable, select_only
+from .arrange import WINDOWSMITH_OT_reshape
+from .base import OperatorResult, Success, WindowsmithOperator, call_operator, show_in_header
+from .jobs import JobOperator
 
 
-def _point(name: str, description: str) -> Any:
-    return FloatVectorProperty(name=name, description=description, subtype="XYZ", options={"SKIP_SAVE"})
-
-
-class WINDOWSMITH_OT_add_window(LongOperator, InObjectMode, bpy.types.Operator):
+class WINDOWSMITH_OT_add_window(JobOperator):
     """Add a window to the active building: outlined by SAM2 around a point, or as the box between two points"""
 
-    bl_idname, bl_label, bl_options = "windowsmith.add_window", "Add Window", {"UNDO"}
-    leaves_note = False
-    __annotations__ = {
-        "point": _point("Point", "On the wall, in the scene's coordinates"),
-        "corner": _point("Corner", "If given, the opposite corner of an exact box"),
-        "towards": _point("Towards", "The direction of the viewer, for walls that have two sides"),
-    }
+    bl_idname = "windowsmith.add_window"
+    bl_label = "Add Window"
+    bl_options = {"UNDO"}
+    shows_result_in_panel = False
 
-    def steps(self, context: Any) -> Steps[list[Any]]:
-        if not (buildings := buildings_among([context.active_object])):
+    point: FloatVectorProperty(
+        name="Point", description="On the wall, in the scene's coordinates", subtype="XYZ", options={"SKIP_SAVE"}
+    )
+    corner: FloatVectorProperty(
+        name="Corner", description="If given, the opposite corner of an exact box", subtype="XYZ", options={"SKIP_SAVE"}
+    )
+    towards: FloatVectorProperty(
+        name="Towards",
+        description="The direction of the viewer, for walls that have two sides",
+        subtype="XYZ",
+        options={"SKIP_SAVE"},
+    )
+
+    def steps(self, context: Context) -> Steps[Success]:
+        """Adds the window and selects it."""
+        building = building_of(context.active_object)
+        if building is None:
             raise InputError("No building is active; select one first.")
-        points = [self.point[:], *[self.corner[:]] * self.properties.is_property_set("corner")]
-        return (yield from add_at(buildings[0], points, self.towards[:]))
+        point = np.array(self.point)
+        towards = np.array(self.towards)
+        if self.properties.is_property_set("corner"):
+            window = yield from add_between_points(building, point, np.array(self.corner), towards)
+        else:
+            window = yield from add_at_point(building, point, towards)
+        select_only([window], window)
+        return Success(f"Added {window.name}, {window['width']:.2f} x {window['height']:.2f} m")
 
-    def conclude(self, added: list[Any]) -> tuple[str, tuple[str, ...]]:
-        select_only(added, added[0])
-        return f"Added {added[0].name}, {added[0]['width']:.2f} x {added[0]['height']:.2f} m", ()
 
-
-class WINDOWSMITH_OT_point(InObjectMode, bpy.types.Operator):
+class WINDOWSMITH_OT_point(WindowsmithOperator):
     """Click a wall to add a window, or drag a box. Click a window to select it, and drag it or its handles"""
 
-    bl_idname, bl_label, bl_options = "windowsmith.point", "Edit Windows", {"INTERNAL"}
+    bl_idname = "windowsmith.point"
+    bl_label = "Edit Windows"
+    # No UNDO: the operators that it calls push their own steps.
+    bl_options = {"INTERNAL"}
 
-    def invoke(self, context: Any, event: Any) -> set[str]:
-        self._start, self._is_drag = _pointer(event), False
-        distances = np.linalg.norm(handles.handle_spots(context) - self._start, axis=1)
-        if len(distances) == len(handles.HANDLES) and distances.min() < GRIP * context.preferences.system.ui_scale:
-            x, y = handles.HANDLES[distances.argmin()]
-            self._hold(context, context.active_object, np.array([x == 0, y == 0, x == 1, y == 1]))
-        elif not self._press(context, extend=event.shift):
+    _drag: handles.Drag
+
+    def invoke(self, context: Context, event: Event) -> OperatorResult:
+        """Handles a press of the mouse button, which either starts a drag or only changes the selection."""
+        drag = _start_drag(context, _pointer_of(event), extends_selection=event.shift)
+        if drag is None:
             bpy.ops.ed.undo_push(message="Select")
             return {"FINISHED"}
-        self._from = handles.on_plane(context, self._start, self._building, self._origin, self._axes)
-        context.window_manager.modal_handler_add(self)
+        self._drag = drag
+        window_manager().modal_handler_add(self)
         return {"RUNNING_MODAL"}
 
-    def _hold(self, context: Any, window: Any, edges: Any) -> None:
-        """`edges` tells which of left, bottom, right and top go with the pointer."""
-        rectangle, self._axes = handles.window_rectangle(window)
-        self._building, self._origin, self._edges, self._is_new = window.parent, rectangle[0], edges, False
-        self._box = bx.bounds((rectangle - self._origin) @ self._axes[:2].T)
-
-    def _press(self, context: Any, *, extend: bool) -> bool:
-        """Returns whether a drag may follow."""
-        start, direction = handles.ray(context, self._start)
-        is_hit, spot, normal, _, obj, _ = context.scene.ray_cast(context.evaluated_depsgraph_get(), start, direction)
-        if is_hit and handles.is_editable(obj):
-            if extend:
-                obj.select_set(not obj.select_get())
-            elif not obj.select_get():
-                select_only([obj])
-            context.view_layer.objects.active = obj
-            self._hold(context, obj, np.ones(4, bool))
-        elif is_hit and obj.type == "MESH" and not extend:
-            self._building, self._origin, self._towards = obj, handles.from_scene(obj, spot), -direction
-            self._axes = handles.upright_axes(obj, normal * (1 if normal.dot(direction) < 0 else -1))
-            self._box, self._edges, self._is_new = np.zeros(4), np.array([False, False, True, True]), True
-        elif not extend:
-            select_only([])
-        return is_hit and obj.type == "MESH" and not extend
-
-    def _in_scene(self, flat: Floats) -> Floats:
-        return handles.to_scene(self._building, self._origin + flat @ self._axes[:2])
-
-    def modal(self, context: Any, event: Any) -> set[str]:
-        self._is_drag |= bool(np.linalg.norm(_pointer(event) - self._start) > DRAG)
-        travel = handles.on_plane(context, _pointer(event), self._building, self._origin, self._axes) - self._from
-        change = np.tile(travel, 2) * self._edges
-        is_done, is_cancelled = (
-            event.type == "LEFTMOUSE" and event.value == "RELEASE",
-            event.type in ("ESC", "RIGHTMOUSE"),
-        )
-        context.area.tag_redraw()
-        if not (is_done or is_cancelled):
-            if self._is_drag:
-                status.preview = [self._in_scene(bx.corners(self._box + change))]
-                context.area.header_text_set("{:.2f} x {:.2f} m".format(*abs(bx.sizes(self._box + change))))
+    def modal(self, context: Context, event: Event) -> OperatorResult:
+        """Follows the pointer until the button is released, or the drag is called off."""
+        with self.cancel_on_exception(context):
+            if event.type in ("ESC", "RIGHTMOUSE"):
+                self.cancel(context)
+                return {"FINISHED"}
+            self._drag.move_to(_pointer_of(event))
+            if event.type == "LEFTMOUSE" and event.value == "RELEASE":
+                self.cancel(context)
+                self._finish(context)
+                return {"FINISHED"}
+            if self._drag.has_moved:
+                handles.show_drag(self._drag)
+                width, height = self._drag.size()
+                show_in_header(context, f"{width:.2f} x {height:.2f} m")
             return {"RUNNING_MODAL"}
-        self.cancel(context)
+
+    def cancel(self, context: Context) -> None:
+        """Takes the dragged rectangle and its size off the screen."""
+        handles.show_drag(None)
+        show_in_header(context, None)
+
+    def _finish(self, context: Context) -> None:
+        """Adds, reshapes or selects a window, as the drag asked. A refusal is only a warning, so no pop-up opens."""
+        drag = self._drag
         try:
-            if is_done:
-                self._release(context, change)
+            if drag.window is None:
+                _add_window(drag)
+            elif drag.has_moved:
+                left, bottom, right, top = drag.edge_shifts.tolist()
+                call_operator(WINDOWSMITH_OT_reshape, "EXEC_DEFAULT", left=left, bottom=bottom, right=right, top=top)
+            else:
+                select_only([drag.window])
+                bpy.ops.ed.undo_push(message="Select")
         except RuntimeError as refusal:
             self.report({"WARNING"}, str(refusal).removeprefix("Error: ").strip())
-        return {"FINISHED"}
-
-    def _release(self, context: Any, change: Floats) -> None:
-        if self._is_new:
-            context.view_layer.objects.active = self._building
-            corner = {"corner": self._in_scene(change[2:])} if self._is_drag else {}
-            place = {"point": self._in_scene(np.zeros(2)), "towards": self._towards, **corner}
-            bpy.ops.windowsmith.add_window("INVOKE_DEFAULT", True, **place)
-        elif self._is_drag:
-            edges = dict(zip(("left", "bottom", "right", "top"), change.tolist(), strict=True))
-            bpy.ops.windowsmith.reshape("EXEC_DEFAULT", True, **edges)
-        else:
-            select_only([context.active_object])
-            bpy.ops.ed.undo_push(message="Select")
-
-    def cancel(self, context: Any) -> None:
-        status.preview = []
-        context.area.header_text_set(None)
 
 
-def _pointer(event: Any) -> Floats:
+def _pointer_of(event: Event) -> Floats:
+    """Returns the pointer's place in the viewport's pixels."""
     return np.array([event.mouse_region_x, event.mouse_region_y], dtype=float)
 
 
+def _start_drag(context: Context, pointer: Floats, *, extends_selection: bool) -> handles.Drag | None:
+    """Updates the selection for a press, and returns the drag of a handle, a window or a new box, if one starts."""
+    handle_drag = handles.drag_handle(context, pointer)
+    if handle_drag is not None:
+        return handle_drag
+    hit = handles.mesh_under(context, pointer)
+    if hit is not None and is_editable(hit.obj):
+        _select_pressed_window(hit.obj, extends_selection=extends_selection)
+        return None if extends_selection else handles.drag_window(hit.obj, pointer)
+    if extends_selection:
+        return None
+    if hit is None:
+        select_only([])
+        return None
+    return handles.drag_new_box(hit, pointer)
+
+
+def _select_pressed_window(window: Object, *, extends_selection: bool) -> None:
+    """Makes a window active. A press on one of several selected windows keeps them all, so that they move together."""
+    if extends_selection:
+        window.select_set(not window.select_get())
+    elif not window.select_get():
+        select_only([window])
+    current_view_layer().objects.active = window
+
+
+def _add_window(drag: handles.Drag) -> None:
+    """Starts Add Window with the dragged box, or with the clicked point if the pointer did not move."""
+    current_view_layer().objects.active = drag.building
+    first_corner, _, opposite_corner, _ = drag.corners_in_scene()
+    place = {"point": first_corner, "towards": drag.towards_viewer()}
+    if drag.has_moved:
+        place["corner"] = opposite_corner
+    call_operator(WINDOWSMITH_OT_add_window, "INVOKE_DEFAULT", **place)
+
+
 class WindowsTool(bpy.types.WorkSpaceTool):
-    bl_space_type, bl_context_mode = "VIEW_3D", "OBJECT"
-    bl_idname, bl_label, bl_icon = handles.TOOL, "Windows", "ops.mesh.primitive_grid_add_gizmo"
+    """The toolbar's entry, which sends presses of the left mouse button to `WINDOWSMITH_OT_point`."""
+
+    bl_space_type = "VIEW_3D"
+    bl_context_mode = "OBJECT"
+    bl_idname = handles.TOOL_ID
+    bl_label = "Windows"
+    bl_icon = "ops.mesh.primitive_grid_add_gizmo"
     bl_description = WINDOWSMITH_OT_point.__doc__
     bl_keymap = (
-        ("windowsmith.point", {"type": "LEFTMOUSE", "value": "PRESS"}, None),
-        ("windowsmith.point", {"type": "LEFTMOUSE", "value": "PRESS", "shift": True}, None),
+        (WINDOWSMITH_OT_point.bl_idname, {"type": "LEFTMOUSE", "value": "PRESS"}, None),
+        (WINDOWSMITH_OT_point.bl_idname, {"type": "LEFTMOUSE", "value": "PRESS", "shift": True}, None),
     )

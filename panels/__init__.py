@@ -1,22 +1,17 @@
-"""Drawing only."""
+"""The sidebar's panels, the menu entries and the preferences. They only draw."""
 
-from . import sidebar, survey, windows
-from .preferences import WindowsmithPreferences
+from . import menus, preferences, sidebar, survey, window_list, windows
 
+#: What the add-on registers. The panels appear in this order.
 CLASSES = (
-    WindowsmithPreferences,
+    preferences.WindowsmithPreferences,
+    window_list.WINDOWSMITH_UL_windows,
+    menus.WINDOWSMITH_MT_windows,
     sidebar.WINDOWSMITH_PT_main,
-    windows.WINDOWSMITH_UL_windows,
     windows.WINDOWSMITH_PT_windows,
     windows.WINDOWSMITH_PT_edit,
     sidebar.WINDOWSMITH_PT_export,
     survey.WINDOWSMITH_PT_survey,
     sidebar.WINDOWSMITH_PT_settings,
     sidebar.WINDOWSMITH_PT_prompts,
-    sidebar.WINDOWSMITH_MT_windows,
 )
-MENUS = {
-    "VIEW3D_MT_object": sidebar.draw_object_menu,
-    "TOPBAR_MT_file_import": sidebar.draw_import_menu,
-    "TOPBAR_MT_file_export": sidebar.draw_export_menu,
-}

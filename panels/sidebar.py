@@ -1,95 +1,95 @@
-"""The Windowsmith tabs in the sidebars, and the entries in Blender's menus."""
+"""The panels that start a search or an export, and hold their settings."""
 
-from typing import Any
-
-import bpy
+from bpy.types import Context
 
 from ..core.settings import ExportSettings, Settings
-from ..scene import engine
+from ..scene.properties import scene_properties
 from ..scene.status import status
-from .parts import InSidebar, draw_install, draw_messages, draw_progress, draw_settings, sam_size
-from .windows import EDITS
+from .parts import (
+    MAIN_BUTTON_SCALE,
+    SidebarPanel,
+    draw_install,
+    draw_messages,
+    draw_progress,
+    draw_settings,
+    is_engine_ready,
+    set_properties,
+)
 
 
-class WINDOWSMITH_PT_main(InSidebar, bpy.types.Panel):
+class WINDOWSMITH_PT_main(SidebarPanel):
+    """Install the engine, and find windows"""
+
     bl_label = "Windowsmith"
 
-    def draw(self, context: Any) -> None:
-        ready = engine.is_ready(sam_size(context))
-        if not ready:
-            draw_install(self.layout, context)
+    def draw(self, context: Context) -> None:
+        """Draws the Find Windows button, which a progress bar replaces during a job, and the last job's result."""
+        is_ready = is_engine_ready()
+        if not is_ready:
+            draw_install(self.layout)
         row = self.layout.row(align=True)
-        row.scale_y, row.active = 1.6, ready or status.running
-        if status.running:
-            draw_progress(row)
+        row.scale_y = MAIN_BUTTON_SCALE
+        row.active = is_ready or status.running
+        if status.job is not None:
+            draw_progress(row, status.job)
         elif context.mode == "EDIT_MESH":
-            row.operator("windowsmith.enrich", text="Find on Selected Faces", icon="FACESEL").where = "FACES"
+            button = row.operator("windowsmith.enrich", text="Find on Selected Faces", icon="FACESEL")
+            set_properties(button, where="FACES")
         else:
             row.operator("windowsmith.enrich", icon="MOD_LATTICE")
-        draw_messages(self.layout, context)
+        draw_messages(self.layout)
 
 
-class WINDOWSMITH_PT_export(InSidebar, bpy.types.Panel):
-    bl_label, bl_options = "Export", {"DEFAULT_CLOSED"}
+class WINDOWSMITH_PT_export(SidebarPanel):
+    """Write the buildings and their windows to files"""
 
-    def draw_header_preset(self, context: Any) -> None:
+    bl_label = "Export"
+    bl_options = {"DEFAULT_CLOSED"}
+
+    def draw_header_preset(self, context: Context) -> None:
+        """Puts the most common export in the header, where it shows while the panel is closed."""
         self.layout.operator("windowsmith.export_unity", text="For Unity", icon="EXPORT")
 
-    def draw(self, context: Any) -> None:
-        draw_settings(self.layout, context, ExportSettings, "origin")
-        column = self.layout.column(align=True)
-        for name in ("export_unity", "copy_unity_scripts", "export_city", "export_labels"):
-            column.operator(f"windowsmith.{name}")
+    def draw(self, context: Context) -> None:
+        """Draws the export settings above a button for each export."""
+        settings = draw_settings(self.layout, ExportSettings)
+        settings.prop(scene_properties(), "origin")
+        buttons = self.layout.column(align=True)
+        buttons.operator("windowsmith.export_unity")
+        buttons.operator("windowsmith.copy_unity_scripts")
+        buttons.operator("windowsmith.export_city")
+        buttons.operator("windowsmith.export_labels")
 
 
-class WINDOWSMITH_PT_settings(InSidebar, bpy.types.Panel):
-    bl_label, bl_options = "Settings", {"DEFAULT_CLOSED"}
+class WINDOWSMITH_PT_settings(SidebarPanel):
+    """How windows are found and made"""
 
-    def draw(self, context: Any) -> None:
-        draw_settings(self.layout, context, Settings)
+    bl_label = "Settings"
+    bl_options = {"DEFAULT_CLOSED"}
+
+    def draw(self, context: Context) -> None:
+        """Draws the settings of Find Windows, and the Check Installation button."""
+        draw_settings(self.layout, Settings)
         self.layout.operator("windowsmith.doctor", icon="QUESTION")
 
 
-class WINDOWSMITH_PT_prompts(InSidebar, bpy.types.Panel):
-    bl_space_type, bl_label = "IMAGE_EDITOR", "Prompts"
+class WINDOWSMITH_PT_prompts(SidebarPanel):
+    """Search only the parts of a texture that you mark"""
 
-    def draw(self, context: Any) -> None:
+    bl_space_type = "IMAGE_EDITOR"
+    bl_label = "Prompts"
+
+    def draw(self, context: Context) -> None:
+        """Draws the buttons that draw and clear prompts, and the one that searches in them."""
         row = self.layout.row(align=True)
         row.operator("windowsmith.add_prompt", icon="SELECT_SET")
         row.operator("windowsmith.clear_prompts", text="", icon="TRASH")
         row = self.layout.row(align=True)
-        row.scale_y, row.active = 1.6, bool(context.scene.windowsmith.prompts)
-        if status.running:
-            draw_progress(row)
+        row.scale_y = MAIN_BUTTON_SCALE
+        row.active = len(scene_properties().prompts) > 0
+        if status.job is not None:
+            draw_progress(row, status.job)
         else:
-            row.operator("windowsmith.enrich", text="Find in Prompts", icon="MOD_LATTICE").where = "PROMPTS"
-        draw_messages(self.layout, context)
-
-
-class WINDOWSMITH_MT_windows(bpy.types.Menu):
-    """Puts every edit within reach of Blender's search, its Quick Favorites and its shortcuts"""
-
-    bl_label = "Windows"
-
-    def draw(self, context: Any) -> None:
-        for group in ("next_doubtful keep remove", *EDITS):
-            for name in group.split():
-                self.layout.operator(f"windowsmith.{name}")
-            self.layout.separator()
-        self.layout.operator("windowsmith.fit_to_walls")
-
-
-def draw_object_menu(menu: Any, context: Any) -> None:
-    menu.layout.separator()
-    menu.layout.operator_context = "INVOKE_DEFAULT"
-    menu.layout.operator("windowsmith.enrich", icon="MOD_LATTICE")
-    menu.layout.menu("WINDOWSMITH_MT_windows")
-
-
-def draw_import_menu(menu: Any, context: Any) -> None:
-    menu.layout.operator("windowsmith.import_model", text="Building Model (Windowsmith) (.gml/.json/.obj/.glb)")
-
-
-def draw_export_menu(menu: Any, context: Any) -> None:
-    menu.layout.operator("windowsmith.export_unity", text="Windows for Unity (.fbx/.glb)")
-    menu.layout.operator("windowsmith.export_city", text="Windows as CityGML or CityJSON (.gml/.city.json)")
+            button = row.operator("windowsmith.enrich", text="Find in Prompts", icon="MOD_LATTICE")
+            set_properties(button, where="PROMPTS")
+        draw_messages(self.layout)

@@ -1,55 +1,83 @@
 """The Survey panel."""
 
-from typing import Any
+from collections.abc import Sequence
 
-import bpy
+from bpy.types import Context, UILayout
 
 from ..core.settings import ViewSettings
 from ..core.survey.facade import DIRECTIONS, Facade, building_figures
+from ..scene.properties import scene_properties
 from ..scene.status import status
-from ..scene.viewport.overlay import LEGENDS
-from ..scene.windows.objects import active_building
-from .parts import InSidebar, draw_settings
+from ..scene.viewport.legends import LEGENDS, legend_entry
+from ..scene.viewport.selection import active_building
+from .parts import SidebarPanel, draw_settings
 
-MOST_ROWS = 8
+#: Only the largest facades are listed, so that the panel fits on a screen. Save Survey writes them all.
+MOST_FACADES = 8
 _COMPASS = ("N", "NE", "E", "SE", "S", "SW", "W", "NW")
 
 
-def _share(ratio: Any) -> str:
-    return "-" if ratio is None else f"{ratio:.0%}"
+class WINDOWSMITH_PT_survey(SidebarPanel):
+    """Measure each facade's window ratio, type and colour"""
 
+    bl_label = "Survey"
+    bl_options = {"DEFAULT_CLOSED"}
 
-def _draw_facades(layout: Any, facades: list[Facade]) -> None:
-    figures, column = building_figures(facades), layout.column(align=True)
-    column.label(text=f"Window ratio {_share(figures['window_ratio'])}, {figures['storeys'] or '?'} storeys")
-    column.label(text="   ".join(f"{name[0].upper()} {_share(figures[f'window_ratio_{name}'])}" for name in DIRECTIONS))
-    column = layout.box().column(align=True)
-    for facade in sorted(facades, key=lambda facade: -(facade.area_m2 or 0))[:MOST_ROWS]:
-        facing = _COMPASS[round((facade.azimuth or 0) / 45) % 8]
-        row = column.split(factor=0.6)
-        row.label(text=f"{facing}, {facade.area_m2:,.0f} m², {facade.window_count or 0} windows")
-        row.label(text=facade.wall_colour or "")
-        column.label(text=f"      {_share(facade.window_ratio)}  {LEGENDS['type'][facade.facade_type][0]}")
-    if len(facades) > MOST_ROWS:
-        column.label(text=f"and {len(facades) - MOST_ROWS:,} smaller")
-
-
-class WINDOWSMITH_PT_survey(InSidebar, bpy.types.Panel):
-    bl_label, bl_options = "Survey", {"DEFAULT_CLOSED"}
-
-    def draw(self, context: Any) -> None:
-        layout, building, settings = self.layout, active_building(context), context.scene.windowsmith
+    def draw(self, context: Context) -> None:
+        """Draws the survey's buttons, the active building's figures once it is surveyed, and Capture Views."""
+        layout = self.layout
         row = layout.row(align=True)
         row.operator("windowsmith.survey")
         row.operator("windowsmith.save_survey", text="", icon="FILE_TICK")
-        if surveyed := building and status.surveyed.get(building.session_uid):
-            layout.row().prop(settings, "colouring", expand=True)
-            legend = layout.grid_flow(columns=2, align=True)
-            for name, colour in LEGENDS.get(settings.colouring, {}).values():
-                row = legend.row(align=True)
-                row.template_node_socket(color=(*colour, 1))
-                row.label(text=name)
-            _draw_facades(layout, [facade for facade, _ in surveyed])
+
+        building = active_building(context)
+        if building is not None and status.surveyed.get(building.session_uid):
+            facades = [facade for facade, _ in status.surveyed[building.session_uid]]
+            _draw_legend(layout)
+            _draw_building_figures(layout, facades)
+            _draw_largest_facades(layout, facades)
+
         layout.separator()
-        draw_settings(layout, context, ViewSettings)
+        draw_settings(layout, ViewSettings)
         layout.operator("windowsmith.capture_views", icon="RENDER_STILL")
+
+
+def _percentage(ratio: object) -> str:
+    """Returns a share as a percentage, or a dash where it is unknown."""
+    return "-" if ratio is None else f"{ratio:.0%}"
+
+
+def _draw_legend(layout: UILayout) -> None:
+    """Draws the choice of what tints the walls, and the meaning of each tint."""
+    layout.row().prop(scene_properties(), "colouring", expand=True)
+    grid = layout.grid_flow(columns=2, align=True)
+    for entry in LEGENDS[scene_properties().colouring]:
+        row = grid.row(align=True)
+        row.template_node_socket(color=(*entry.rgb, 1))
+        row.label(text=entry.label)
+
+
+def _draw_building_figures(layout: UILayout, facades: Sequence[Facade]) -> None:
+    """Draws the building's storeys and window ratio, as a whole and towards each point of the compass."""
+    figures = building_figures(facades)
+    column = layout.column(align=True)
+    column.label(text=f"Window ratio {_percentage(figures['window_ratio'])}, {figures['storeys'] or '?'} storeys")
+    ratios = []
+    for direction in DIRECTIONS:
+        ratio = figures[f"window_ratio_{direction}"]
+        ratios.append(f"{direction[0].upper()} {_percentage(ratio)}")
+    column.label(text="   ".join(ratios))
+
+
+def _draw_largest_facades(layout: UILayout, facades: Sequence[Facade]) -> None:
+    """Draws two lines of figures for each of the largest facades."""
+    column = layout.box().column(align=True)
+    largest_first = sorted(facades, key=lambda facade: facade.area_m2 or 0, reverse=True)
+    for facade in largest_first[:MOST_FACADES]:
+        compass_point = round((facade.azimuth or 0) / 360 * len(_COMPASS)) % len(_COMPASS)
+        row = column.split(factor=0.6)
+        row.label(text=f"{_COMPASS[compass_point]}, {facade.area_m2:,.0f} m², {facade.window_count or 0} windows")
+        row.label(text=facade.wall_colour or "")
+        column.label(text=f"      {_percentage(facade.window_ratio)}  {legend_entry(facade, 'type').label}")
+    if len(facades) > MOST_FACADES:
+        column.label(text=f"and {len(facades) - MOST_FACADES:,} smaller")

@@ -1,7 +1,7 @@
 """Typed access to the parts of Blender's data that its API declares as optional, but that are always there for us."""
 
 import bpy
-from bpy.types import Mesh, Object, Scene, ViewLayer
+from bpy.types import Mesh, Object, Region, RegionView3D, Scene, ViewLayer, WindowManager
 
 
 def current_scene() -> Scene:
@@ -20,3 +20,28 @@ def mesh_of(obj: Object) -> Mesh:
     """Returns the data of a mesh object."""
     assert isinstance(obj.data, Mesh)
     return obj.data
+
+
+def window_manager() -> WindowManager:
+    """Returns Blender's window manager, which exists even with no screen."""
+    assert bpy.context.window_manager is not None
+    return bpy.context.window_manager
+
+
+def current_region() -> Region:
+    """Returns the region of an editor that is being drawn, or that got the current event."""
+    assert bpy.context.region is not None
+    return bpy.context.region
+
+
+def current_view() -> RegionView3D:
+    """Returns the viewpoint of the 3D viewport that is being drawn, or that got the current event."""
+    assert bpy.context.region_data is not None
+    return bpy.context.region_data
+
+
+def ui_scale() -> float:
+    """Returns how many of the screen's pixels one pixel of Blender's interface takes."""
+    assert bpy.context.preferences is not None
+    # With no screen, Blender gives 0.
+    return bpy.context.preferences.system.ui_scale or 1

@@ -1,5 +1,8 @@
 """The scene's settings as Blender properties (`scene.windowsmith`), and typed access to them."""
 
+# Blender's stubs do not know what a property function returns.
+# mypy: disable-error-code="func-returns-value"
+
 from collections.abc import Callable, Mapping
 from typing import Any, TypeAlias, TypeVar
 
@@ -128,7 +131,7 @@ class WindowsmithSettings(bpy.types.PropertyGroup):
 
 def scene_properties() -> WindowsmithSettings:
     """Returns `scene.windowsmith` of the current scene."""
-    properties = current_scene().path_resolve("windowsmith")
+    properties: object = current_scene().path_resolve("windowsmith")
     assert isinstance(properties, WindowsmithSettings)
     return properties
 
@@ -136,22 +139,3 @@ def scene_properties() -> WindowsmithSettings:
 def scene_settings() -> Settings:
     """Returns the settings for finding windows, as the sidebar now shows them."""
     return Settings.read_from(scene_properties())
-
-
-def setting_properties(group: type[Declared], flags: set[str]) -> dict[str, object]:
-    """Returns the annotations that `with_settings` would add."""
-    return with_settings(group, frozenset(flags))(type("Holder", (), {})).__annotations__
-
-
-def _path(name: str, description: str, subtype: str = "DIR_PATH") -> Any:
-    return StringProperty(name=name, description=description, subtype=subtype)
-
-
-PREFERENCES = {
-    "python": _path(
-        "Environment", "An existing environment, or its Python, to use instead of the installed engine", "FILE_PATH"
-    ),
-    "models": _path("Models", "An existing folder of downloaded models; empty for Windowsmith's own"),
-    "weights": _path("Weights", "A folder made by `windowsmith train`; empty for the shipped weights"),
-    "super_resolution": _path("Super-Resolution", "A folder with the published ESPCN, FSRCNN and LapSRN files"),
-}

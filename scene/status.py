@@ -54,7 +54,6 @@ class Status:
         #: The facades of each surveyed building, by its session UID.
         self.surveyed: dict[int, Sequence[SurveyedFacade]] = {}
         self.last_building = ""
-        self.preview: list[Floats] = []
 
     @property
     def running(self) -> bool:

@@ -1,36 +1,59 @@
-"""Adds a window where the user points."""
+"""Adds a window where the user points: SAM2's outline around a click, or a dragged box.
 
-from collections.abc import Sequence
-from typing import Any
+Points are in the scene's coordinates. `towards` is the direction of the viewer, which tells the two sides of a thin
+wall apart. It may be zero.
+"""
 
-import bpy
 import numpy as np
+from bpy.types import Object
 
+from ...core.engine.tasks.edit import OutlineBox, OutlineClick
 from ...core.errors import InputError
+from ...core.util.arrays import Floats
 from ...core.util.steps import Steps
 from .. import engine
-from ..viewport.handles import from_scene
-from .arrange import OFF_THE_WALL, add_where_free
+from ..context import current_scene
+from .arrange import OFF_THE_WALL
 from .editor import Editor
+from .free_places import add_where_free
+from .wall_plane import from_scene
 
 
-def add_at(building: Any, points: Sequence[Sequence[float]], towards: Sequence[float]) -> Steps[list[Any]]:
-    """One point in the scene is a click, which SAM2 outlines; two are the corners of a box.
-
-    `towards` points at the viewer, and tells the two sides of a thin wall apart. It may be zero.
-    """
-    editor, uid = Editor(building), building.session_uid
-    request = {"points": from_scene(building, points).tolist(), "towards": from_scene(building, towards).tolist()}
-    with engine.job([editor.snapshot.building], editor.settings) as job:
-        outline = np.array((yield from job.run("click" if len(points) == 1 else "box", **request)))
-    # The user may have undone or deleted something meanwhile.
-    building = next((obj for obj in bpy.context.scene.objects if obj.session_uid == uid), None)
-    if building is None:
-        raise InputError("The building was deleted meanwhile; undo that and try again.")
+def add_at_point(building: Object, point: Floats, towards: Floats) -> Steps[Object]:
+    """Has SAM2 outline the window around a point, and adds it unless there is one already."""
+    session_uid = building.session_uid
     editor = Editor(building)
-    added = add_where_free(editor, [outline], "window") if len(points) == 1 else editor.add([outline], ["window"])
+    task = OutlineClick(
+        building=editor.snapshot.building,
+        settings=editor.settings,
+        point=from_scene(building, point),
+        towards=from_scene(building, towards),
+    )
+    outline = yield from engine.run(task)
+    added = add_where_free(_editor_after_waiting(session_uid), [outline], ["window"])
     if not added:
-        raise InputError(
-            OFF_THE_WALL if len(points) > 1 else "The outline there overlaps a window or leaves the wall; drag a box."
-        )
-    return added
+        raise InputError("The outline there overlaps a window or leaves the wall; drag a box.")
+    return added[0]
+
+
+def add_between_points(building: Object, point: Floats, corner: Floats, towards: Floats) -> Steps[Object]:
+    """Adds the window that has two opposite corners at these points, on the wall under the first."""
+    session_uid = building.session_uid
+    task = OutlineBox(
+        building=Editor(building).snapshot.building,
+        corners=from_scene(building, np.array([point, corner])),
+        towards=from_scene(building, towards),
+    )
+    outline = yield from engine.run(task)
+    added = _editor_after_waiting(session_uid).add([outline], ["window"])
+    if not added:
+        raise InputError(OFF_THE_WALL)
+    return added[0]
+
+
+def _editor_after_waiting(session_uid: int) -> Editor:
+    """Looks the building up anew, because an undo while the engine worked would have replaced Blender's objects."""
+    for obj in current_scene().objects:
+        if obj.session_uid == session_uid:
+            return Editor(obj)
+    raise InputError("The building was deleted meanwhile; undo that and try again.")

@@ -1,82 +1,198 @@
-"""Between the viewport and a wall: what lies under the pointer, and where a window's handles are."""
+"""What the Windows tool works with: the active window's handles, the mesh under the pointer, and drags on a wall.
 
+A `pointer` is x and y in the pixels of the viewport that got the event.
+"""
+
+from dataclasses import dataclass
 from typing import Any
 
+import bpy
 import numpy as np
+from bpy.types import Context, Object
 from bpy_extras.view3d_utils import location_3d_to_region_2d, region_2d_to_origin_3d, region_2d_to_vector_3d
-from mathutils import Matrix, Vector
+from mathutils import Vector
 
-from ...core.shapes.outlines import axes_facing, rectangle_of, transformed
-from ...core.util.arrays import Floats
-from ..read.coordinates import scene_to_metres, stored_pose, to_metres
-from ..windows.objects import is_window, outline_in_building, transform_outline
+from ...core.shapes import boxes as bx
+from ...core.shapes.outlines import axes_facing, unit_vectors
+from ...core.util.arrays import Bools, Boxes, Floats
+from ..context import current_region, current_scene, current_view, ui_scale
+from ..edit.wall_plane import WallPlane, from_scene, to_scene
+from .drawing import WHITE, draw_dots, draw_outline
+from .selection import building_of_window, is_editable
 
-TOOL = "windowsmith.tool"
-#: Each handle's place on the window, from its bottom left corner.
+TOOL_ID = "windowsmith.tool"
+#: Each handle's place on the window, as shares of its width and height from its bottom left corner.
 HANDLES = np.array([(0, 0), (0.5, 0), (1, 0), (1, 0.5), (1, 1), (0.5, 1), (0, 1), (0, 0.5)])
+#: Pixels. A press this near a handle grabs it, which is about twice the size at which it is drawn.
+GRAB_RADIUS = 9
+#: Pixels. A hand shakes less than this during a click.
+DRAG_THRESHOLD = 4
+#: Stands in for zero when the wall is seen exactly edge-on.
+_TINY = 1e-9
 
 
-def to_scene(building: Any, points: Floats) -> Floats:
-    return transformed(np.linalg.inv(scene_to_metres(stored_pose(building))), points)
+@dataclass(frozen=True)
+class Hit:
+    """Where the ray through the pointer meets a mesh, in the scene's coordinates."""
+
+    obj: Object
+    point: Floats
+    #: Of the side that faces the viewer.
+    normal: Floats
 
 
-def from_scene(building: Any, points: Any) -> Floats:
-    return transformed(scene_to_metres(stored_pose(building)), np.array(points))
+class Drag:
+    """A rectangle on a wall, some of whose edges follow the pointer.
+
+    Args:
+        box: The rectangle on the plane before the drag.
+        moving_edges: Which of its left, bottom, right and top edges follow.
+        pointer: Where the button went down.
+        window: The window that is being dragged, or None for a new box.
+    """
+
+    def __init__(
+        self, plane: WallPlane, box: Boxes, moving_edges: Bools, pointer: Floats, window: Object | None = None
+    ) -> None:
+        self.building = plane.building
+        self.window = window
+        #: False for as long as this may still be a click.
+        self.has_moved = False
+        #: Metres that the left, bottom, right and top edges have gone to the right or up.
+        self.edge_shifts = np.zeros(4)
+        self._plane = plane
+        self._box = box
+        self._moving_edges = moving_edges
+        self._first_pointer = pointer
+        self._first_point = self._point_on_wall(pointer)
+
+    def move_to(self, pointer: Floats) -> None:
+        """Takes the moving edges along with the pointer."""
+        if is_drag(self._first_pointer, pointer):
+            self.has_moved = True
+        rightward, upward = self._point_on_wall(pointer) - self._first_point
+        self.edge_shifts = np.where(self._moving_edges, [rightward, upward, rightward, upward], 0)
+
+    def size(self) -> Floats:
+        """Returns the rectangle's present width and height in metres."""
+        return abs(bx.sizes(self._box + self.edge_shifts))
+
+    def corners_in_scene(self) -> Floats:
+        """Returns the rectangle's present (4, 3) corners. For a new box, the first is where the drag began."""
+        return to_scene(self.building, self._plane.rectangle(self._box + self.edge_shifts))
+
+    def towards_viewer(self) -> Floats:
+        """Returns the direction, in the scene, from the start of the drag to the viewer."""
+        _, direction = _ray_through(self._first_pointer)
+        return -np.array(direction)
+
+    def _point_on_wall(self, pointer: Floats) -> Floats:
+        """Returns the point of the wall's plane under the pointer, as metres to the right and up."""
+        eye, direction = _ray_through(pointer)
+        local_eye = (from_scene(self.building, np.array(eye)) - self._plane.origin) @ self._plane.axes.T
+        local_direction = from_scene(self.building, np.array(direction)) @ self._plane.axes.T
+        distance = -local_eye[2] / (local_direction[2] or _TINY)
+        return (local_eye + distance * local_direction)[:2]
 
 
-def window_rectangle(window: Any) -> tuple[Floats, Floats]:
-    return rectangle_of(transform_outline(to_metres(window.parent), outline_in_building(window)))
+#: The drag whose rectangle is on the screen.
+_shown_drag: Drag | None = None
 
 
-def is_editable(obj: Any) -> bool:
-    return bool(obj and is_window(obj) and obj.parent and obj.parent.type == "MESH" and obj.data.polygons)
+def is_drag(first_pointer: Floats, pointer: Floats) -> bool:
+    """Returns whether the pointer has gone too far for a click."""
+    return bool(np.linalg.norm(pointer - first_pointer) > DRAG_THRESHOLD)
 
 
-def handle_spots(context: Any) -> Floats:
-    """In the region's pixels, for the active window; fewer where they are behind the viewer."""
+def is_tool_active(context: Context) -> bool:
+    """Returns whether the Windows tool is the one chosen in the toolbar."""
+    if context.workspace is None:
+        return False
+    tool = context.workspace.tools.from_space_view3d_mode(context.mode, create=False)
+    return tool is not None and tool.idname == TOOL_ID
+
+
+def _ray_through(pointer: Floats) -> tuple[Vector, Vector]:
+    """Returns the start and the direction, in the scene, of the ray from the viewer through the pointer."""
+    start = region_2d_to_origin_3d(current_region(), current_view(), pointer.tolist())
+    direction = region_2d_to_vector_3d(current_region(), current_view(), pointer.tolist())
+    return start, direction
+
+
+def mesh_under(context: Context, pointer: Floats) -> Hit | None:
+    """Returns where the pointer is on the nearest object, if that is a mesh."""
+    start, direction = _ray_through(pointer)
+    depsgraph = context.evaluated_depsgraph_get()
+    # Blender's stubs leave out what this returns.
+    result: Any = current_scene().ray_cast(depsgraph, start, direction)  # type: ignore[func-returns-value]
+    is_hit, point, normal, _, obj, _ = result
+    if not is_hit or obj.type != "MESH":
+        return None
+    if normal.dot(direction) >= 0:
+        normal = -normal
+    return Hit(obj=obj, point=np.array(point), normal=np.array(normal))
+
+
+def _handle_pixels(context: Context) -> Floats | None:
+    """Returns the (8, 2) pixels of the active window's handles, unless it is unselected or behind the viewer."""
     window = context.active_object
-    if not (is_editable(window) and window.select_get()):
-        return np.zeros((0, 2))
-    corners = to_scene(window.parent, window_rectangle(window)[0])
-    points = corners[0] + HANDLES @ (corners[[1, 3]] - corners[0])
-    spots = (location_3d_to_region_2d(context.region, context.region_data, Vector(point)) for point in points)
-    return np.array([spot for spot in spots if spot is not None]).reshape(-1, 2)
+    if window is None or not is_editable(window) or not window.select_get():
+        return None
+    plane = WallPlane.through(window)
+    corners = to_scene(building_of_window(window), plane.rectangle(plane.box_of(window)))
+    bottom_and_left_edges = corners[[1, 3]] - corners[0]
+    points = corners[0] + HANDLES @ bottom_and_left_edges
+    pixels = [location_3d_to_region_2d(current_region(), current_view(), Vector(point)) for point in points]
+    if any(pixel is None for pixel in pixels):
+        return None
+    return np.array(pixels)
 
 
-def ray(context: Any, pointer: Floats) -> tuple[Any, Any]:
-    view = context.region, context.region_data, pointer.tolist()
-    return region_2d_to_origin_3d(*view), region_2d_to_vector_3d(*view)
+def drag_handle(context: Context, pointer: Floats) -> Drag | None:
+    """Starts resizing the active window, if the pointer is on one of its handles."""
+    pixels = _handle_pixels(context)
+    if pixels is None or context.active_object is None:
+        return None
+    distances = np.linalg.norm(pixels - pointer, axis=1)
+    if distances.min() >= GRAB_RADIUS * ui_scale():
+        return None
+    x, y = HANDLES[distances.argmin()]
+    return _drag_edges(context.active_object, np.array([x == 0, y == 0, x == 1, y == 1]), pointer)
 
 
-def on_plane(context: Any, pointer: Floats, building: Any, origin: Floats, axes: Floats) -> Floats:
-    """Where the pointer lies on a wall, in metres from `origin`."""
-    start, direction = (
-        (from_scene(building, vector) - shift) @ axes.T
-        for vector, shift in zip(ray(context, pointer), (origin, 0), strict=True)
-    )
-    return (start - direction * start[2] / (direction[2] or 1e-9))[:2]
+def drag_window(window: Object, pointer: Floats) -> Drag:
+    """Starts moving a window along its wall."""
+    return _drag_edges(window, np.ones(4, bool), pointer)
 
 
-def upright_axes(building: Any, normal: Any) -> Floats:
-    outward = from_scene(building, normal)
-    return axes_facing(outward / np.linalg.norm(outward))
+def _drag_edges(window: Object, moving_edges: Bools, pointer: Floats) -> Drag:
+    plane = WallPlane.through(window)
+    return Drag(plane, plane.box_of(window), moving_edges, pointer, window)
 
 
-def frame(context: Any, window: Any) -> None:
-    """Looks at a window from the front, with its neighbours in view."""
-    rectangle, axes = window_rectangle(window)
-    areas = (
-        [context.area]
-        if context.area and context.area.type == "VIEW_3D"
-        else context.screen.areas
-        if context.screen
-        else ()
-    )
-    for view in (area.spaces.active.region_3d for area in areas if area.type == "VIEW_3D"):
-        right, up, outward = (Vector(axis).normalized() for axis in to_scene(window.parent, axes))
-        view.view_location = to_scene(window.parent, rectangle.mean(axis=0))
-        view.view_rotation = Matrix([right, up, outward]).transposed().to_quaternion()
-        reach = max(4 * np.linalg.norm(rectangle[2] - rectangle[0]), 14)
-        view.view_distance = np.linalg.norm(to_scene(window.parent, reach * axes[2]))
-        if view.view_perspective == "CAMERA":
-            view.view_perspective = "PERSP"
+def drag_new_box(hit: Hit, pointer: Floats) -> Drag:
+    """Starts a box of no size on a wall. Its right and top edges follow the pointer, whichever way that goes."""
+    normal = unit_vectors(from_scene(hit.obj, hit.normal))
+    plane = WallPlane(building=hit.obj, origin=from_scene(hit.obj, hit.point), axes=axes_facing(normal))
+    return Drag(plane, np.zeros(4), np.array([False, False, True, True]), pointer)
+
+
+def show_drag(drag: Drag | None) -> None:
+    """Has the viewport draw a drag's rectangle in place of the handles, or with None the handles again."""
+    global _shown_drag
+    _shown_drag = drag
+
+
+def draw_dragged_rectangle() -> None:
+    """Draws the rectangle of the drag that is under way, in the scene."""
+    if _shown_drag is not None:
+        draw_outline(_shown_drag.corners_in_scene(), WHITE)
+
+
+def draw_handles() -> None:
+    """Draws the active window's handles, in pixels, while the tool is chosen and nothing is being dragged."""
+    if _shown_drag is not None or not is_tool_active(bpy.context):
+        return
+    pixels = _handle_pixels(bpy.context)
+    if pixels is not None:
+        draw_dots(pixels, WHITE)

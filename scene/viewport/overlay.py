@@ -1,160 +1,146 @@
-"""Draws on the viewport: the windows, the tool's handles, and the survey's colours. It changes no data."""
+"""Draws the windows' outlines, and the survey's colours, on the 3D viewport. It changes no data."""
 
-from functools import partial
-from typing import Any
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
 
 import bpy
 import gpu
 import numpy as np
-from gpu_extras.batch import batch_for_shader
+from bpy.types import Object, SpaceView3D
 
-from ...core.survey.facade import CURTAIN_WALL, OTHER, REPEATED_SINGLE, Facade
-from ...core.util.arrays import Floats
-from ..status import status
+from ..context import current_view
+from ..properties import scene_properties
+from ..status import SurveyedFacade, status
 from ..windows.index import Table, index
-from .handles import HANDLES, TOOL, handle_spots
+from .drawing import BLUE, Batch, Colour, alpha_blending
+from .legends import legend_entry
 
-RED, AMBER, WHITE, BLUE = (1, 0.1, 0.1, 1), (1, 0.72, 0.05, 1), (1, 1, 1, 1), (0.2, 0.6, 1, 1)
-#: Each class with its name and its tint.
-LEGENDS: dict[str, dict[Any, tuple[str, tuple[float, ...]]]] = {
-    "ratio": {
-        25: ("Up to 25%", (0.99, 0.9, 0.15)),
-        50: ("Up to 50%", (0.2, 0.72, 0.47)),
-        75: ("Up to 75%", (0.19, 0.41, 0.56)),
-        100: ("Up to 100%", (0.4, 0.05, 0.5)),
-        None: ("Unreadable", (0.5, 0.5, 0.5)),
-    },
-    "type": {
-        CURTAIN_WALL: ("Curtain wall", (0.1, 0.45, 0.9)),
-        REPEATED_SINGLE: ("Repeated single", (0.2, 0.72, 0.47)),
-        OTHER: ("Other", (0.95, 0.6, 0.1)),
-        None: ("Unreadable", (0.5, 0.5, 0.5)),
-    },
-}
-_batches: dict[Any, tuple[object, list[tuple[Any, tuple[float, ...]]]]] = {}
-_handlers: list[tuple[Any, Any]] = []
+RED: Colour = (1, 0.1, 0.1, 1)
+AMBER: Colour = (1, 0.72, 0.05, 1)
+#: Low enough that the texture still shows through a tint.
+TINT_ALPHA = 0.6
+#: The overlay is drawn slightly nearer than it is, or it would flicker in and out of the surface that it lies on.
+#: In perspective this is a share of its distance, and in an orthographic view a share of the range of depths.
+PERSPECTIVE_DEPTH_BIAS = 0.003
+ORTHOGRAPHIC_DEPTH_BIAS = 1e-4
 
 
-def _batch(kind: str, points: Floats) -> Any:
-    shader = gpu.shader.from_builtin("POLYLINE_UNIFORM_COLOR" if kind == "LINES" else "UNIFORM_COLOR")
-    return (
-        batch_for_shader(shader, kind, {"pos": np.ascontiguousarray(points.reshape(-1, 3), np.float32)}),
-        shader,
-        kind,
-    )
+@dataclass(frozen=True)
+class _Outlines:
+    """A building's outlines, and what they were made from."""
+
+    table: Table
+    selected: frozenset[Object]
+    batches: list[Batch]
 
 
-def _draw(batch: Any, colour: tuple[float, ...]) -> None:
-    shapes, shader, kind = batch
-    shader.uniform_float("color", colour)
-    if kind == "LINES":
-        shader.uniform_float("viewportSize", gpu.state.viewport_get()[2:])
-        shader.uniform_float("lineWidth", 2 * bpy.context.preferences.system.ui_scale)
-    shapes.draw(shader)
+@dataclass(frozen=True)
+class _Tints:
+    """A building's tinted facades, and what they were made from."""
+
+    facades: Sequence[SurveyedFacade]
+    colouring: str
+    batches: list[Batch]
 
 
-def draw_ring(ring: Floats, colour: tuple[float, ...]) -> None:
-    _draw(_batch("LINES", np.stack([ring, np.roll(ring, -1, axis=0)], axis=1)), colour)
+# By the building's session UID. The batches are in its own coordinates, so they stay right when it moves.
+_outlines: dict[int, _Outlines] = {}
+_tints: dict[int, _Tints] = {}
 
 
-def draw_dots(spots: Floats, colour: tuple[float, ...]) -> None:
-    """At (n, 2) pixels."""
-    square = np.array([(-1, -1, 0), (1, -1, 0), (1, 1, 0), (-1, -1, 0), (1, 1, 0), (-1, 1, 0)])
-    for radius, tint in ((5, (0, 0, 0, 1)), (4, colour)):
-        corners = np.pad(spots, ((0, 0), (0, 1)))[:, None] + square * radius * bpy.context.preferences.system.ui_scale
-        _draw(_batch("TRIS", corners), tint)
+def draw_overlay() -> None:
+    """Draws on the viewport that Blender is redrawing, unless its overlays are turned off."""
+    viewport = bpy.context.space_data
+    if not isinstance(viewport, SpaceView3D) or not viewport.overlay.show_overlays:
+        return
+    properties = scene_properties()
+    with alpha_blending(), _biased_depth_test():
+        if properties.colouring != "none" and status.surveyed:
+            _draw_tints(properties.colouring)
+        if properties.overlay:
+            _draw_outlines(viewport)
 
 
-def _outlines(table: Table, selected: frozenset[Any]) -> list[tuple[Any, tuple[float, ...]]]:
-    rings = table.rings
-    edges = np.stack([rings.points, rings.points[rings.following]], axis=1)
-    is_selected = np.array([obj in selected for obj in table.objects])
-    others = table.is_shown & ~is_selected
-    groups = (others & ~table.is_doubtful, RED), (others & table.is_doubtful, AMBER), (is_selected, BLUE)
-    return [(_batch("LINES", edges[chosen[rings.owner]]), colour) for chosen, colour in groups if chosen.any()]
+def clear_cache() -> None:
+    """Frees what the overlay keeps on the graphics card."""
+    _outlines.clear()
+    _tints.clear()
 
 
-def _tints(facades: list[tuple[Facade, Floats]], colouring: str) -> list[tuple[Any, tuple[float, ...]]]:
-    batches = []
-    for value, (_, colour) in LEGENDS[colouring].items():
-        if own := [
-            shape for f, shape in facades if (f.ratio_class if colouring == "ratio" else f.facade_type) == value
-        ]:
-            batches.append((_batch("TRIS", np.concatenate(own)), (*colour, 0.6)))
-    return batches
+@contextmanager
+def _biased_depth_test() -> Iterator[None]:
+    """Lets nearer surfaces hide what is drawn, but not the surface that it lies on."""
+    projection = gpu.matrix.get_projection_matrix()
+    if current_view().is_perspective:
+        projection[2][3] *= 1 + PERSPECTIVE_DEPTH_BIAS
+    else:
+        projection[2][3] -= ORTHOGRAPHIC_DEPTH_BIAS
+    gpu.state.depth_test_set("LESS_EQUAL")
+    try:
+        with gpu.matrix.push_pop_projection():
+            gpu.matrix.load_projection_matrix(projection)
+            yield
+    finally:
+        gpu.state.depth_test_set("NONE")
 
 
-def _draw_on(building: Any, key: object, source: object, make: Any) -> None:
-    """The batches are in the building's own coordinates, so they are made again only when `source` changes."""
-    if key not in _batches or _batches[key][0] != source:
-        _batches[key] = source, make()
+def _draw_on_building(building: Object, batches: list[Batch]) -> None:
+    """Draws batches that are in a building's own coordinates."""
     with gpu.matrix.push_pop():
         gpu.matrix.multiply_matrix(building.matrix_world)
-        for batch, colour in _batches[key][1]:
-            _draw(batch, colour)
+        for batch in batches:
+            batch.draw()
 
 
-def _draw_in_space() -> None:
-    context, settings = bpy.context, bpy.context.scene.windowsmith
-    if not context.space_data.overlay.show_overlays:
-        return
-    # A little towards the viewer, or the lines would flicker in and out of the windows.
-    projection = gpu.matrix.get_projection_matrix()
-    projection[2][3] += 0.003 * projection[2][3] if context.region_data.is_perspective else -1e-4
-    gpu.state.depth_test_set("LESS_EQUAL")
-    gpu.state.blend_set("ALPHA")
-    with gpu.matrix.push_pop_projection():
-        gpu.matrix.load_projection_matrix(projection)
-        for obj in context.visible_objects if settings.colouring != "none" and status.surveyed else ():
-            if facades := status.surveyed.get(obj.session_uid):
-                tints = partial(_tints, facades, settings.colouring)
-                _draw_on(obj, (obj.session_uid, settings.colouring), (id(facades), facades), tints)
-        selected = frozenset(context.selected_objects)
-        for building, table in index.tables().items() if settings.overlay else ():
-            if building.visible_get(viewport=context.space_data):
-                _draw_on(building, building.session_uid, (table, selected), partial(_outlines, table, selected))
-    gpu.state.depth_test_set("NONE")
-    for ring in status.preview:
-        draw_ring(ring, WHITE)
-    gpu.state.blend_set("NONE")
+def _draw_outlines(viewport: SpaceView3D) -> None:
+    """Outlines the windows of each visible building."""
+    selected = frozenset(bpy.context.selected_objects)
+    for building, table in index.tables().items():
+        if not building.visible_get(viewport=viewport):
+            continue
+        cached = _outlines.get(building.session_uid)
+        if cached is None or cached.table is not table or cached.selected != selected:
+            cached = _Outlines(table, selected, _outline_batches(table, selected))
+            _outlines[building.session_uid] = cached
+        _draw_on_building(building, cached.batches)
 
 
-def _draw_handles() -> None:
-    context = bpy.context
-    tool = context.workspace.tools.from_space_view3d_mode(context.mode, create=False)
-    if tool and tool.idname == TOOL and not status.preview and len(spots := handle_spots(context)) == len(HANDLES):
-        draw_dots(spots, WHITE)
+def _outline_batches(table: Table, selected: frozenset[Object]) -> list[Batch]:
+    """Returns the edges of a building's windows: blue if selected, else amber if doubtful, else red."""
+    rings = table.rings
+    edges = np.stack([rings.points, rings.points[rings.following]], axis=1)
+    is_selected = np.array([window in selected for window in table.objects], bool)
+    is_unselected = table.is_shown & ~is_selected
+    windows_by_colour = {
+        RED: is_unselected & ~table.is_doubtful,
+        AMBER: is_unselected & table.is_doubtful,
+        BLUE: is_selected,
+    }
+    return [
+        Batch("LINES", edges[has_colour[rings.owner]], colour)
+        for colour, has_colour in windows_by_colour.items()
+        if has_colour.any()
+    ]
 
 
-def _draw_prompts() -> None:
-    context = bpy.context
-    for prompt in (p for p in context.scene.windowsmith.prompts if p.image == context.space_data.image):
-        x0, y0, x1, y1 = prompt.box
-        spots = np.array(
-            [
-                context.region.view2d.view_to_region(x, y, clip=False)
-                for x, y in ((x0, y0), (x1, y0), (x1, y1), (x0, y1))
-            ]
-        )
-        if (x0, y0) == (x1, y1):
-            draw_dots(spots[:1], BLUE)
-        else:
-            gpu.state.blend_set("ALPHA")
-            draw_ring(np.pad(spots, ((0, 0), (0, 1))), BLUE)
-            gpu.state.blend_set("NONE")
+def _draw_tints(colouring: str) -> None:
+    """Tints the facades of each visible building that has been surveyed."""
+    for building in bpy.context.visible_objects:
+        facades = status.surveyed.get(building.session_uid)
+        if not facades:
+            continue
+        cached = _tints.get(building.session_uid)
+        if cached is None or cached.facades is not facades or cached.colouring != colouring:
+            cached = _Tints(facades, colouring, _tint_batches(facades, colouring))
+            _tints[building.session_uid] = cached
+        _draw_on_building(building, cached.batches)
 
 
-def start_drawing() -> None:
-    for space, draw, stage in (
-        (bpy.types.SpaceView3D, _draw_in_space, "POST_VIEW"),
-        (bpy.types.SpaceView3D, _draw_handles, "POST_PIXEL"),
-        (bpy.types.SpaceImageEditor, _draw_prompts, "POST_PIXEL"),
-    ):
-        _handlers.append((space, space.draw_handler_add(draw, (), "WINDOW", stage)))
-
-
-def stop_drawing() -> None:
-    while _handlers:
-        space, handler = _handlers.pop()
-        space.draw_handler_remove(handler, "WINDOW")
-    _batches.clear()
+def _tint_batches(facades: Sequence[SurveyedFacade], colouring: str) -> list[Batch]:
+    """Returns the facades' triangles, as one batch for each colour of the legend."""
+    triangles_by_rgb = defaultdict(list)
+    for facade, triangles in facades:
+        triangles_by_rgb[legend_entry(facade, colouring).rgb].append(triangles)
+    return [Batch("TRIS", np.concatenate(parts), (*rgb, TINT_ALPHA)) for rgb, parts in triangles_by_rgb.items()]

@@ -8,6 +8,8 @@ from bpy.types import Context, Object
 
 from ...core.errors import InputError
 from ..context import current_scene, current_view_layer, mesh_of
+from ..windows.history import PROPERTY
+from ..windows.index import index
 from ..windows.objects import buildings_among, is_window
 
 
@@ -37,6 +39,12 @@ def building_of(obj: Object | None) -> Object | None:
     return buildings[0] if buildings else None
 
 
+def building_of_window(window: Object) -> Object:
+    """Returns the building of a window for which `is_editable` holds."""
+    [building] = buildings_among([window])
+    return building
+
+
 def active_building(context: Context) -> Object | None:
     """Returns the building that the user is working on.
 
@@ -60,6 +68,25 @@ def chosen_objects(context: Context) -> list[Object]:
     if building is not None:
         chosen.insert(0, building)
     return chosen
+
+
+def has_results(building: Object) -> bool:
+    """Returns whether a building has windows, or has been searched for them."""
+    return PROPERTY in building or building in index.tables()
+
+
+def chosen_buildings_with_results(context: Context) -> list[Object]:
+    """Returns the chosen buildings that have windows or were searched. Raises `InputError` if there is none."""
+    buildings = [building for building in buildings_among(chosen_objects(context)) if has_results(building)]
+    if not buildings:
+        raise InputError("No building with windows is selected; select one, or one of its windows.")
+    return buildings
+
+
+def visible_meshes(context: Context) -> list[Object]:
+    """Returns the visible meshes, without the windows that belong to a building and so go wherever it goes."""
+    meshes = [obj for obj in context.visible_objects if obj.type == "MESH"]
+    return [obj for obj in meshes if not is_window(obj) or building_of(obj) is None]
 
 
 def selected_windows(context: Context) -> list[Object]:
