@@ -2,21 +2,22 @@
 
 from .errors import InputError
 
-#: One picture or texture: 32K by 16K.
+#: Pixels in one picture or texture: 32K by 16K, which take 1.5 GB as RGB.
 MOST_PIXELS = 32_768 * 16_384
 #: OpenCV resamples no picture with a longer side.
 LONGEST_SIDE = 32_766
-#: One mesh.
+#: Triangles in one mesh. Their corners alone take 1.4 GB in double precision.
 MOST_TRIANGLES = 20_000_000
 #: Square metres: a wall of 2 km by 250 m.
 LARGEST_WALL = 500_000
-#: Of one image on one wall.
+#: Times that one image repeats on one wall. More is a broken UV map.
 MOST_REPEATS = 1_000_000
 #: Beyond this distance from the origin, float32 coordinates are coarser than half a millimetre.
 FAR = 8192
 
 
 def check_picture_size(width: int, height: int, name: object) -> None:
+    """Raises `InputError` for an image that is too large to decode. Call it with the size from the file's header."""
     if width * height > MOST_PIXELS or max(width, height) > LONGEST_SIDE:
         raise InputError(
             f'The image "{name}" has {width:,} x {height:,} pixels; '
@@ -25,5 +26,6 @@ def check_picture_size(width: int, height: int, name: object) -> None:
 
 
 def check_triangle_count(count: int, name: str) -> None:
+    """Raises `InputError` for a mesh or a file with too many triangles."""
     if count > MOST_TRIANGLES:
         raise InputError(f'"{name}" has {count:,} triangles; split it into pieces of up to {MOST_TRIANGLES:,}.')

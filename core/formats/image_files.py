@@ -13,7 +13,9 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from ..errors import InputError
-from .image_headers import parse_header
+from ..limits import check_picture_size
+from ..util.names import valid_text
+from .image_headers import ImageHeader, parse_header, read_header
 
 _PNG_SIGNATURE_LENGTH = 8
 #: The length, type and checksum that frame a chunk's data.
@@ -30,9 +32,29 @@ class EncodedImage:
     suffix: str
 
 
+class MissingImageError(InputError):
+    """The file of an image is not where its model says."""
+
+
 def unreadable_image_error(name: object) -> InputError:
     """Returns the refusal of a file that should be an image, but is damaged or is something else."""
     return InputError(f'The image "{name}" cannot be read; save it again as PNG or JPEG.')
+
+
+def checked_header(path: Path, name: str = "") -> ImageHeader:
+    """Returns an image file's header. Raises `InputError` if it is missing, no image, or too large to decode.
+
+    Args:
+        path: The file.
+        name: What an error calls it, if not by its path.
+    """
+    header = read_header(path)
+    if header is None and not os.path.lexists(real_path(path)):
+        raise MissingImageError(f'The image "{name or path}" is missing; restore the file.')
+    if header is None:
+        raise unreadable_image_error(name or path)
+    check_picture_size(header.width, header.height, name or path)
+    return header
 
 
 def is_intact_png_or_jpeg(data: bytes) -> bool:
@@ -79,6 +101,6 @@ def outside_image_warnings(model_folder: Path, images: Iterable[Path]) -> list[s
         if not image.is_relative_to(model_folder):
             names_by_folder[image.parent].append(f'"{image.name}"')
     return [
-        f"Images were taken from {folder}, outside the model's folder: {', '.join(names)}."
+        valid_text(f"Images were taken from {folder}, outside the model's folder: {', '.join(names)}.")
         for folder, names in names_by_folder.items()
     ]

@@ -5,28 +5,17 @@ from pathlib import Path
 import cv2
 import numpy as np
 
-from ..limits import check_picture_size
 from ..util.arrays import Pixels
 from . import tiff
-from .image_files import EncodedImage, is_intact_png_or_jpeg, unreadable_image_error
-from .image_headers import ImageHeader, read_header
+from .image_files import EncodedImage, checked_header, is_intact_png_or_jpeg, unreadable_image_error
 
 #: For thumbnails: a higher quality makes the files larger and looks the same.
 JPEG_QUALITY = 85
 
 
-def _checked_header(path: Path, name: str) -> ImageHeader:
-    """Returns a picture's header. Raises `InputError` if it is no picture, or too large to decode."""
-    header = read_header(path)
-    if header is None:
-        raise unreadable_image_error(name or path)
-    check_picture_size(header.width, header.height, name or path)
-    return header
-
-
 def picture_size(path: Path, name: str = "") -> tuple[int, int]:
     """Returns the width and height as stored, from the file's header alone."""
-    header = _checked_header(path, name)
+    header = checked_header(path, name)
     return header.width, header.height
 
 
@@ -39,7 +28,7 @@ def read_picture(path: Path, name: str = "", *, upright: bool = True) -> Pixels:
         upright: Whether to apply its orientation tag. Photographs need that; textures must not get it, since
             Blender shows their rows as they are stored.
     """
-    header = _checked_header(path, name)
+    header = checked_header(path, name)
     flags = cv2.IMREAD_COLOR_RGB
     if not upright:
         flags |= cv2.IMREAD_IGNORE_ORIENTATION
@@ -70,7 +59,7 @@ def exportable_image(path: Path, name: str = "", *, convert: bool = True) -> Enc
         name: What an error calls it, if not by its path.
         convert: Whether TIFF and WebP become PNG, as every other format but JPEG does.
     """
-    header = _checked_header(path, name)
+    header = checked_header(path, name)
     data = path.read_bytes()
     if is_intact_png_or_jpeg(data):
         return EncodedImage(data, header.suffix)

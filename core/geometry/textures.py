@@ -1,4 +1,4 @@
-"""Decoded textures, kept within a memory budget."""
+"""Decoded textures and their mipmaps, kept within a memory budget."""
 
 from pathlib import Path
 
@@ -9,7 +9,9 @@ from ..formats.pictures import read_picture
 from ..model import Texture
 from ..util.arrays import Floats, Pixels
 
+#: Enough for a 16K atlas with its mipmaps, and little beside the networks on a computer with 8 GB.
 BUDGET_BYTES = 1_000_000_000
+#: OpenCV's border mode for each of Blender's image extensions.
 _BORDERS = {
     "REPEAT": cv2.BORDER_WRAP,
     "EXTEND": cv2.BORDER_REPLICATE,
@@ -19,45 +21,60 @@ _BORDERS = {
 
 
 class TextureStore:
+    """Decodes textures on first use, and forgets the least recently used when memory is short.
+
+    Its methods raise `InputError` for an image that is missing, unreadable or too large.
+    """
+
     def __init__(self) -> None:
-        #: Least recently used first.
-        self._kept: dict[tuple[Path, int], Pixels] = {}
-        self._bytes = 0
+        #: By file and mipmap level, least recently used first.
+        self._cache: dict[tuple[Path, int], Pixels] = {}
+        self._cached_bytes = 0
         self._sizes: dict[Path, Floats] = {}
 
     def pixels(self, texture: Texture, mipmap_level: int = 0) -> Pixels:
-        key = texture.path, mipmap_level
-        pixels = self._kept.pop(key, None)
+        """Returns a texture as RGB, halved in size `mipmap_level` times."""
+        key = (texture.path, mipmap_level)
+        pixels = self._cache.pop(key, None)
         if pixels is None:
             pixels = self._decode(texture, mipmap_level)
-            self._bytes += pixels.nbytes
-            while self._kept and self._bytes > BUDGET_BYTES:
-                self._bytes -= self._kept.pop(next(iter(self._kept))).nbytes
-        self._kept[key] = pixels
+            self._cached_bytes += pixels.nbytes
+            while self._cache and self._cached_bytes > BUDGET_BYTES:
+                oldest = next(iter(self._cache))
+                self._cached_bytes -= self._cache.pop(oldest).nbytes
+        self._cache[key] = pixels
         return pixels
 
     def _decode(self, texture: Texture, mipmap_level: int) -> Pixels:
-        if mipmap_level:
+        """Reads level 0 from its file, and makes any other level from the one before it."""
+        if mipmap_level > 0:
             finer = self.pixels(texture, mipmap_level - 1)
-            size = max(finer.shape[1] // 2, 1), max(finer.shape[0] // 2, 1)
-            return cv2.resize(finer, size, interpolation=cv2.INTER_AREA)
+            height, width = finer.shape[:2]
+            return cv2.resize(finer, (max(width // 2, 1), max(height // 2, 1)), interpolation=cv2.INTER_AREA)
         if texture.path.suffix == ".npy":
             return np.load(texture.path)
         return read_picture(texture.path, texture.name, upright=False)
 
     def size(self, texture: Texture) -> Floats:
-        """Width and height in texels."""
+        """Returns the width and height in texels. The first call decodes the image, and so shows if it is damaged."""
         if texture.path not in self._sizes:
-            self._sizes[texture.path] = np.array(self.pixels(texture).shape[1::-1], dtype=float)
+            height, width = self.pixels(texture).shape[:2]
+            self._sizes[texture.path] = np.array([width, height], dtype=float)
         return self._sizes[texture.path]
 
     def sample(self, texture: Texture, mipmap_level: int, u: Floats, v: Floats) -> Pixels:
-        """Bilinear colours at two float32 grids of coordinates, wrapped as Blender wraps them."""
+        """Returns the bilinear colours at two float32 grids of coordinates, wrapped as Blender wraps them."""
         pixels = self.pixels(texture, mipmap_level)
-        # OpenCV's coordinates overflow after a few repeats, so whole repeats come off first.
-        if texture.extension == "REPEAT":
-            u, v = u - np.floor(u), v - np.floor(v)
-        elif texture.extension == "MIRROR":
-            u, v = 1 - abs(u % 2 - 1), 1 - abs(v % 2 - 1)
-        x, y = u * pixels.shape[1] - 0.5, (1 - v) * pixels.shape[0] - 0.5
+        height, width = pixels.shape[:2]
+        x = _wrapped(u, texture.extension) * width - 0.5
+        y = (1 - _wrapped(v, texture.extension)) * height - 0.5
         return cv2.remap(pixels, x, y, cv2.INTER_LINEAR, borderMode=_BORDERS[texture.extension])
+
+
+def _wrapped(coordinates: Floats, extension: str) -> Floats:
+    """Takes whole repeats off U or V, since OpenCV's 16-bit coordinates overflow after a few."""
+    if extension == "REPEAT":
+        return coordinates - np.floor(coordinates)
+    if extension == "MIRROR":
+        return 1 - abs(coordinates % 2 - 1)
+    return coordinates

@@ -11,33 +11,57 @@ from ..geometry.facets import is_steep
 from ..geometry.scale import PIXELS_PER_METRE
 from ..geometry.textures import TextureStore
 from ..model import Building
+from ..shapes.outlines import unit_vectors
+from ..shapes.triangles import triangle_area_normals
 from ..util.arrays import Floats
 
-LOOKS, SIDE = 6, 160
-
-
-def _windows_around(building: Building, triangle: int, normal: Floats, proposer: Proposer, store: TextureStore) -> int:
-    corners, span = building.vertices[building.triangles], SIDE / PIXELS_PER_METRE
-    middle = corners[triangle].mean(axis=0)
-    is_near = ((corners.min(axis=1) < middle + span) & (corners.max(axis=1) > middle - span)).all(axis=1)
-    sheet = building.only(np.flatnonzero(is_near & (abs((corners - middle) @ normal).max(axis=1) < 1)))
-    rgb, shown = render([sheet], Camera.aimed(middle, normal, 200, span, (SIDE, SIDE)), store)
-    return int((proposer.propose(np.dstack([rgb, (shown >= 0) * np.uint8(255)])).scores > 0.6).sum())
+#: So many places are looked at. With fewer, a few blind walls could hide every window.
+_VIEW_COUNT = 6
+#: Pixels along a view's side: about three storeys, and still only milliseconds for the network.
+_VIEW_SIDE = 160
+#: Metres from the camera to the wall, far enough for the view to be nearly orthographic.
+_CAMERA_DISTANCE = 200
+#: Triangles further than this many metres from the wall's plane are left out, so that none hides it.
+_WALL_DEPTH = 1
+#: Only windows that the network is fairly sure of count, since roof tiles give weak ones.
+_LEAST_SCORE = 0.6
 
 
 def windows_only_when(buildings: Sequence[Building], pose: Floats, other: Floats, proposer: Proposer) -> int:
-    """Counts them in a few places that are wall under `pose`, and roof or floor under the `other`."""
-    posed, store = [replace(b, vertices=b.vertices @ pose.T) for b in buildings], TextureStore()
-    corners = np.concatenate([building.vertices[building.triangles] for building in posed])
-    normals = np.nan_to_num(np.cross(corners[:, 1] - corners[:, 0], corners[:, 2] - corners[:, 0]))
-    areas = np.linalg.norm(normals, axis=1)
-    normals /= areas[:, None] + 1e-30
-    other_up = pose @ other[2] / np.linalg.norm(pose @ other[2])
-    areas *= is_steep(normals) & (abs(normals @ other_up) > 0.35) & (np.concatenate([b.texture_of for b in posed]) >= 0)
+    """Counts the windows in a few places that are wall under `pose`, and roof or floor under the `other`."""
+    posed = [replace(building, vertices=building.vertices @ pose.T) for building in buildings]
+    area_normals = np.nan_to_num(triangle_area_normals(np.concatenate([building.corners() for building in posed])))
+    normals = unit_vectors(area_normals)
+    # Into the axes of the other pose.
+    other_normals = unit_vectors(normals @ pose @ other.T)
+    is_textured = np.concatenate([building.texture_of for building in posed]) >= 0
+    is_disputed = is_textured & is_steep(normals) & ~is_steep(other_normals)
+    areas = np.where(is_disputed, np.linalg.norm(area_normals, axis=1), 0)
     if not areas.any():
         return 0
-    starts = np.cumsum([0, *(len(building.triangles) for building in posed)])
-    chosen = np.searchsorted(np.cumsum(areas), (np.arange(LOOKS) + 0.5) / LOOKS * areas.sum())
-    owners = np.searchsorted(starts, chosen, "right") - 1
-    places = zip(owners, chosen, strict=True)
-    return sum(_windows_around(posed[owner], n - starts[owner], normals[n], proposer, store) for owner, n in places)
+
+    # The places are spread evenly over the disputed area.
+    positions = (np.arange(_VIEW_COUNT) + 0.5) / _VIEW_COUNT * areas.sum()
+    first_triangles = np.cumsum([0, *(len(building.triangles) for building in posed)])
+    store = TextureStore()
+    count = 0
+    for triangle in np.searchsorted(np.cumsum(areas), positions):
+        owner = np.searchsorted(first_triangles, triangle, "right") - 1
+        count += _windows_around(posed[owner], triangle - first_triangles[owner], normals[triangle], proposer, store)
+    return count
+
+
+def _windows_around(building: Building, triangle: int, normal: Floats, proposer: Proposer, store: TextureStore) -> int:
+    """Renders the wall around one triangle from the front, and counts the windows in that view."""
+    corners = building.corners()
+    middle = corners[triangle].mean(axis=0)
+    span = _VIEW_SIDE / PIXELS_PER_METRE
+    is_near = ((corners.min(axis=1) < middle + span) & (corners.max(axis=1) > middle - span)).all(axis=1)
+    is_in_plane = abs((corners - middle) @ normal).max(axis=1) < _WALL_DEPTH
+    wall = building.only(np.flatnonzero(is_near & is_in_plane))
+
+    camera = Camera.aimed(middle, normal, _CAMERA_DISTANCE, span, (_VIEW_SIDE, _VIEW_SIDE))
+    rgb, seen = render([wall], camera, store)
+    alpha = np.where(seen >= 0, 255, 0).astype(np.uint8)
+    proposals = proposer.propose(np.dstack([rgb, alpha]))
+    return int((proposals.scores > _LEAST_SCORE).sum())

@@ -3,64 +3,74 @@
 import gc
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import Any, TypeVar
+from typing import TypeVar
 
 import bpy
+from bpy.types import ID, Collection, Mesh, Object
 
+from ..context import current_view_layer
 from ..status import status
 
-Block = TypeVar("Block")
+DataBlock = TypeVar("DataBlock", bound=ID)
 
 
 class Copies:
-    def __init__(self) -> None:
-        self.made: list[Any] = []
-        self.lent: dict[Any, str] = {}
+    """The data-blocks that one export has made, and the names that it has taken from the originals."""
 
-    def keep(self, block: Block) -> Block:
-        self.made.append(block)
+    def __init__(self) -> None:
+        self._blocks: list[ID] = []
+        self._borrowed_names: dict[ID, str] = {}
+
+    def track(self, block: DataBlock) -> DataBlock:
+        """Notes a new data-block for removal after the export, and returns it."""
+        self._blocks.append(block)
         return block
 
-    def name_of(self, original: Any) -> str:
-        """Frees the name for a copy. Blender's exporters call everything by its name in the file."""
+    def borrow_name(self, original: ID) -> str:
+        """Frees a data-block's name for its copy, since Blender's exporters call everything by its name."""
         if original.library:
             return original.name
-        if original not in self.lent:
-            self.lent[original], original.name = original.name, f"!{original.name}"
-        return self.lent[original]
+        if original not in self._borrowed_names:
+            self._borrowed_names[original] = original.name
+            original.name = f"!{original.name}"
+        return self._borrowed_names[original]
 
+    def discard(self) -> None:
+        """Removes the copies, and gives the originals their names back."""
+        collections = [block for block in self._blocks if isinstance(block, Collection)]
+        objects = [block for block in self._blocks if isinstance(block, Object)]
+        meshes = [block for block in self._blocks if isinstance(block, Mesh)]
+        others = {block for block in self._blocks if not isinstance(block, Collection | Object | Mesh)}
 
-def _remove(made: list[Any]) -> None:
-    def of_kind(kind: Any) -> list[Any]:
-        return [block for block in made if isinstance(block, kind)]
+        bpy.data.batch_remove(collections)
+        current_view_layer().update()
+        for obj in objects:
+            obj.parent = None
+        # Unlinking goes over every object once for each, and nothing now points at a copy that has no users.
+        # Telling the interface goes over its queue of notices, which without an interface only ever grows.
+        has_interface = not bpy.app.background
+        for obj in objects:
+            bpy.data.objects.remove(obj, do_unlink=obj.users > 0, do_ui_user=has_interface)
+        for mesh in meshes:
+            bpy.data.meshes.remove(mesh, do_unlink=mesh.users > 0, do_ui_user=has_interface)
+        bpy.data.batch_remove(list(others))
 
-    objects, meshes = of_kind(bpy.types.Object), of_kind(bpy.types.Mesh)
-    others = set(made) - {*objects, *meshes, *of_kind(bpy.types.Collection)}
-    bpy.data.batch_remove(of_kind(bpy.types.Collection))
-    bpy.context.view_layer.update()
-    for obj in objects:
-        obj.parent = None
-    # Unlinking goes over every object once for each. Nothing now points at a copy that has no users.
-    # Telling the interface goes over its queue of notices, which without an interface only ever grows.
-    for store, blocks in ((bpy.data.objects, objects), (bpy.data.meshes, meshes)):
-        for block in blocks:
-            store.remove(block, do_unlink=block.users > 0, do_ui_user=not bpy.app.background)
-    bpy.data.batch_remove(others)
+        for original, name in self._borrowed_names.items():
+            original.name = name
+        current_view_layer().update()
 
 
 @contextmanager
 def temporary_copies() -> Iterator[Copies]:
-    copies, status.is_exporting = Copies(), True
+    """Yields the record of an export's copies, and puts the scene back as it was however the block ends."""
+    copies = Copies()
     # The exporters make a million small objects, which Python's collector would go over again and again.
     was_collecting = gc.isenabled()
     gc.disable()
-    try:
-        yield copies
-    finally:
-        if was_collecting:
-            gc.enable()
-        _remove(copies.made)
-        for original, name in copies.lent.items():
-            original.name = name
-        bpy.context.view_layer.update()
-        status.is_exporting = False
+    with status.exporting():
+        try:
+            yield copies
+        finally:
+            if was_collecting:
+                gc.enable()
+            copies.discard()

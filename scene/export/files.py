@@ -1,108 +1,77 @@
-"""Writes buildings with their windows as FBX, GLB, OBJ or .blend, with every texture."""
+"""Exports buildings with their windows in any of the mesh formats."""
 
 import tempfile
 from collections.abc import Collection, Sequence
 from pathlib import Path
-from typing import Any
 
-import bpy
 import numpy as np
+from bpy.types import Object
 
-from ...core.errors import InputError
 from ...core.settings import ExportSettings
+from ...core.shapes.outlines import transformed
 from ...core.util.arrays import Floats
-from ...core.util.files import textures_folder
+from ...core.util.names import textures_folder
 from ..read.coordinates import SHARED_WITHIN, far_origin, scene_origin
-from ..read.images import image_path
-from ..windows.objects import select_only
+from ..read.shown_images import name_outside_images
+from ..windows.objects import windows_by_building
+from .blend import save_blend
 from .copies import temporary_copies
-from .staging import Stage
-from .textures import Textures
+from .failures import writing
+from .formats import MESH_FORMATS
+from .materials import MaterialCopier
+from .staging import stage
+from .textures import TextureWriter
+
+__all__ = ["export_meshes", "origin_for", "save_blend"]
 
 
 def origin_for(
-    meshes: Sequence[Any], fixed: Sequence[float] | None = None, shared: Sequence[float] | None = None
+    meshes: Sequence[Object], fixed: Sequence[float] | None = None, shared: Sequence[float] | None = None
 ) -> Floats:
-    """The point of the model's own coordinates that becomes the export's origin.
+    """Returns the point of the model's own coordinates that becomes the export's origin.
 
-    `shared` is that of the other files of a run, and counts unless this model is somewhere else altogether.
+    Args:
+        meshes: What is exported. The first one tells where the model lies.
+        fixed: The origin that the user asked for.
+        shared: That of the other files of a run. It counts unless this model is somewhere else altogether.
     """
     if fixed is not None:
         return np.array(fixed, dtype=float)
-    position = np.array(meshes[0].matrix_world, dtype=float)[:3] @ (*np.mean(meshes[0].bound_box, axis=0), 1)
+    first = meshes[0]
+    position = transformed(np.array(first.matrix_world, dtype=float), np.array(first.bound_box).mean(axis=0))
     if shared is not None and abs(position + scene_origin() - shared).max() < SHARED_WITHIN:
         return np.array(shared, dtype=float)
     return scene_origin() + far_origin(position)
 
 
-def _write_glb(path: str, collection: Any) -> None:
-    """By selection: given a collection, the exporter searches all of it once for each object of the scene."""
-    selected = bpy.context.selected_objects
-    try:
-        select_only(collection.objects)
-        bpy.ops.export_scene.gltf(
-            filepath=path,
-            use_selection=True,
-            use_active_scene=True,
-            export_extras=True,
-            export_yup=False,
-            export_animations=False,
-            export_current_frame=True,
-        )
-    finally:
-        select_only(selected)
-
-
-def _write(kind: str, path: str, collection: Any) -> None:
-    """The copies already have Y up, so no exporter may turn them."""
-    if kind == "glb":
-        _write_glb(path, collection)
-    elif kind == "fbx":
-        bpy.ops.export_scene.fbx(
-            filepath=path,
-            collection=collection.name,
-            use_space_transform=False,
-            apply_unit_scale=False,
-            apply_scale_options="FBX_SCALE_ALL",
-            use_mesh_modifiers=False,
-            use_custom_props=True,
-            path_mode="RELATIVE",
-            bake_anim=False,
-        )
-    else:
-        bpy.ops.wm.obj_export(
-            filepath=path, collection=collection.name, forward_axis="Y", up_axis="Z", path_mode="RELATIVE"
-        )
-
-
 def export_meshes(
-    meshes: Sequence[Any], folder: Path, name: str, kinds: Collection[str], settings: ExportSettings, origin: Floats
+    meshes: Sequence[Object], folder: Path, name: str, kinds: Collection[str], settings: ExportSettings, origin: Floats
 ) -> list[str]:
-    """As any of fbx, obj and glb. Returns warnings."""
-    missing: set[str] = set()
-    # GLB holds its own textures, and more of a material than the other two can.
-    for group in filter(None, ([kind for kind in some if kind in kinds] for some in (("fbx", "obj"), ("glb",)))):
-        with tempfile.TemporaryDirectory() as spare, temporary_copies() as copies:
-            textures = Textures(copies, Path(spare) if "glb" in group else folder / textures_folder(name))
-            stage = Stage(copies, settings, origin)
-            stage.add(meshes)
-            stage.dress(textures, simplify="glb" not in group)
-            collection, missing = stage.collection(), missing | textures.missing
-            for kind in group:
-                try:
-                    _write(kind, str(folder / f"{name}.{kind}"), collection)
-                except RuntimeError as error:
-                    raise InputError(f"Blender could not write {name}.{kind}; check the free disk space.") from error
-    return [f'The image "{image}" is missing, and was left out of the export.' for image in sorted(missing)]
+    """Writes mesh objects and their windows as NAME.KIND, for each of `kinds` that is in `MESH_FORMATS`.
 
+    Returns:
+        Warnings that name the images which were left out, and those taken from outside the model's folder.
+    """
+    warnings = []
+    # Formats that need the same materials share one set of copies.
+    for is_self_contained in (False, True):
+        formats = {
+            kind: mesh_format
+            for kind, mesh_format in MESH_FORMATS.items()
+            if kind in kinds and mesh_format.is_self_contained == is_self_contained
+        }
+        if not formats:
+            continue
+        with tempfile.TemporaryDirectory() as scratch, temporary_copies() as copies:
+            textures = TextureWriter(copies, Path(scratch) if is_self_contained else folder / textures_folder(name))
+            materials = MaterialCopier(copies, textures, plain_only=not is_self_contained)
+            collection = stage(meshes, origin, settings, copies, materials)
+            for kind, mesh_format in formats.items():
+                path = folder / f"{name}.{kind}"
+                with writing(path):
+                    mesh_format.write(collection, path)
+        warnings += textures.warnings
 
-def save_blend(path: Path) -> None:
-    """It packs the scene's images, so it is for scenes that the command owns."""
-    for image in bpy.data.images:
-        is_on_disk = image.source in ("FILE", "TILED") and image_path(image).is_file()
-        if image.users and not image.packed_file and not image.library and (is_on_disk or image.is_dirty):
-            image.pack()
-    try:
-        bpy.ops.wm.save_as_mainfile(filepath=str(path), copy=True, compress=True, relative_remap=False)
-    except RuntimeError as error:
-        raise InputError(f"Blender could not write {path.name}; check the free disk space.") from error
+    windows_of = windows_by_building()
+    windows = [window for mesh in meshes for window in windows_of.get(mesh, ())]
+    return [*dict.fromkeys(warnings), *name_outside_images([*meshes, *windows])]

@@ -1,57 +1,107 @@
 """Copies the scene's hierarchy with Y up, in metres, and with every rotation and scale baked into the meshes."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
-from typing import Any
 
-import bmesh
 import bpy
 import numpy as np
-from mathutils import Matrix, Vector
+from bpy.types import Collection, Mesh, Object
+from mathutils import Matrix
 
 from ...core.limits import FAR
 from ...core.settings import ExportSettings
 from ...core.shapes.outlines import transformed, translation
+from ...core.shapes.rings import Rings
 from ...core.util.arrays import Floats
+from ..context import mesh_of
 from ..read.coordinates import ORIGIN, scene_origin, scene_to_metres, stored_pose
-from ..windows.objects import rings_of, windows_by_building
-from .atlas import glaze, repack
+from ..windows.objects import outline_in_building, transform_outline, windows_by_building
+from .atlas import give_glass, repack_crops
 from .copies import Copies
-from .openings import cut_openings
-from .textures import Textures
+from .joining import join_windows
+from .materials import MaterialCopier
+from .nodes import ExportNode, exported_properties, make_objects
+from .openings import cut_openings, sink_panes
 
+#: Takes Blender's axes to those of Unity, glTF and OBJ.
 Y_UP = np.array([[1.0, 0, 0, 0], [0, 0, 1, 0], [0, -1, 0, 0], [0, 0, 0, 1]])
 
 
-@dataclass
-class _Node:
-    name: str
-    properties: dict[str, Any]
-    mesh: Any
-    #: In the export's world. Only a window's holds a rotation.
-    matrix: Floats
-    parent: "_Node | None"
+def stage(
+    meshes: Sequence[Object], origin: Floats, settings: ExportSettings, copies: Copies, materials: MaterialCopier
+) -> Collection:
+    """Returns a collection of temporary objects that an exporter can write as they are.
+
+    It holds the meshes, their accepted windows, and empties for whatever else lies above them.
+    """
+    nodes = _HierarchyCopier(meshes, origin, settings, copies).copy()
+
+    window_meshes = {node.name: node.mesh for node in nodes if node.window_count and node.mesh}
+    if settings.materials == "glass":
+        give_glass(window_meshes, materials)
+    else:
+        repack_crops(window_meshes, copies, materials, share_pages=settings.materials == "atlas")
+    for node in nodes:
+        if node.mesh is not None:
+            materials.replace_materials(node.mesh)
+        if node.parent is None:
+            # As text, since Unity reads numbers as float32.
+            node.properties[ORIGIN] = ",".join(repr(value) for value in origin.tolist())
+
+    if settings.join:
+        nodes = join_windows(nodes, copies)
+    return make_objects(nodes, copies)
 
 
-def _properties(obj: Any) -> dict[str, Any]:
-    """Those that Blender's own panel would show."""
-    plain = ((key, value.to_list() if hasattr(value, "to_list") else value) for key, value in obj.items())
-    return {key: value for key, value in plain if key[:1] != "_" and isinstance(value, str | int | float | list)}
+class _HierarchyCopier:
+    """Makes an `ExportNode`, with a copy of the mesh, for each object that goes into the export."""
 
-
-class Stage:
-    def __init__(self, copies: Copies, settings: ExportSettings, origin: Floats) -> None:
-        self._copies, self._settings, self._origin = copies, settings, origin
+    def __init__(self, meshes: Sequence[Object], origin: Floats, settings: ExportSettings, copies: Copies) -> None:
+        self._meshes = dict.fromkeys(meshes)
+        self._shift = translation(scene_origin() - origin)
+        self._settings = settings
+        self._copies = copies
         self._depsgraph = bpy.context.evaluated_depsgraph_get()
-        self._nodes: dict[Any, _Node] = {}
-        self._windows: dict[Any, list[Any]] = {}
+        self._windows_of = windows_by_building()
+        self._nodes: dict[Object, ExportNode] = {}
 
-    def _mesh(self, obj: Any, matrix: Floats) -> Any:
-        if obj.modifiers or obj.data.shape_keys:
+    def copy(self) -> list[ExportNode]:
+        """Returns the nodes, each after its parent."""
+        # Buildings with windows come first, so that an object which hangs on a window finds that window's node.
+        for obj in sorted(self._meshes, key=lambda obj: obj not in self._windows_of):
+            self._node_for(obj, Y_UP @ scene_to_metres(stored_pose(obj)) @ self._shift)
+        return list(self._nodes.values())
+
+    def _node_for(self, obj: Object, scene_to_export: Floats) -> ExportNode:
+        """Returns an object's node. If it is new, those of its ancestors and its windows are made too."""
+        parent = self._node_for(obj.parent, scene_to_export) if obj.parent else None
+        if obj in self._nodes:
+            return self._nodes[obj]
+        is_exported_mesh = obj in self._meshes
+        to_export = scene_to_export @ np.array(obj.matrix_world, dtype=float)
+        middle = transformed(to_export, np.array(obj.bound_box).mean(axis=0)) if is_exported_mesh else np.zeros(3)
+        position = to_export[:3, 3]
+        # An origin that lies far from its mesh would cost the vertices their precision.
+        if abs(position - middle).max() >= FAR:
+            position = middle.round()
+        node = ExportNode(
+            name=self._copies.borrow_name(obj),
+            properties=exported_properties(obj),
+            mesh=self._copy_mesh(obj, translation(-position) @ to_export) if is_exported_mesh else None,
+            matrix=translation(position),
+            parent=parent,
+        )
+        self._nodes[obj] = node
+        if is_exported_mesh:
+            self._add_windows(obj, node, to_export)
+        return node
+
+    def _copy_mesh(self, obj: Object, matrix: Floats) -> Mesh:
+        """Returns a copy of an object's mesh as it is shown, moved by `matrix`, with its faces still pointing out."""
+        if obj.modifiers or mesh_of(obj).shape_keys:
             mesh = bpy.data.meshes.new_from_object(obj.evaluated_get(self._depsgraph))
         else:
-            mesh = obj.data.copy()
-        self._copies.keep(mesh)
+            mesh = mesh_of(obj).copy()
+        self._copies.track(mesh)
         for number, slot in enumerate(obj.material_slots):
             if slot.link == "OBJECT" and number < len(mesh.materials):
                 mesh.materials[number] = slot.material
@@ -59,99 +109,45 @@ class Stage:
         if np.linalg.det(matrix) < 0:
             mesh.flip_normals()
             if mesh.has_custom_normals:
+                # A zero vector stands for the face's own normal.
                 mesh.normals_split_custom_set([(0, 0, 0)] * len(mesh.loops))
         return mesh
 
-    def add(self, meshes: Sequence[Any]) -> None:
-        """With their accepted windows, and with empties for whatever else lies above them."""
-        windows_of, wanted = windows_by_building(), set(meshes)
-        for obj in sorted(meshes, key=lambda obj: obj not in windows_of):
-            to_export = Y_UP @ scene_to_metres(stored_pose(obj)) @ translation(scene_origin() - self._origin)
-            self._node(obj, to_export, wanted, windows_of)
+    def _add_windows(self, building: Object, building_node: ExportNode, to_export: Floats) -> None:
+        """Adds a building's windows as its direct children, and cuts their openings if the settings ask for them."""
+        panes_of = {}
+        for window in self._windows_of.get(building, ()):
+            if mesh_of(window).polygons and (outlines := [outline_in_building(window)]):
+                panes_of[window] = [transform_outline(to_export, outline) for outline in outlines]
+        if not panes_of:
+            return
+        frames = _window_frames([panes[0] for panes in panes_of.values()])
+        holes = []
+        for window, frame, to_frame in zip(panes_of, frames, np.linalg.inv(frames), strict=True):
+            node = ExportNode(
+                name=self._copies.borrow_name(window),
+                properties=exported_properties(window),
+                mesh=self._copy_mesh(
+                    window, to_frame @ to_export @ np.array(window.matrix_parent_inverse @ window.matrix_basis)
+                ),
+                matrix=frame,
+                parent=building_node,
+                window_count=len(panes_of[window]),
+            )
+            self._nodes[window] = node
+            if self._settings.openings:
+                holes += sink_panes(node, panes_of[window], window.get("offset", 0), self._settings.recess)
+        if holes and building_node.mesh is not None:
+            position = building_node.matrix[:3, 3]
+            cut_openings(building_node.mesh, [hole - position for hole in holes], self._settings.recess)
 
-    def _node(self, obj: Any, to_export: Floats, wanted: set[Any], windows_of: dict[Any, list[Any]]) -> _Node:
-        parent = obj.parent and self._node(obj.parent, to_export, wanted, windows_of)
-        if obj not in self._nodes:
-            world, mesh = to_export @ np.array(obj.matrix_world, dtype=float), None
-            middle = transformed(world, np.mean(obj.bound_box, axis=0)).round() if obj in wanted else np.zeros(3)
-            # An origin that lies far from its mesh would cost the vertices their precision.
-            place = translation(world[:3, 3] if abs(world[:3, 3] - middle).max() < FAR else middle)
-            if obj in wanted:
-                mesh = self._mesh(obj, np.linalg.inv(place) @ world)
-            node = self._nodes[obj] = _Node(self._copies.name_of(obj), _properties(obj), mesh, place, parent)
-            if mesh:
-                self._add_windows(obj, node, world, [w for w in windows_of.get(obj, ()) if w.data.polygons])
-        return self._nodes[obj]
 
-    def _add_windows(self, building: Any, node: _Node, world: Floats, windows: list[Any]) -> None:
-        holes, settings, rings = [], self._settings, rings_of(windows, Y_UP.T @ world)
-        places = np.tile(np.eye(4), (len(windows), 1, 1))
-        places[:, :3, :3], places[:, :3, 3] = rings.axes().swapaxes(1, 2), np.mean(rings.bounds(rings.points), axis=0)
-        places, outlines = Y_UP @ places, rings.split(transformed(Y_UP, rings.points))
-        for obj, outline, place, to_place in zip(windows, outlines, places, np.linalg.inv(places) @ world, strict=True):
-            mesh = self._mesh(obj, to_place @ np.array(obj.matrix_parent_inverse @ obj.matrix_basis, dtype=float))
-            if settings.openings:
-                holes.append(outline - node.matrix[:3, 3] - place[:3, 2] * obj.get("offset", 0))
-                place[:3, 3] -= place[:3, 2] * (obj.get("offset", 0) + settings.recess)
-            self._nodes[obj] = _Node(self._copies.name_of(obj), _properties(obj), mesh, place, node)
-        if windows:
-            self._windows[building] = windows
-        if holes:
-            cut_openings(node.mesh, holes, settings.recess)
-
-    def dress(self, textures: Textures, *, simplify: bool) -> None:
-        meshes = {self._nodes[obj].name: self._nodes[obj].mesh for own in self._windows.values() for obj in own}
-        if self._settings.materials == "glass":
-            glaze(meshes, textures)
-        else:
-            repack(meshes, self._copies, textures, share=self._settings.materials == "atlas", simplify=simplify)
-        for node in self._nodes.values():
-            if node.mesh:
-                textures.dress(node.mesh, simplify=simplify)
-
-    def _join(self, building: Any) -> None:
-        parent, nodes = self._nodes[building], [self._nodes.pop(obj) for obj in self._windows[building]]
-        mesh, shape, slots = (
-            self._copies.keep(bpy.data.meshes.new(f"{parent.name}_windows")),
-            bmesh.new(),
-            dict[Any, int](),
-        )
-        for node in nodes:
-            node.mesh.transform(Matrix((np.linalg.inv(parent.matrix) @ node.matrix).tolist()))
-            own = [slots.setdefault(material, len(slots)) for material in node.mesh.materials or [None]]
-            for polygon in node.mesh.polygons:
-                polygon.material_index = own[min(polygon.material_index, len(own) - 1)]
-            shape.from_mesh(node.mesh)
-        for material in slots:
-            mesh.materials.append(material)
-        shape.to_mesh(mesh)
-        shape.free()
-        joined = self._nodes[mesh] = _Node(
-            f"{parent.name}_windows", {"window_count": len(nodes)}, mesh, parent.matrix, parent
-        )
-        gone = set(map(id, nodes))
-        for node in self._nodes.values():
-            node.parent = joined if id(node.parent) in gone else node.parent
-
-    def collection(self) -> Any:
-        """The finished objects."""
-        for building in self._windows if self._settings.join else ():
-            self._join(building)
-        collection, objects = self._copies.keep(bpy.data.collections.new("Windowsmith Export")), {}
-        # Blender keeps its objects sorted by name, and adds one quickly only at the end.
-        for node in sorted(self._nodes.values(), key=lambda node: node.name.lower()):
-            objects[id(node)] = self._copies.keep(bpy.data.objects.new(node.name, node.mesh))
-        for node in self._nodes.values():
-            obj, local = objects[id(node)], node.matrix
-            if node.parent:
-                obj.parent, local = objects[id(node.parent)], np.linalg.inv(node.parent.matrix) @ local
-            else:
-                # As text, since Unity reads numbers as float32.
-                node.properties[ORIGIN] = ",".join(map(repr, self._origin.tolist()))
-            obj.location, obj.rotation_euler = Vector(local[:3, 3]), Matrix(local[:3, :3].tolist()).to_euler()
-            for key, value in node.properties.items():
-                obj[key] = value
-            collection.objects.link(obj)
-        bpy.context.scene.collection.children.link(collection)
-        bpy.context.view_layer.update()
-        return collection
+def _window_frames(outlines: Sequence[Floats]) -> Floats:
+    """Returns (n, 4, 4) matrices with X right, Y up and Z outward at the middles of outlines in the export's world."""
+    # `Rings` takes Z to be up.
+    rings = Rings([outline @ Y_UP[:3, :3] for outline in outlines])
+    low, high = rings.bounds(rings.points)
+    frames = np.tile(np.eye(4), (len(outlines), 1, 1))
+    frames[:, :3, :3] = rings.axes().swapaxes(1, 2)
+    frames[:, :3, 3] = (low + high) / 2
+    return Y_UP @ frames

@@ -1,96 +1,113 @@
-"""Imports a model file at full precision and with its full names."""
+"""Imports a model file at full precision and with its full names, or opens one as the whole scene."""
 
 import shutil
-import struct
 import tempfile
 from pathlib import Path
-from typing import Any
+from typing import NamedTuple
 
 import bpy
 import numpy as np
+from bpy.types import Object
 from mathutils import Matrix
 
 from ...core.errors import InputError
-from ...core.formats.gltf import prepare_gltf
 from ...core.formats.kinds import MODEL_SUFFIXES, is_city_model, suffix_of
-from ...core.formats.prepared import Prepared
-from ...core.formats.wavefront import prepare_obj
+from ...core.formats.prepared import unreadable_model_error
 from ...core.util.steps import Steps, run_blocking
-from ..read.coordinates import FULL_NAME, ORIGIN, shift_in_scene
-from ..read.images import image_cache_folder, image_path
+from ..context import current_scene, current_view_layer
+from ..operator_errors import OperatorError, real_operator_errors
+from ..read.coordinates import ORIGIN, shift_in_scene
+from ..read.images import image_cache_folder
+from ..read.shown_images import MODEL_FOLDER, shown_files
 from ..windows.index import index
 from ..windows.objects import is_window
 from .city import import_city
+from .formats import IMPORTERS, Importer
+from .restoring import locate_images, restore_objects
 
 
-def _run_importer(path: Path, folder: Path) -> Prepared:
-    if suffix_of(path) == ".obj":
-        prepared = prepare_obj(path, folder)
-        bpy.ops.wm.obj_import(filepath=str(prepared.path))
-    elif suffix_of(path) == ".fbx":
-        prepared = Prepared(path)
-        bpy.ops.import_scene.fbx(filepath=str(path))
-    else:
-        prepared = prepare_gltf(path, folder)
-        bpy.ops.import_scene.gltf(filepath=str(prepared.path))
-    return prepared
+class ImportedModel(NamedTuple):
+    """What a model file became."""
+
+    objects: list[Object]
+    #: The other files that the objects were made from. A missing one is listed too.
+    sources: list[Path]
 
 
-def _unreadable(path: Path) -> InputError:
-    return InputError(f"Blender cannot read this as a {path.suffix} file; export the model again.")
-
-
-def import_model(path: Path) -> Steps[tuple[list[Any], list[Path]]]:
-    """Returns the new objects, and the other files that they were made from."""
+def import_model(path: Path) -> Steps[ImportedModel]:
+    """Adds a model to the scene. The result lists all the new objects, and their sources except for images."""
     if not path.is_file():
         raise InputError("There is no such file; check the path.")
-    if not is_city_model(path) and suffix_of(path) not in set(MODEL_SUFFIXES) - {".blend"}:
-        raise InputError(f"This is not a model that Windowsmith reads; give one of {', '.join(MODEL_SUFFIXES)}.")
-    path, objects, images = path.absolute(), set(bpy.data.objects), set(bpy.data.images)
+    path = path.absolute()
     if is_city_model(path):
-        return (yield from import_city(path)), []
+        objects = yield from import_city(path)
+        return ImportedModel(objects, sources=[])
+    if suffix_of(path) not in IMPORTERS:
+        raise InputError(f"This is not a model that Windowsmith reads; give one of {', '.join(MODEL_SUFFIXES)}.")
+    return _import_meshes(path, IMPORTERS[suffix_of(path)])
+
+
+def _import_meshes(path: Path, importer: Importer) -> ImportedModel:
+    """Runs one of Blender's importers on a prepared copy of the file, and undoes the preparation in the scene."""
+    earlier_objects = set(bpy.data.objects)
+    earlier_images = set(bpy.data.images)
     with tempfile.TemporaryDirectory() as folder:
+        prepared = importer.prepare(path, Path(folder))
         try:
-            prepared = _run_importer(path, Path(folder))
-        except (RuntimeError, ValueError, LookupError, TypeError, AttributeError, struct.error) as error:
-            bpy.data.batch_remove(set(bpy.data.objects) - objects)
-            raise _unreadable(path) from error
-    for image in set(bpy.data.images) - images:
-        if image.filepath and not image.packed_file and image.source == "FILE":
-            image.filepath_raw = str(image_path(image, folder=path.parent).resolve())
-    new = [obj for obj in bpy.data.objects if obj not in objects]
-    shift = Matrix.Translation(shift_in_scene(np.array(prepared.origin, dtype=float), is_first=not objects))
-    for obj in new:
-        if name := prepared.names.get(obj.name.partition(".")[0]):
-            obj.name = obj[FULL_NAME] = name
-        if obj.data and (name := prepared.names.get(obj.data.name.partition(".")[0])):
-            obj.data.name = name
-        if not obj.parent and shift != Matrix():
-            obj.matrix_basis = shift @ obj.matrix_basis
-    bpy.context.view_layer.update()
-    return new, prepared.sources
+            with real_operator_errors():
+                importer.read(prepared.path)
+        except OperatorError as error:
+            bpy.data.batch_remove(list(set(bpy.data.objects) - earlier_objects))
+            bpy.data.batch_remove(list(set(bpy.data.images) - earlier_images))
+            raise unreadable_model_error(path) from error
+        cut_off = locate_images(set(bpy.data.images) - earlier_images, path)
+
+    objects = restore_objects([obj for obj in bpy.data.objects if obj not in earlier_objects], prepared)
+    shift = shift_in_scene(np.array(prepared.origin, dtype=float), is_first=not earlier_objects)
+    if shift.any():
+        for obj in objects:
+            if obj.parent is None:
+                obj.matrix_basis = Matrix.Translation(shift.tolist()) @ obj.matrix_basis
+    current_view_layer().update()
+    return ImportedModel(objects, sources=[*prepared.sources, *cut_off])
 
 
-def open_model(path: Path, origin: list[float] | None = None) -> tuple[list[Any], list[Path]]:
-    """In an empty scene. Returns the visible meshes that are not windows, and the files that they come from."""
+def open_model(path: Path, origin: list[float] | None = None) -> ImportedModel:
+    """Replaces the open file by a model. The result lists its visible buildings, and every file that they depend on.
+
+    Args:
+        path: Any model, a .blend file too.
+        origin: The point of the model's coordinates to put at the scene's origin, if the model lies near it.
+    """
     bpy.ops.wm.read_homefile(use_empty=True, use_factory_startup=True)
     shutil.rmtree(image_cache_folder(), ignore_errors=True)
     index.forget()
-    sources: list[Path] = []
     if suffix_of(path) == ".blend" and path.is_file():
-        try:
-            bpy.ops.wm.open_mainfile(filepath=str(path.absolute()), load_ui=False, use_scripts=False)
-        except RuntimeError as error:
-            raise _unreadable(path) from error
-        sources = [Path(bpy.path.abspath(library.filepath)) for library in bpy.data.libraries]
+        sources = _open_blend(path)
     else:
         if origin and any(origin):
-            bpy.context.scene[ORIGIN] = origin
-        _, sources = run_blocking(import_model(path))
-    meshes = [
-        obj for obj in bpy.context.scene.objects if obj.type == "MESH" and obj.visible_get() and not is_window(obj)
-    ]
-    if not meshes:
+            current_scene()[ORIGIN] = origin
+        sources = run_blocking(import_model(path)).sources
+
+    meshes = [obj for obj in current_scene().objects if obj.type == "MESH"]
+    buildings = [obj for obj in meshes if obj.visible_get() and not is_window(obj)]
+    if not buildings:
         raise InputError("The file holds no visible mesh; export the building with its geometry.")
-    linked = (image for image in bpy.data.images if image.users and image.filepath and not image.packed_file)
-    return meshes, [*sources, *map(image_path, linked)]
+    windows = [obj for obj in meshes if is_window(obj)]
+    return ImportedModel(buildings, sources=[*sources, *shown_files([*buildings, *windows])])
+
+
+def _open_blend(path: Path) -> list[Path]:
+    """Opens a .blend file without running its scripts. Returns the libraries and mesh caches that it links to."""
+    try:
+        with real_operator_errors():
+            bpy.ops.wm.open_mainfile(filepath=str(path.absolute()), load_ui=False, use_scripts=False)
+    except OperatorError as error:
+        raise InputError(f"Blender {bpy.app.version_string} cannot read this .blend file ({error}).") from error
+    # This file is now the model, whichever folder it says that its images once came from.
+    for image in bpy.data.images:
+        image.pop(MODEL_FOLDER, None)
+    linked = [library for library in bpy.data.libraries if library.packed_file is None]
+    sources = [bpy.path.abspath(library.filepath) for library in linked]
+    sources += [bpy.path.abspath(cache.filepath, library=cache.library) for cache in bpy.data.cache_files]
+    return [Path(source) for source in sources]

@@ -2,89 +2,144 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import Any
+from typing import NamedTuple
 
-import bpy
 import numpy as np
+from bpy.types import Object
 
+from ...core.engine.tasks.find import ComparePoses
 from ...core.errors import InputError
-from ...core.geometry.pose import UNITS, Pose, likely_poses, settle
+from ...core.formats.image_files import checked_header
+from ...core.geometry.pose import Pose, choose_pose, likely_poses
+from ...core.geometry.pose_faces import sample_faces
+from ...core.geometry.pose_unit import UNITS
+from ...core.model import Building
 from ...core.settings import Settings
 from ...core.util.arrays import Floats
-from ...core.util.steps import Steps
+from ...core.util.steps import Step, Steps
 from .. import engine
+from ..context import mesh_of
 from ..windows import history
 from ..windows.objects import buildings_among
 from .coordinates import scene_origin, stored_pose, unit_scale
 from .mesh import MeshReader, MeshSnapshot
 
-#: Metres between neighbouring float32 coordinates at which windows come out wrong.
-COARSEST = 0.02
+#: Metres between neighbouring float32 coordinates beyond which windows come out visibly skewed.
+COARSEST_STEP = 0.02
+#: The share of a job's progress bar for comparing two poses.
+_POSE_PROGRESS = 0.02
 
 
-def _texels(snapshots: Sequence[MeshSnapshot]) -> list[Floats]:
-    images = {image.session_uid: image for image in bpy.data.images}
-    return [np.array([np.prod(images[uid].size[:], dtype=float) for uid in snapshot.images]) for snapshot in snapshots]
+class ReadBuildings(NamedTuple):
+    """The buildings that could be read, and what the user should know of those and of the others."""
 
-
-def _pose_of(snapshots: Sequence[MeshSnapshot], settings: Settings) -> Steps[Pose]:
-    buildings = [snapshot.building for snapshot in snapshots]
-    poses = likely_poses(buildings, lambda: _texels(snapshots), scene_origin(), settings.up, settings.unit)
-    if len(poses) > 1:
-        with engine.job(buildings, settings) as job:
-            windows = yield from job.run("orient", 0, 0.02, poses=[pose.matrix.tolist() for pose in poses])
-        poses = [settle(poses[0], poses[1], windows)]
-    if poses[0].doubt:
-        raise InputError(poses[0].doubt)
-    return poses[0]
-
-
-def _refuse_rounded(snapshot: MeshSnapshot) -> None:
-    step = np.spacing(np.float32(snapshot.reach)) * np.linalg.norm(snapshot.to_metres[:3, :3], 2)
-    if step > COARSEST and snapshot.building.textures:
-        raise InputError(
-            f'"{snapshot.building.name}" lies so far out that its corners were rounded to {step:.2f} m; '
-            "import the original OBJ or city model with File > Import > Building Model (Windowsmith)."
-        )
+    snapshots: list[MeshSnapshot]
+    warnings: list[str]
 
 
 def read_buildings(
-    objects: Sequence[Any], settings: Settings, *, selected_faces: bool = False, to_change: bool = False
-) -> Steps[tuple[list[MeshSnapshot], list[str]]]:
-    """The readings and any warnings. A building that cannot be used is an error only if no other can be."""
+    objects: Sequence[Object], settings: Settings, *, selected_faces: bool = False, to_change: bool = False
+) -> Steps[ReadBuildings]:
+    """Reads the buildings among some objects. One that cannot be used is an error only if no other can be.
+
+    Args:
+        objects: A window stands for its building.
+        settings: Their Up and Unit say how the buildings lie.
+        selected_faces: Whether only the selected faces are to be searched.
+        to_change: Whether the buildings will get windows, which a linked one cannot.
+    """
     buildings = buildings_among(objects)
     if not buildings:
         raise InputError("No mesh is selected; select a textured building first.")
+    known_poses = _known_poses(buildings, settings)
+    snapshots, warnings = yield from _read_each(buildings, MeshReader(selected_faces=selected_faces), to_change)
+
+    # A building without a texture has no say in the pose, and lies as the others do.
+    common_pose = next(iter(known_poses.values()), np.eye(3))
+    unposed = [snapshot for snapshot in snapshots if snapshot.session_uid not in known_poses]
+    if textured := [snapshot for snapshot in unposed if snapshot.building.textures]:
+        pose = yield from _find_pose(textured, settings)
+        warnings += pose.notes
+        # A unit that the user names replaces the scene's own.
+        common_pose = pose.matrix / unit_scale() if settings.unit in UNITS else pose.matrix
+
+    snapshots = [snapshot.posed(known_poses.get(snapshot.session_uid, common_pose)) for snapshot in snapshots]
+    for snapshot in snapshots:
+        _refuse_if_rounded(snapshot)
+    return ReadBuildings(snapshots, warnings)
+
+
+def _known_poses(buildings: Sequence[Object], settings: Settings) -> dict[int, Floats]:
+    """Returns, by session UID, the pose in which each building's windows were found, unless the user sets another."""
+    if settings.up != "auto" or settings.unit != "auto":
+        return {}
+    return {obj.session_uid: stored_pose(obj) for obj in buildings if history.PROPERTY in obj}
+
+
+def _read_each(buildings: Sequence[Object], reader: MeshReader, to_change: bool) -> Steps[ReadBuildings]:
+    """Reads the buildings as they lie in the scene, one at each step, and gives each a name of its own."""
     # A script can change a mesh without telling Blender, which would then hand out the old one.
     for obj in buildings:
-        obj.data.update_tag()
-    reader, snapshots, names, warnings = MeshReader(selected_faces=selected_faces), [], set(), list[str]()
-    # A building that has windows keeps the pose that they were found in.
-    is_inferred = settings.up == settings.unit == "auto"
-    known = {obj.session_uid: stored_pose(obj) for obj in buildings if is_inferred and history.PROPERTY in obj}
+        mesh_of(obj).update_tag()
+    snapshots = []
+    names = set()
+    warnings = []
     for obj in buildings:
         try:
             if obj.library and to_change:
                 raise InputError(f'"{obj.name}" is linked from another file; make it local first.')
+            # This refuses a damaged history, or one from a newer release.
             history.read_history(obj)
             snapshot = reader.read(obj)
+        except InputError as refusal:
+            warnings.append(str(refusal))
+        else:
             # A copy of a building has the same full name.
             if snapshot.building.name in names:
                 snapshot = replace(snapshot, building=replace(snapshot.building, name=obj.name))
             names.add(snapshot.building.name)
             snapshots.append(snapshot)
             warnings += snapshot.warnings
-        except InputError as refusal:
-            warnings.append(str(refusal))
-        yield 0, "Reading the model", False
+        yield Step(0, "Reading the model")
     if not snapshots:
         raise InputError(warnings[0])
-    pose = next(iter(known.values()), np.eye(3))
-    if new := [snapshot for snapshot in snapshots if snapshot.session_uid not in known and snapshot.building.textures]:
-        found = yield from _pose_of(new, settings)
-        # A unit that the user names replaces the scene's own.
-        pose, warnings = found.matrix / (unit_scale() if settings.unit in UNITS else 1), [*warnings, *found.notes]
-    snapshots = [snapshot.posed(known.get(snapshot.session_uid, pose)) for snapshot in snapshots]
-    for snapshot in snapshots:
-        _refuse_rounded(snapshot)
-    return snapshots, warnings
+    return ReadBuildings(snapshots, list(dict.fromkeys(warnings)))
+
+
+def _find_pose(snapshots: Sequence[MeshSnapshot], settings: Settings) -> Steps[Pose]:
+    """Guesses the pose from the buildings' shape, and asks the engine where their windows are if that leaves doubt."""
+    buildings = [snapshot.building for snapshot in snapshots]
+    faces = sample_faces(buildings, [snapshot.lacks_image for snapshot in snapshots])
+    pose, *rivals = likely_poses(faces, lambda: _texel_counts(buildings), scene_origin(), settings.up, settings.unit)
+    for lying in rivals:
+        task = ComparePoses(buildings=buildings, settings=settings, first_pose=pose.matrix, second_pose=lying.matrix)
+        standing_windows, lying_windows = yield from engine.run(task, 0, _POSE_PROGRESS)
+        pose = choose_pose(pose, lying, standing_windows, lying_windows)
+    if pose.doubt:
+        raise InputError(pose.doubt)
+    return pose
+
+
+def _texel_counts(buildings: Sequence[Building]) -> Floats:
+    """Returns how many texels each texture of each building has, from the files' headers alone."""
+    counts = []
+    for building in buildings:
+        for texture in building.textures:
+            if texture.path.suffix == ".npy":
+                height, width, _ = np.load(texture.path, mmap_mode="r").shape
+                counts.append(width * height)
+            else:
+                header = checked_header(texture.path, texture.name)
+                counts.append(header.width * header.height)
+    return np.array(counts, dtype=float)
+
+
+def _refuse_if_rounded(snapshot: MeshSnapshot) -> None:
+    """Raises `InputError` for a textured mesh whose coordinates float32 has already spoiled."""
+    largest_scale = np.linalg.norm(snapshot.to_metres[:3, :3], 2)
+    step = np.spacing(np.float32(snapshot.largest_coordinate)) * largest_scale
+    if step > COARSEST_STEP and snapshot.building.textures:
+        raise InputError(
+            f'"{snapshot.building.name}" lies so far out that its corners were rounded to {step:.2f} m; '
+            "import the original OBJ or city model with File > Import > Building Model (Windowsmith)."
+        )

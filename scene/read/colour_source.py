@@ -1,13 +1,25 @@
 """Finds the image that gives a material its colour, and the UVs that it is read with."""
 
-from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
+from bpy.types import (
+    Image,
+    Material,
+    Mesh,
+    MeshUVLoopLayer,
+    NodeSocket,
+    ShaderNodeAttribute,
+    ShaderNodeGroup,
+    ShaderNodeMapping,
+    ShaderNodeTexImage,
+    ShaderNodeUVMap,
+)
 from mathutils import Euler, Matrix, Vector
 
 from ...core.util.arrays import Floats
+from ..mesh_arrays import render_uv_map
+from .node_links import Feed, NodePath, feed_of, output_node
 
 #: Shader inputs that carry the visible colour, by Blender's untranslated identifiers.
 _COLOUR_INPUTS = ("Base Color", "Color", "Emission Color")
@@ -15,88 +27,105 @@ _COLOUR_INPUTS = ("Base Color", "Color", "Emission Color")
 
 @dataclass(frozen=True)
 class ColourSource:
-    #: The group nodes that lead from the material's tree down to the image node, and then that node.
-    nodes: tuple[Any, ...]
-    #: Empty for the mesh's render UV map.
+    """The image node that colours a material, and how a mesh's UVs reach it."""
+
+    #: The group nodes that lead from the material's tree down to the image node.
+    groups: tuple[ShaderNodeGroup, ...]
+    image_node: ShaderNodeTexImage
+    #: The name of the UV map; empty for the mesh's render UV map.
     uv_map: str
     #: (3, 2): takes [u, v, 1] on the mesh to the image.
     mapping: Floats
 
     @property
-    def image_node(self) -> Any:
-        return self.nodes[-1]
+    def nodes(self) -> tuple[ShaderNodeGroup | ShaderNodeTexImage, ...]:
+        """The group nodes, and then the image node."""
+        return (*self.groups, self.image_node)
+
+    @property
+    def image(self) -> Image:
+        """The image node's image, which a colour source always has."""
+        assert self.image_node.image is not None
+        return self.image_node.image
+
+    def uv_layer(self, mesh: Mesh) -> MeshUVLoopLayer:
+        """Returns the UV map that the image is read with. The mesh must have one."""
+        return mesh.uv_layers.get(self.uv_map) or render_uv_map(mesh)
+
+    def to_image(self, uvs: Floats) -> Floats:
+        """Returns (..., 2) UVs of the mesh as the Mapping nodes hand them to the image."""
+        return uvs @ self.mapping[:2] + self.mapping[2]
 
 
-def _feeding(socket: Any, groups: tuple[Any, ...]) -> tuple[Any, tuple[Any, ...]] | None:
-    """The output socket that feeds an input, seen through reroutes and node groups, and the groups around it."""
-    link = next((link for link in socket.links if not link.is_muted), None)
-    if link is None:
+def colour_source(material: Material | None) -> ColourSource | None:
+    """Returns what colours a material, or None where that is no UV-mapped image."""
+    output = output_node(material)
+    path = _first_colour_image(output.inputs["Surface"], (), set()) if output else None
+    if path is None:
         return None
-    node, output = link.from_node, link.from_socket
-    if node.type == "REROUTE":
-        return _feeding(node.inputs[0], groups)
-    if node.type == "GROUP" and node.node_tree:
-        exits = [inner for inner in node.node_tree.nodes if inner.type == "GROUP_OUTPUT" and inner.is_active_output]
-        return _feeding(_matching(exits[0].inputs, output), (*groups, node)) if exits else None
-    if node.type == "GROUP_INPUT" and groups:
-        return _feeding(_matching(groups[-1].inputs, output), groups[:-1])
-    return output, groups
+    assert isinstance(path.node, ShaderNodeTexImage)
+
+    matrix = Matrix()
+    feed = feed_of(path.node.inputs["Vector"], path.groups)
+    while feed and isinstance(feed.path.node, ShaderNodeMapping):
+        if not feed.path.node.mute:
+            matrix = matrix @ _mapping_matrix(feed.path.node)
+        feed = feed_of(feed.path.node.inputs["Vector"], feed.path.groups)
+
+    uv_map = _uv_map_name(feed)
+    if uv_map is None:
+        return None
+    # UVs have no Z, so only the columns for X, Y and the translation count.
+    mapping = np.array(matrix)[:2, [0, 1, 3]].T
+    return ColourSource(groups=path.groups, image_node=path.node, uv_map=uv_map, mapping=mapping)
 
 
-def _matching(sockets: Any, twin: Any) -> Any:
-    return next(socket for socket in sockets if socket.identifier == twin.identifier)
+def _first_colour_image(
+    socket: NodeSocket, groups: tuple[ShaderNodeGroup, ...], seen: set[NodePath]
+) -> NodePath | None:
+    """Searches upstream of an input, depth first, for an image node whose colour reaches it."""
+    feed = feed_of(socket, groups)
+    if feed is None or feed.path in seen:
+        return None
+    seen.add(feed.path)
+    node = feed.path.node
+    if isinstance(node, ShaderNodeTexImage):
+        return feed.path if node.image else None
+    for upstream in node.inputs:
+        if upstream.is_linked and upstream.enabled and _carries_colour(upstream, feed.socket):
+            found = _first_colour_image(upstream, feed.path.groups, seen)
+            if found:
+                return found
+    return None
 
 
-def _images_behind(socket: Any, groups: tuple[Any, ...], seen: set[tuple[Any, ...]]) -> Iterator[tuple[Any, ...]]:
-    fed = _feeding(socket, groups)
-    if fed is None or (nodes := (*fed[1], fed[0].node)) in seen:
-        return
-    seen.add(nodes)
-    node = nodes[-1]
-    if node.type == "TEX_IMAGE":
-        if node.image:
-            yield nodes
-        return
-    # Factors, normals and roughness are left alone: their images are not what the wall looks like.
-    inputs = [
-        wanted
-        for wanted in node.inputs
-        if wanted.is_linked
-        and wanted.enabled
-        and (
-            wanted.type == "SHADER"
-            or (wanted.identifier in _COLOUR_INPUTS if fed[0].type == "SHADER" else wanted.type == "RGBA")
-        )
-    ]
-    for wanted in inputs:
-        yield from _images_behind(wanted, fed[1], seen)
+def _carries_colour(node_input: NodeSocket, node_output: NodeSocket) -> bool:
+    """Returns whether an input gives a node's output its colour, as factors, normals and roughness do not."""
+    if node_input.type == "SHADER":
+        return True
+    if node_output.type == "SHADER":
+        return node_input.identifier in _COLOUR_INPUTS
+    return node_input.type == "RGBA"
 
 
-def _mapping_matrix(node: Any) -> Matrix:
-    location, rotation, scale = (node.inputs[name].default_value for name in ("Location", "Rotation", "Scale"))
-    shift = Vector(location) if node.vector_type in ("POINT", "TEXTURE") else None
-    matrix = Matrix.LocRotScale(shift, Euler(rotation), Vector(scale))
+def _mapping_matrix(node: ShaderNodeMapping) -> Matrix:
+    """Returns what a Mapping node does to a point."""
+
+    def value(name: str) -> Vector:
+        return Vector(node.inputs[name].path_resolve("default_value"))
+
+    location = value("Location") if node.vector_type in ("POINT", "TEXTURE") else None
+    matrix = Matrix.LocRotScale(location, Euler(value("Rotation")), value("Scale"))
     return matrix.inverted_safe() if node.vector_type == "TEXTURE" else matrix
 
 
-def colour_source(material: Any) -> ColourSource | None:
-    """None where no UV-mapped image colours the material."""
-    tree = material and material.node_tree
-    output = tree and (tree.get_output_node("EEVEE") or tree.get_output_node("CYCLES"))
-    nodes = output and next(_images_behind(output.inputs["Surface"], (), set()), None)
-    if not nodes:
-        return None
-    matrix, uv_map = Matrix(), ""
-    fed = _feeding(nodes[-1].inputs["Vector"], nodes[:-1])
-    while fed and fed[0].node.type == "MAPPING":
-        matrix = matrix if fed[0].node.mute else matrix @ _mapping_matrix(fed[0].node)
-        fed = _feeding(fed[0].node.inputs["Vector"], fed[1])
-    if fed:
-        node = fed[0].node
-        if node.type == "UVMAP":
-            uv_map = node.uv_map
-        elif node.type == "ATTRIBUTE":
-            uv_map = node.attribute_name
-        elif not (node.type == "TEX_COORD" and fed[0].identifier == "UV"):
-            return None
-    return ColourSource(nodes, uv_map, np.array(matrix)[:2, [0, 1, 3]].T)
+def _uv_map_name(feed: Feed | None) -> str | None:
+    """Returns the UV map that feeds an image: empty for the render UV map, and None for other coordinates."""
+    if feed is None:
+        return ""
+    node = feed.path.node
+    if isinstance(node, ShaderNodeUVMap):
+        return node.uv_map
+    if isinstance(node, ShaderNodeAttribute):
+        return node.attribute_name
+    return "" if node.type == "TEX_COORD" and feed.socket.identifier == "UV" else None

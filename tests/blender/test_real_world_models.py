@@ -23,7 +23,8 @@ from windowsmith import api
 from windowsmith.benchmarks.data import site_of
 from windowsmith.core.formats.pictures import encode_png, read_picture
 from windowsmith.core.formats.wavefront import write_obj
-from windowsmith.core.geometry.pose import TURNS, east_north_up
+from windowsmith.core.geometry.pose import TURNS
+from windowsmith.core.geometry.pose_up import east_north_up
 from windowsmith.core.geometry.rectify import rectify_wall
 from windowsmith.core.geometry.wall_set import WallSet
 from windowsmith.core.model import Building, Texture

@@ -7,7 +7,8 @@ namespace Windowsmith
     /// <summary>Copies each window's FBX user properties to a component.</summary>
     public class WindowsmithImporter : AssetPostprocessor
     {
-        public override uint GetVersion() => 1;
+        /// <summary>Unity imports the project's models again when this number changes.</summary>
+        public override uint GetVersion() => 2;
 
         void OnPostprocessGameObjectWithUserProperties(GameObject node, string[] names, object[] values)
         {
@@ -17,7 +18,9 @@ namespace Windowsmith
                 return index < 0 ? null : values[index];
             }
 
-            if (Property("windowsmith") == null) return;
+            // A building has no "windowsmith" mark, and a mesh of joined windows has the mark but no single id.
+            if (Property("windowsmith") == null || Property("id") == null) return;
+
             var window = node.AddComponent<WindowsmithWindow>();
             window.id = Convert.ToString(Property("id"));
             window.kind = Convert.ToString(Property("kind"));

@@ -1,0 +1,85 @@
+"""The mesh formats: for each, one function that writes the staged objects, and one entry in `MESH_FORMATS`.
+
+The staged objects already have Y up and are in metres, so no exporter may turn or scale them.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+
+import bpy
+from bpy.types import Collection, Object
+
+from ...core.formats.prepared import ObjectRecord
+from ...core.formats.wavefront_records import append_records
+from ..viewport.selection import select_only
+from .nodes import exported_properties
+
+
+@dataclass(frozen=True)
+class MeshFormat:
+    """One file format that is written from the staged copies."""
+
+    #: Writes a collection's objects to a file.
+    write: Callable[[Collection, Path], None]
+    #: Whether the file holds its own images, and Blender's exporter translates node materials for it. Otherwise the
+    #: images go into NAME_textures/, and the materials are first reduced to plain textured ones.
+    is_self_contained: bool = False
+
+
+def _write_fbx(collection: Collection, path: Path) -> None:
+    """Writes an FBX file that Unity imports with unit scales and no rotation."""
+    bpy.ops.export_scene.fbx(
+        filepath=str(path),
+        collection=collection.name,
+        use_space_transform=False,
+        apply_unit_scale=False,
+        apply_scale_options="FBX_SCALE_ALL",
+        use_mesh_modifiers=False,
+        use_custom_props=True,
+        path_mode="RELATIVE",
+        bake_anim=False,
+    )
+
+
+def _write_glb(collection: Collection, path: Path) -> None:
+    """Writes binary glTF, with the custom properties as extras."""
+    selected_before = list(bpy.context.selected_objects)
+    try:
+        # Given a collection in place of a selection, the exporter searches it once for each object of the scene.
+        select_only(collection.objects)
+        bpy.ops.export_scene.gltf(
+            filepath=str(path),
+            use_selection=True,
+            use_active_scene=True,
+            export_extras=True,
+            export_yup=False,
+            export_animations=False,
+            export_current_frame=True,
+        )
+    finally:
+        select_only(selected_before)
+
+
+def _write_obj(collection: Collection, path: Path) -> None:
+    """Writes an OBJ and its MTL file, with comments from which our importer restores parents and properties."""
+    bpy.ops.wm.obj_export(
+        filepath=str(path), collection=collection.name, forward_axis="Y", up_axis="Z", path_mode="RELATIVE"
+    )
+    append_records(path, [_object_record(obj) for obj in collection.objects if obj.type == "MESH"])
+
+
+def _object_record(obj: Object) -> ObjectRecord:
+    """Describes an object for an OBJ file. Its parent there is the nearest mesh above it, since OBJ has no empties."""
+    parent = obj.parent
+    while parent is not None and parent.type != "MESH":
+        parent = parent.parent
+    return ObjectRecord(name=obj.name, parent=parent.name if parent else "", properties=exported_properties(obj))
+
+
+#: By the name that `--export` takes, which is also the file's extension.
+MESH_FORMATS = {
+    "fbx": MeshFormat(_write_fbx),
+    "obj": MeshFormat(_write_obj),
+    "glb": MeshFormat(_write_glb, is_self_contained=True),
+}
