@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
-from typing import Any, Literal, TypeAlias, get_args
+from typing import Literal, TypeAlias, get_args
 
 import numpy as np
 
@@ -12,10 +12,15 @@ from .util.arrays import Bools, Floats, Ints
 
 WindowKind: TypeAlias = Literal["window", "door", "balcony"]
 WINDOW_KINDS: tuple[WindowKind, ...] = get_args(WindowKind)
+#: x0, y0, x1, y1 and x, y, in pixels from an image's top left corner.
+PixelBox: TypeAlias = tuple[float, float, float, float]
+PixelPoint: TypeAlias = tuple[float, float]
 
 
 @dataclass(frozen=True)
 class Texture:
+    """An image as a material shows it."""
+
     name: str
     #: A picture file, or a .npy file of 8-bit RGB with the top row first.
     path: Path
@@ -25,6 +30,8 @@ class Texture:
 
 @dataclass(frozen=True, eq=False)
 class Building:
+    """A textured triangle mesh: one building, or a tile that holds several."""
+
     name: str
     #: (v, 3) float64 in world space.
     vertices: Floats
@@ -72,10 +79,11 @@ class Wall:
 
     @cached_property
     def size(self) -> Floats:
+        """The width and the height of its bounding rectangle."""
         return self.corners[..., :2].max(axis=(0, 1))
 
     def to_world(self, points: Floats) -> Floats:
-        """(..., 2) points on the plane, or (..., 3) points off it."""
+        """Returns (..., 2) points on the plane, or (..., 3) points off it, as points in the world."""
         return self.origin + points @ self.axes[: points.shape[-1]]
 
 
@@ -131,23 +139,29 @@ class Window:
         return (self.outline - self.centre) @ self.axes[:2].T
 
     @cached_property
-    def _bounds(self) -> tuple[list[float], list[float]]:
-        """Its middle and its extent along its axes, from its first corner. NumPy is slower on so few numbers."""
-        local = (self.axes @ (self.outline - self.outline[0]).T).tolist()
-        return [(min(row) + max(row)) / 2 for row in local], [max(row) - min(row) for row in local]
+    def _spans(self) -> list[tuple[float, float]]:
+        """Its lowest and highest coordinate along each of its axes, from its first corner."""
+        along_axes = self.axes @ (self.outline - self.outline[0]).T
+        # NumPy is slower than Python on so few numbers.
+        return [(min(coordinates), max(coordinates)) for coordinates in along_axes.tolist()]
 
     @cached_property
     def centre(self) -> Floats:
         """The middle of its bounding rectangle."""
-        return self.outline[0] + self._bounds[0] @ self.axes
+        middle = [(low + high) / 2 for low, high in self._spans]
+        return self.outline[0] + middle @ self.axes
 
     @property
     def width(self) -> float:
-        return self._bounds[1][0]
+        """Metres along its right axis."""
+        left, right = self._spans[0]
+        return right - left
 
     @property
     def height(self) -> float:
-        return self._bounds[1][1]
+        """Metres along its up axis."""
+        bottom, top = self._spans[1]
+        return top - bottom
 
 
 @dataclass(frozen=True)
@@ -156,33 +170,48 @@ class Region:
 
     #: The image's name or file name.
     image: str
-    #: x0, y0, x1, y1; None for the whole texture.
-    box: tuple[float, float, float, float] | None = None
+    #: None for the whole texture.
+    box: PixelBox | None = None
     #: Each is a click inside one window. Without any, the whole box is searched.
-    points: tuple[tuple[float, float], ...] = ()
+    points: tuple[PixelPoint, ...] = ()
 
 
-def regions_from(boxes: Sequence[tuple[str, Any]], points: Sequence[tuple[str, Any]]) -> list[Region]:
-    """Each is given with its image. A point belongs to the first box that holds it, or else to the whole image."""
-    held: dict[tuple[str, Any], list[Any]] = {named_box: [] for named_box in boxes}
+def regions_from(boxes: Sequence[tuple[str, PixelBox]], points: Sequence[tuple[str, PixelPoint]]) -> list[Region]:
+    """Groups boxes and points, each given with its image's name, into regions.
+
+    A point belongs to the first box that holds it, or else to the whole image.
+    """
+    points_in: dict[tuple[str, PixelBox | None], list[PixelPoint]] = {named_box: [] for named_box in boxes}
     for image, (x, y) in points:
-        holders = (box for name, box in boxes if name == image and box[0] <= x <= box[2] and box[1] <= y <= box[3])
-        held.setdefault((image, next(holders, None)), []).append((x, y))
-    return [Region(image, box, tuple(inside)) for (image, box), inside in held.items()]
+        on_image = [box for name, box in boxes if name == image]
+        points_in.setdefault((image, _first_box_holding(on_image, x, y)), []).append((x, y))
+    return [Region(image=image, box=box, points=tuple(inside)) for (image, box), inside in points_in.items()]
+
+
+def _first_box_holding(boxes: Sequence[PixelBox], x: float, y: float) -> PixelBox | None:
+    for box in boxes:
+        x0, y0, x1, y1 = box
+        if x0 <= x <= x1 and y0 <= y <= y1:
+            return box
+    return None
 
 
 @dataclass(frozen=True)
 class Findings:
+    """What one run of Find Windows found. A tuple "for each building" follows the order of the job's buildings."""
+
     #: For each building, its windows in the order of wall, row and column.
     windows: tuple[tuple[Window, ...], ...]
     #: PNG files: one for each window, or shared atlas pages.
     pages: tuple[Path, ...]
     #: What ran the networks, such as "cpu, float32".
     device: str = ""
+    #: How long each stage took.
     seconds: dict[str, float] = field(default_factory=dict)
     warnings: tuple[str, ...] = ()
-    #: For each building, the candidates that fell short of the confidence, and its square metres of searched wall.
+    #: For each building, the candidates that fell short of the confidence.
     spares: tuple[tuple[Window, ...], ...] = ()
+    #: For each building, its square metres of searchable wall in the open.
     wall_areas: tuple[float, ...] = ()
     #: For each building, the indices of its textures whose images could not be read. Their walls were not searched.
     unreadable_textures: tuple[tuple[int, ...], ...] = ()

@@ -12,76 +12,130 @@ from ..model import Window
 from ..shapes import boxes as bx
 from ..shapes.packing import GUTTER, PAGE, pasted, shelf_pack
 from ..shapes.rings import Rings
-from ..util.arrays import Floats, Pixels, group_indices
+from ..util.arrays import Boxes, Floats, Pixels, group_indices
 from .rectify import fill_holes, rectify
 from .surface import Surface
 
 #: A crop is filtered twice, here and in the renderer. Two pixels a texel keep that from blurring it.
 PIXELS_PER_TEXEL = 2
+#: A crop's sides in pixels. The longest still fits on a page once it is rounded up and has its gutter.
+SHORTEST_SIDE = 2
+LONGEST_SIDE = 0.95 * PAGE
 #: Windows whose middles share a square of this many pixels, at one resolution, are cut from one picture of the wall.
-SHARED = 256
-#: Resolutions are rounded to so many steps for each doubling, so that neighbours have the same.
-STEPS = 16
+SHARED_SQUARE = 256
+#: Resolutions are rounded up to so many steps for each doubling, so that neighbours have the same.
+STEPS_PER_DOUBLING = 16
 #: Crops are held in memory until they would fill so many pages.
 PAGES_AT_ONCE = 16
 
 
 @dataclass(frozen=True)
 class _Crop:
+    """One window's picture."""
+
     window: Window
-    #: With the gutter.
+    #: RGB, with the gutter.
     pixels: Pixels
-    #: The window's outline in those pixels.
+    #: The window's outline, in pixels from the top left corner.
     outline: Floats
 
 
-def _cut(surface: Surface, windows: Sequence[Window]) -> Iterator[_Crop]:
-    """In any order."""
-    rings = Rings([window.outline for window in windows])
-    points = surface.flatten(rings.points)
-    boxes, outlines = np.hstack(rings.bounds(points)), rings.split(points)
-    sharpest, (own, near) = np.zeros(len(windows)), surface.near_each(boxes)
-    np.maximum.at(sharpest, own, surface.densities[near, 0])
-    scales = np.clip(sharpest[:, None] * PIXELS_PER_TEXEL, 2 / bx.sizes(boxes), 0.95 * PAGE / bx.sizes(boxes))
-    scales = 2 ** (np.ceil(np.log2(scales) * STEPS) / STEPS)
-    spans = np.hstack([np.floor(boxes[:, :2] * scales) - GUTTER, np.ceil(boxes[:, 2:] * scales) + GUTTER]).astype(int)
-    group_of = np.unique(np.hstack([scales, bx.centres(spans) // SHARED]), axis=0, return_inverse=True)[1].ravel()
-    for group in group_indices(group_of):
-        whole, scale = bx.bounds(spans[group].reshape(-1, 2)), scales[group[0]]
-        picture, (left, _, _, top) = rectify(surface, whole / np.tile(scale, 2), *bx.sizes(whole)), whole.tolist()
-        for index, (x0, y0, x1, y1) in zip(group.tolist(), spans[group].tolist(), strict=True):
-            pixels = fill_holes(picture[top - y1 : top - y0, x0 - left : x1 - left])
-            yield _Crop(windows[index], pixels, (outlines[index] * scale - (x0, y1)) * (1, -1))
-
-
-def _by_page(crops: Iterable[_Crop]) -> Iterator[list[tuple[_Crop, tuple[int, int]]]]:
-    """Each crop with its corner."""
-    waiting = iter(crops)
-    while True:
-        held, area = [], 0
-        while area < PAGES_AT_ONCE * PAGE**2 and (crop := next(waiting, None)):
-            held.append(crop)
-            area += crop.pixels[..., 0].size
-        if not held:
-            return
-        for layout in shelf_pack([crop.pixels for crop in held]):
-            yield [(held[index], corner) for index, corner in layout.items()]
+#: The crops on one page, each with the x and y of its top left corner.
+_Page = list[tuple[_Crop, tuple[int, int]]]
 
 
 def write_crops(
     placed: Sequence[tuple[Surface, Window]], folder: Path, *, share: bool
 ) -> tuple[list[Window], list[Path]]:
-    """The windows with their page and UVs, and the pages' files."""
-    on_wall, cropped, paths = defaultdict(list), {}, list[Path]()
+    """Writes the windows' pictures as PNG files.
+
+    Args:
+        placed: Each window with the surface to cut it from.
+        share: Pack the pictures on atlas pages. Otherwise each is a page of its own.
+
+    Returns:
+        The windows in the same order, with their page and UVs, and the pages' files.
+    """
+    crops = _cut_all(placed)
+    pages = _packed_pages(crops) if share else ([(crop, (0, 0))] for crop in crops)
+    cropped = {}
+    paths = []
+    for number, page in enumerate(pages):
+        picture = pasted([(crop.pixels, corner) for crop, corner in page], 0)
+        height, width = picture.shape[:2]
+        uv_per_pixel = np.array([1 / width, -1 / height])
+        for crop, (x, y) in page:
+            from_bottom_left = np.add(crop.outline, (x, y - height))
+            cropped[crop.window] = replace(crop.window, page=number, uvs=from_bottom_left * uv_per_pixel)
+        path = folder / f"page_{number}.png"
+        path.write_bytes(encode_png(picture))
+        paths.append(path)
+    return [cropped[window] for _, window in placed], paths
+
+
+def _cut_all(placed: Sequence[tuple[Surface, Window]]) -> Iterator[_Crop]:
+    """Yields every window's crop, wall by wall."""
+    on_wall = defaultdict(list)
     for surface, window in placed:
         on_wall[surface].append(window)
-    crops = (crop for surface, windows in on_wall.items() for crop in _cut(surface, windows))
-    for number, layout in enumerate(_by_page(crops) if share else ([(crop, (0, 0))] for crop in crops)):
-        page = pasted([(crop.pixels, corner) for crop, corner in layout], 0)
-        pixel = np.divide((1, -1), page.shape[1::-1])
-        for crop, (x, y) in layout:
-            uvs = np.add(crop.outline, (x, y - len(page))) * pixel
-            cropped[crop.window] = replace(crop.window, page=number, uvs=uvs)
-        paths.append(folder / f"page_{number}.png")
-        paths[-1].write_bytes(encode_png(page))
-    return [cropped[window] for _, window in placed], paths
+    for surface, windows in on_wall.items():
+        yield from _cut_from_wall(surface, windows)
+
+
+def _cut_from_wall(surface: Surface, windows: Sequence[Window]) -> Iterator[_Crop]:
+    """Yields the crops of one wall's windows, in any order. Neighbours are rectified together, which is quicker."""
+    rings = Rings([window.outline for window in windows])
+    points = surface.flatten(rings.points)
+    outlines = rings.split(points)
+    boxes = np.hstack(rings.bounds(points))
+    scales = _pixels_per_metre(surface, boxes)
+    # These count pixels from the wall's origin, with y up.
+    bottom_lefts = np.floor(boxes[:, :2] * scales) - GUTTER
+    top_rights = np.ceil(boxes[:, 2:] * scales) + GUTTER
+    pixel_boxes = np.hstack([bottom_lefts, top_rights])
+
+    group_keys = np.hstack([scales, bx.centres(pixel_boxes) // SHARED_SQUARE])
+    _, group_of = np.unique(group_keys, axis=0, return_inverse=True)
+    for group in group_indices(group_of.ravel()):
+        scale = scales[group[0]]
+        group_box = bx.bounds(pixel_boxes[group].reshape(-1, 2))
+        left, bottom, right, top = group_box.astype(int).tolist()
+        picture = rectify(surface, group_box / np.tile(scale, 2), right - left, top - bottom)
+        for index, (x0, y0, x1, y1) in zip(group.tolist(), pixel_boxes[group].astype(int).tolist(), strict=True):
+            yield _Crop(
+                window=windows[index],
+                pixels=fill_holes(picture[top - y1 : top - y0, x0 - left : x1 - left]),
+                outline=(outlines[index] * scale - (x0, y1)) * (1, -1),
+            )
+
+
+def _pixels_per_metre(surface: Surface, boxes: Boxes) -> Floats:
+    """Returns each box's resolution across and up, as (n, 2), from the sharpest texture under it."""
+    box_indices, rows = surface.near_each(boxes)
+    sharpest = np.zeros(len(boxes))
+    np.maximum.at(sharpest, box_indices, surface.densities[rows, 0])
+    sizes = bx.sizes(boxes)
+    scales = np.clip(sharpest[:, None] * PIXELS_PER_TEXEL, SHORTEST_SIDE / sizes, LONGEST_SIDE / sizes)
+    return 2 ** (np.ceil(np.log2(scales) * STEPS_PER_DOUBLING) / STEPS_PER_DOUBLING)
+
+
+def _packed_pages(crops: Iterable[_Crop]) -> Iterator[_Page]:
+    """Yields atlas pages that hold the crops."""
+    for batch in _batches(crops):
+        for corners in shelf_pack([crop.pixels for crop in batch]):
+            yield [(batch[index], corner) for index, corner in corners.items()]
+
+
+def _batches(crops: Iterable[_Crop]) -> Iterator[list[_Crop]]:
+    """Yields the crops in lists that would fill `PAGES_AT_ONCE` pages."""
+    batch = []
+    pixel_count = 0
+    for crop in crops:
+        batch.append(crop)
+        pixel_count += crop.pixels.shape[0] * crop.pixels.shape[1]
+        if pixel_count >= PAGES_AT_ONCE * PAGE**2:
+            yield batch
+            batch = []
+            pixel_count = 0
+    if batch:
+        yield batch

@@ -3,24 +3,33 @@
 import numpy as np
 
 from ..util.arrays import Bools
-from .surface import Surface, apply_maps
+from .surface import Surface
 from .visibility import Occluders
 
-#: Probes stand about this many metres apart, with this few and this many along a side.
-SPACING, FEWEST, MOST = 1.0, 6, 48
+#: Probes stand about this many metres apart.
+PROBE_SPACING = 1.0
+#: Along each side, a small wall still gets enough probes to give a share, and a large one no more than that needs.
+FEWEST_PROBES = 6
+MOST_PROBES = 48
 
 
 def exposure(surface: Surface, occluders: Occluders) -> tuple[float, Bools]:
-    """Its square metres in the open, and a coarse picture of where they are, top row first."""
+    """Returns the wall's square metres in the open, and a coarse picture of where they are, top row first.
+
+    The picture spans the wall's bounding rectangle, and is true where there is no wall.
+    """
     wall = surface.wall
-    columns, rows = np.clip(np.ceil(wall.size / SPACING), FEWEST, MOST).astype(int)
-    x, y = np.meshgrid((np.arange(columns) + 0.5) / columns, 1 - (np.arange(rows) + 0.5) / rows)
-    spots = np.column_stack([x.ravel(), y.ravel()]) * wall.size
-    under = surface.row_at(spots)
-    on_wall = under >= 0
-    points = np.column_stack([spots[on_wall], apply_maps(surface.to_depth[under[on_wall]], spots[on_wall])])
-    is_open = np.ones(len(spots), dtype=bool)
-    is_open[on_wall] = occluders.sees_the_sky(wall.to_world(points), wall.axes[2])
-    # Doubled faces count once.
-    whole = surface.areas.sum() if surface.shape is None else surface.shape.area
-    return float(whole * (is_open[on_wall].mean() if on_wall.any() else 1)), is_open.reshape(rows, columns)
+    column_count, row_count = np.clip(np.ceil(wall.size / PROBE_SPACING), FEWEST_PROBES, MOST_PROBES).astype(int)
+    across = (np.arange(column_count) + 0.5) / column_count
+    down = (np.arange(row_count) + 0.5) / row_count
+    x, y = np.meshgrid(across, 1 - down)
+    probes = np.column_stack([x.ravel(), y.ravel()]) * wall.size
+    rows = surface.row_at(probes)
+    is_on_wall = rows >= 0
+
+    is_open = np.ones(len(probes), dtype=bool)
+    is_open[is_on_wall] = occluders.sees_the_sky(surface.lift(probes[is_on_wall], rows[is_on_wall]), wall.normal)
+    open_share = is_open[is_on_wall].mean() if is_on_wall.any() else 1
+    # The united shape counts doubled faces once.
+    area = surface.areas.sum() if surface.shape is None else surface.shape.area
+    return float(area * open_share), is_open.reshape(row_count, column_count)

@@ -3,30 +3,39 @@
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.sparse import coo_array
-from scipy.sparse.csgraph import connected_components
 
 from ..model import Building
-from ..util.arrays import Bools, Floats, Ints
+from ..shapes.outlines import unit_vectors
+from ..shapes.triangles import triangle_area_normals
+from ..util.arrays import Bools, Floats, Ints, ranks_within
+from .connectivity import components as components
+from .connectivity import coplanar_components as coplanar_components
+from .connectivity import welded as welded
 from .visibility import Occluders
 
 #: A surface that leans further from the vertical is a roof.
 STEEPEST_LEAN = np.radians(20)
-#: The small triangles of a scanned wall point much more at random, so they count up to this lean.
+#: Square metres below which a facet may be one of the many small triangles of a scanned wall.
 SMALL_AREA = 1.0
+#: Those point much more at random, so they count up to this lean.
 STEEPEST_LEAN_OF_SMALL = np.radians(70)
-COPLANAR = np.cos(np.radians(0.3))
-WELD_DISTANCE = 1e-3
+#: Square metres below which a triangle has no normal to speak of.
+DEGENERATE_AREA = 1e-8
+#: One ray is cast for so many square metres, which finds any open patch that could hold a window.
 AREA_PER_PROBE = 1.0
+#: This bounds the rays for a huge triangle, such as one of a model in centimetres.
 MOST_PROBES_PER_TRIANGLE = 400
+#: The steps of the R2 low-discrepancy sequence, which spreads any number of points evenly over a square.
+_R2_STEPS = np.array([0.7548776662, 0.5698402910])
 
 
 @dataclass(frozen=True)
 class Facets:
-    #: (t,) indices into the building's triangles, and the facet of each.
+    """A building's facets. The first two arrays have a row for each triangle, and the rest a row for each facet."""
+
+    #: Indices into the building's triangles.
     triangles: Ints
     facet_of: Ints
-    #: The rest hold one row for each facet.
     normals: Floats
     centres: Floats
     areas: Floats
@@ -38,83 +47,72 @@ class Facets:
 
 
 def is_steep(normals: Floats) -> Bools:
+    """Returns whether surfaces with these (..., 3) unit normals are upright enough to be walls."""
     return abs(normals[..., 2]) <= np.sin(STEEPEST_LEAN)
 
 
-def components(count: int, first: Ints, second: Ints) -> Ints:
-    """For each of `count` things, its group under the links between `first` and `second`."""
-    return connected_components(coo_array((np.ones(len(first)), (first, second)), (count, count)), directed=False)[1]
-
-
-def welded(vertices: Floats, triangles: Ints) -> Ints:
-    """(t, 3) numbers that are equal where corners coincide. That joins faces that share no vertex, as in glTF."""
-    is_used = np.zeros(len(vertices), dtype=bool)
-    is_used[triangles] = True
-    used = np.flatnonzero(is_used)
-    grid = np.round((vertices[used] - vertices[triangles[0, 0]]) / WELD_DISTANCE).astype(np.int64)
-    order = np.lexsort(grid.T)
-    vertex = np.empty(len(vertices), np.int64)
-    vertex[used[order]] = np.cumsum(np.r_[False, np.diff(grid[order], axis=0).any(axis=1)])
-    return vertex[triangles]
-
-
-def coplanar_components(vertex: Ints, normals: Floats) -> Ints:
-    """For each triangle, the patch of coplanar ones that it is joined to by edges."""
-    start, end = vertex.ravel(), np.roll(vertex, 1, axis=1).ravel()
-    edge = np.minimum(start, end) * vertex.size + np.maximum(start, end)
-    order = np.argsort(edge, kind="stable")
-    shared = np.diff(edge[order]) == 0
-    a, b = order[:-1][shared] // 3, order[1:][shared] // 3
-    flat = (normals[a] * normals[b]).sum(axis=1) > COPLANAR
-    return components(len(vertex), a[flat], b[flat])
-
-
-def _probes(corners: Floats, areas: Floats) -> tuple[Floats, Ints]:
-    """Points spread evenly over the triangles, and the triangle of each."""
-    counts = np.clip(np.ceil(areas / AREA_PER_PROBE), 1, MOST_PROBES_PER_TRIANGLE).astype(int)
-    owner = np.repeat(np.arange(len(corners)), counts)
-    rank = np.arange(len(owner)) - np.repeat(np.cumsum(counts) - counts, counts)
-    # A low-discrepancy sequence that starts at the centroid.
-    weights = (1 / 3 + rank[:, None] * np.array([0.7548776662, 0.5698402910])) % 1
-    weights = np.where(weights.sum(axis=1, keepdims=True) > 1, 1 - weights, weights)
-    first = corners[owner, 0]
-    return first + np.einsum("nk,nkd->nd", weights, corners[owner, 1:] - first[:, None]), owner
-
-
 def find_facets(building: Building, occluders: Occluders, wanted: Bools) -> Facets | None:
-    """None where the building has no steep triangle among the `wanted` ones."""
-    corners = building.vertices[building.triangles]
-    usable = wanted & np.isfinite(building.uvs).all(axis=(1, 2))
-    triangles = np.flatnonzero(usable & np.isfinite(corners).all(axis=(1, 2)))
-    corners = corners[triangles]
-    scaled = np.cross(corners[:, 1] - corners[:, 0], corners[:, 2] - corners[:, 0]) / 2
-    areas = np.linalg.norm(scaled, axis=1)
-    steep = (areas > 1e-8) & (abs(scaled[:, 2]) <= np.sin(STEEPEST_LEAN_OF_SMALL) * areas)
-    if not steep.any():
+    """Groups the building's `wanted` triangles into facets. Returns None if none of them is steep."""
+    corners = building.corners()
+    is_usable = wanted & np.isfinite(building.uvs).all(axis=(1, 2)) & np.isfinite(corners).all(axis=(1, 2))
+    triangles = np.flatnonzero(is_usable)
+    area_normals = triangle_area_normals(corners[triangles])
+    areas = np.linalg.norm(area_normals, axis=1)
+    may_be_wall = (areas > DEGENERATE_AREA) & (abs(area_normals[:, 2]) <= np.sin(STEEPEST_LEAN_OF_SMALL) * areas)
+    if not may_be_wall.any():
         return None
-    triangles, corners, scaled, areas = triangles[steep], corners[steep], scaled[steep], areas[steep]
-    facet_of = coplanar_components(welded(building.vertices, building.triangles[triangles]), scaled / areas[:, None])
+    triangles = triangles[may_be_wall]
+    corners = corners[triangles]
+    area_normals = area_normals[may_be_wall]
+    areas = areas[may_be_wall]
+    welded_triangles = welded(building.vertices, building.triangles[triangles])
+    facet_of = coplanar_components(welded_triangles, area_normals / areas[:, None])
 
-    order = np.argsort(facet_of, kind="stable")
-    starts = np.flatnonzero(np.r_[True, np.diff(facet_of[order]) > 0])
-    facet_areas = np.add.reduceat(areas[order], starts)
-    normals = np.add.reduceat(scaled[order], starts)
-    normals /= np.linalg.norm(normals, axis=1, keepdims=True)
-    # NumPy is slow along an axis of three.
-    first, second, third = corners[order].swapaxes(0, 1)
-    centres = np.add.reduceat((first + second + third) / 3 * areas[order, None], starts) / facet_areas[:, None]
+    by_facet = np.argsort(facet_of, kind="stable")
+    starts = np.flatnonzero(np.r_[True, np.diff(facet_of[by_facet]) > 0])
+    facet_areas = np.add.reduceat(areas[by_facet], starts)
+    normals = unit_vectors(np.add.reduceat(area_normals[by_facet], starts))
+    # The three corners are taken apart because NumPy is slow along an axis of three.
+    first, second, third = corners[by_facet].swapaxes(0, 1)
+    weighted_centres = (first + second + third) / 3 * areas[by_facet, None]
 
-    upright = is_steep(normals)[facet_of]
-    points, owner = _probes(corners[upright], areas[upright])
-    probed = facet_of[upright][owner]
-    visible = np.zeros(len(starts), dtype=bool)
-    visible[probed[occluders.sees_the_sky(points, normals[probed])]] = True
-    # A facet that is shut in at the front and open at the back has a flipped normal.
-    points, probed = points[~visible[probed]], probed[~visible[probed]]
-    flipped = np.unique(probed[occluders.sees_the_sky(points, -normals[probed])])
-    normals[flipped] *= -1
-    visible[flipped] = True
+    is_upright = is_steep(normals)[facet_of]
+    probes, probed_triangles = _spread_probes(corners[is_upright], areas[is_upright])
+    open_sides = _open_sides(normals, probes, facet_of[is_upright][probed_triangles], occluders)
+    normals[open_sides < 0] *= -1
+    return Facets(
+        triangles=triangles,
+        facet_of=facet_of,
+        normals=normals,
+        centres=np.add.reduceat(weighted_centres, starts) / facet_areas[:, None],
+        areas=facet_areas,
+        lowest=np.minimum.reduceat(np.minimum(np.minimum(first, second), third), starts),
+        highest=np.maximum.reduceat(np.maximum(np.maximum(first, second), third), starts),
+        is_facade=open_sides != 0,
+    )
 
-    lowest = np.minimum.reduceat(np.minimum(np.minimum(first, second), third), starts)
-    highest = np.maximum.reduceat(np.maximum(np.maximum(first, second), third), starts)
-    return Facets(triangles, facet_of, normals, centres, facet_areas, lowest, highest, visible)
+
+def _spread_probes(corners: Floats, areas: Floats) -> tuple[Floats, Ints]:
+    """Returns points spread evenly over (n, 3, 3) triangles, and the triangle of each."""
+    counts = np.clip(np.ceil(areas / AREA_PER_PROBE), 1, MOST_PROBES_PER_TRIANGLE).astype(int)
+    triangle_of = np.repeat(np.arange(len(corners)), counts)
+    # The sequence starts at the centroid. Points in the far half of the square are folded back into the triangle.
+    weights = (1 / 3 + ranks_within(counts)[:, None] * _R2_STEPS) % 1
+    weights = np.where(weights.sum(axis=1, keepdims=True) > 1, 1 - weights, weights)
+    first_corners = corners[triangle_of, 0]
+    edges = corners[triangle_of, 1:] - first_corners[:, None]
+    return first_corners + np.einsum("nk,nkd->nd", weights, edges), triangle_of
+
+
+def _open_sides(normals: Floats, probes: Floats, facet_of_probe: Ints, occluders: Occluders) -> Ints:
+    """Returns, for each facet, 1 if its front faces the open air, -1 if only its back does, and 0 if neither.
+
+    A facet that is open only at the back has a flipped normal.
+    """
+    sides = np.zeros(len(normals), int)
+    for side in (1, -1):
+        is_undecided = sides[facet_of_probe] == 0
+        facets = facet_of_probe[is_undecided]
+        is_open = occluders.sees_the_sky(probes[is_undecided], side * normals[facets])
+        sides[facets[is_open]] = side
+    return sides

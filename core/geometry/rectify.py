@@ -5,68 +5,95 @@ import itertools
 import cv2
 import numpy as np
 
-from ..util.arrays import Boxes, Floats, Pixels
+from ..util.arrays import Boxes, Floats, Ints, Pixels
+from .sampling import MIPMAP_LEVELS, mipmap_levels
 from .surface import Surface
 
+#: A picture is made in squares of this many pixels, so that each looks only at its own triangles and textures.
 BLOCK = 512
+#: A wall that overshoots a whole number of pixels by less than this gets no further, empty column or row.
+PIXEL_ROUNDING = 1e-3
+#: OpenCV draws triangles in fixed point, with this many bits after the point.
 _SUBPIXEL_BITS = 6
+_RGB_CHANNELS = 3
 
 
 def rectify(surface: Surface, box: Boxes, width: int, height: int) -> Pixels:
-    """The part of the wall inside `box` (in metres, y up) as RGBA, transparent where there is no wall."""
+    """Returns the part of the wall inside `box` (in metres, y up) as RGBA, transparent where there is no wall."""
+    left, bottom, right, top = box
     picture = np.zeros((height, width, 4), np.uint8)
-    pixel = np.array([(box[2] - box[0]) / width, (box[1] - box[3]) / height])
-    for top, left in itertools.product(range(0, height, BLOCK), range(0, width, BLOCK)):
-        corner = np.array([box[0], box[3]]) + pixel * (left, top)
-        _fill_block(surface, picture[top : top + BLOCK, left : left + BLOCK], corner, pixel)
+    pixel_step = np.array([(right - left) / width, (bottom - top) / height])
+    for y, x in itertools.product(range(0, height, BLOCK), range(0, width, BLOCK)):
+        top_left = np.array([left, top]) + pixel_step * (x, y)
+        _fill_block(surface, picture[y : y + BLOCK, x : x + BLOCK], top_left, pixel_step)
     return picture
 
 
 def rectify_wall(surface: Surface, pixels_per_metre: float) -> Pixels:
-    """The whole wall. Its origin is the picture's bottom left corner."""
-    width, height = np.ceil(surface.wall.size * pixels_per_metre - 1e-3).astype(int)
+    """Returns the whole wall as RGBA. The wall's origin is the picture's bottom left corner."""
+    width, height = np.ceil(surface.wall.size * pixels_per_metre - PIXEL_ROUNDING).astype(int)
     return rectify(surface, np.array([0, 0, width, height]) / pixels_per_metre, width, height)
 
 
-def _fill_block(surface: Surface, block: Pixels, corner: Floats, pixel: Floats) -> None:
-    """`corner` is the block's top left on the wall, and `pixel` the step to the right and down."""
+def _fill_block(surface: Surface, block: Pixels, top_left: Floats, pixel_step: Floats) -> None:
+    """Paints the wall into one block of a picture.
+
+    Args:
+        top_left: The block's corner on the wall, in metres.
+        pixel_step: Metres along the wall's x and y for one pixel to the right and one down.
+    """
     height, width = block.shape[:2]
-    far = corner + pixel * (width, height)
-    rows = surface.near(np.array([corner[0], far[1], far[0], corner[1]]))
+    bottom_right = top_left + pixel_step * (width, height)
+    rows = surface.near(np.array([top_left[0], bottom_right[1], bottom_right[0], top_left[1]]))
     if not len(rows):
         return
-    first_centre = corner + pixel / 2
-    owner = np.full((height, width), -1, np.int32)
-    drawn = np.round((surface.flat[rows] - first_centre) / pixel * (1 << _SUBPIXEL_BITS)).astype(np.int32)
-    for index, triangle in enumerate(drawn):
-        cv2.fillConvexPoly(owner, triangle, index, cv2.LINE_8, _SUBPIXEL_BITS)
-    on_wall = owner >= 0
+    first_centre = top_left + pixel_step / 2
+    triangle_at = _rasterise((surface.flat[rows] - first_centre) / pixel_step, width, height)
+    is_on_wall = triangle_at >= 0
+    u, v = _uv_grids(surface.to_uv[rows], triangle_at, first_centre, pixel_step)
 
-    maps = surface.to_uv[rows]
-    steps, start = (maps[:, :2] * pixel[:, None]).astype(np.float32), (first_centre @ maps[:, :2] + maps[:, 2])
-    x, y = np.arange(width, dtype=np.float32), np.arange(height, dtype=np.float32)[:, None]
-    u, v = (
-        steps[:, 0, axis][owner] * x + steps[:, 1, axis][owner] * y + start[:, axis].astype(np.float32)[owner]
-        for axis in (0, 1)
-    )
-    # A texture much sharper than the picture is read from a halved copy, or its bricks would alias.
-    texels_per_pixel = surface.densities[rows, 1] * abs(pixel).min()
-    mipmap_level = np.log2(np.clip(texels_per_pixel * 1.3, 1, 1 << 15)).astype(int)
-    sources, source_of = np.unique(surface.texture_of[rows] * 16 + mipmap_level, return_inverse=True)
-    source_at = source_of[owner]
-    for index, source in enumerate(sources.tolist()):
-        colours = surface.store.sample(surface.building.textures[source // 16], source % 16, u, v)
-        cv2.copyTo(cv2.cvtColor(colours, cv2.COLOR_RGB2RGBA), ((source_at == index) & on_wall).view(np.uint8), block)
+    # A texture much sharper than the picture is read from a mipmap, or its bricks would alias.
+    levels = mipmap_levels(surface.densities[rows, 1] * abs(pixel_step).min())
+    mipmaps, mipmap_of = np.unique(surface.texture_of[rows] * MIPMAP_LEVELS + levels, return_inverse=True)
+    mipmap_at = mipmap_of[triangle_at]
+    for index, mipmap in enumerate(mipmaps.tolist()):
+        texture_index, level = divmod(mipmap, MIPMAP_LEVELS)
+        colours = surface.store.sample(surface.building.textures[texture_index], level, u, v)
+        shows_it = (mipmap_at == index) & is_on_wall
+        cv2.copyTo(cv2.cvtColor(colours, cv2.COLOR_RGB2RGBA), shows_it.view(np.uint8), block)
 
 
-def fill_holes(rgba: Pixels) -> Pixels:
-    """RGB in which every pixel off the wall repeats the nearest one on it."""
-    if rgba.shape[2] == 3:
-        return np.ascontiguousarray(rgba)
-    off_wall = rgba[..., 3] == 0
-    if np.count_nonzero(off_wall) in (0, off_wall.size):
-        return cv2.cvtColor(rgba, cv2.COLOR_RGBA2RGB)
-    _, nearest = cv2.distanceTransformWithLabels(
-        off_wall.view(np.uint8), cv2.DIST_L1, 3, labelType=cv2.DIST_LABEL_PIXEL
-    )
-    return rgba[~off_wall, :3][nearest - 1]
+def _rasterise(triangles: Floats, width: int, height: int) -> Ints:
+    """Returns the index of the last of (n, 3, 2) triangles that covers each pixel, or -1."""
+    triangle_at = np.full((height, width), -1, np.int32)
+    fixed_point = np.round(triangles * 2**_SUBPIXEL_BITS).astype(np.int32)
+    for index, triangle in enumerate(fixed_point):
+        cv2.fillConvexPoly(triangle_at, triangle, index, cv2.LINE_8, _SUBPIXEL_BITS)
+    return triangle_at
+
+
+def _uv_grids(to_uv: Floats, triangle_at: Ints, first_centre: Floats, pixel_step: Floats) -> list[Floats]:
+    """Returns each pixel's u and each pixel's v, in float32, by the affine map of the triangle at that pixel."""
+    height, width = triangle_at.shape
+    x = np.arange(width, dtype=np.float32)
+    y = np.arange(height, dtype=np.float32)[:, None]
+    per_column = (to_uv[:, 0] * pixel_step[0]).astype(np.float32)
+    per_row = (to_uv[:, 1] * pixel_step[1]).astype(np.float32)
+    at_first_pixel = (first_centre @ to_uv[:, :2] + to_uv[:, 2]).astype(np.float32)
+    grids = []
+    # One coordinate at a time, since NumPy is slow along an axis of two.
+    for column_steps, row_steps, starts in zip(per_column.T, per_row.T, at_first_pixel.T, strict=True):
+        grids.append(column_steps[triangle_at] * x + row_steps[triangle_at] * y + starts[triangle_at])
+    return grids
+
+
+def fill_holes(picture: Pixels) -> Pixels:
+    """Returns an RGBA picture as RGB in which each transparent pixel repeats the nearest opaque one. RGB stays as is."""
+    if picture.shape[2] == _RGB_CHANNELS:
+        return np.ascontiguousarray(picture)
+    is_hole = picture[..., 3] == 0
+    if np.count_nonzero(is_hole) in (0, is_hole.size):
+        return cv2.cvtColor(picture, cv2.COLOR_RGBA2RGB)
+    # OpenCV numbers the opaque pixels from 1, in the order in which NumPy lists them.
+    _, nearest = cv2.distanceTransformWithLabels(is_hole.view(np.uint8), cv2.DIST_L1, 3, labelType=cv2.DIST_LABEL_PIXEL)
+    return picture[~is_hole, :3][nearest - 1]

@@ -8,29 +8,48 @@ import numpy as np
 from ..errors import InputError
 from ..model import Building, Region
 from ..shapes import boxes as bx
+from ..util.arrays import Floats
 from .textures import TextureStore
+
+#: A region with fewer pixels along a side inside its image shows nothing.
+SHORTEST_SIDE = 2
+#: How many of a model's images a message lists.
+EXAMPLE_COUNT = 5
 
 
 def regions_by_image(
     regions: Sequence[Region], buildings: Sequence[Building], store: TextureStore
 ) -> dict[Path, list[Region]]:
+    """Groups the regions by the image file that each names.
+
+    Raises:
+        InputError: A region names no texture of the buildings, or lies outside its texture.
+    """
     textures = [texture for building in buildings for texture in building.textures]
-    matched: dict[Path, list[Region]] = {}
+    by_image: dict[Path, list[Region]] = {}
     for region in regions:
         named = {texture.path: texture for texture in textures if region.image in (texture.name, texture.path.name)}
         if not named:
-            examples = ", ".join(sorted({texture.name for texture in textures})[:5])
+            names = sorted({texture.name for texture in textures})
+            examples = ", ".join(names[:EXAMPLE_COUNT])
             raise InputError(
                 f'No texture is called "{region.image}"; name one of the model\'s images, such as {examples}.'
             )
         for path, texture in named.items():
-            width, height = store.size(texture)
-            box = bx.clipped(np.array(region.box or (0, 0, width, height), dtype=float), width, height)
-            points = np.array(region.points, dtype=float).reshape(-1, 2)
-            if not (bx.sizes(box).min() >= 2 and ((points >= box[:2]) & (points <= box[2:])).all()):
-                raise InputError(
-                    f'A region or point lies outside "{region.image}" ({width:.0f} x {height:.0f}) or its region; '
-                    "give pixels from the top left corner."
-                )
-            matched.setdefault(path, []).append(region)
-    return matched
+            _check_inside(region, store.size(texture))
+            by_image.setdefault(path, []).append(region)
+    return by_image
+
+
+def _check_inside(region: Region, image_size: Floats) -> None:
+    """Refuses a region whose box misses its image, or whose points miss its box."""
+    width, height = image_size
+    box = np.array(region.box or (0, 0, width, height), dtype=float)
+    box = bx.clipped(box, width, height)
+    points = np.array(region.points, dtype=float).reshape(-1, 2)
+    holds_its_points = ((points >= box[:2]) & (points <= box[2:])).all()
+    if not (bx.sizes(box).min() >= SHORTEST_SIDE and holds_its_points):
+        raise InputError(
+            f'A region or point lies outside "{region.image}" ({width:.0f} x {height:.0f}) or its region; '
+            "give pixels from the top left corner."
+        )

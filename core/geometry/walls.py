@@ -1,5 +1,7 @@
 """Groups a building's facets into walls."""
 
+from dataclasses import dataclass
+
 import numpy as np
 import shapely
 from scipy.sparse import csr_array
@@ -10,95 +12,141 @@ from ..util.arrays import Bools, Floats, Ints
 from .facets import SMALL_AREA, Facets, find_facets, is_steep
 from .visibility import Occluders
 
-#: How far a wall's surface may stand out of its plane: enough for recesses, gentle curves and scanning noise.
+#: Metres that a wall's surface may stand out of its plane: enough for recesses, gentle curves and scanning noise.
 RELIEF = 0.35
+#: The cosine of the angle that a facet may make with its wall. A sharper turn is a corner.
 WIDEST_TURN = np.cos(np.radians(20))
-WIDEST_TURN_OF_SMALL = np.cos(np.radians(75))
+#: The small facets of a scan are allowed more of both, since each one left out is a hole in the wall's picture.
 RELIEF_OF_SMALL = 0.5
-#: Facets with a wider gap between them in plan are separate walls.
+WIDEST_TURN_OF_SMALL = np.cos(np.radians(75))
+#: Facets with a gap of more metres between them, seen from above, are separate walls.
 WIDEST_GAP = 0.3
+#: A wall with a shorter side in metres, or a smaller area in square metres, can hold no window.
 SHORTEST_SIDE = 0.5
 SMALLEST_AREA = 0.5
+#: A wall's search area doubles in each round, so only one that swings between two planes takes this many.
+MOST_ROUNDS = 16
+#: Metres around a wall, besides half its own length, within which further facets are looked for.
+SEARCH_MARGIN = 1.0
 
 
-class _Grower:
+@dataclass(frozen=True)
+class _GrownWall:
+    """Some facets, and the plane that fits them."""
+
+    facets: Ints
+    centre: Floats
+    normal: Floats
+
+
+class _RegionGrower:
     """Grows one wall at a time from a seed facet, refitting its plane as it goes."""
 
     def __init__(self, facets: Facets) -> None:
         self.facets = facets
-        self.free = facets.is_facade | (facets.areas < SMALL_AREA)
-        # A box's diagonal has the same bounds, and is made in half the time.
-        self._plan = shapely.STRtree(shapely.linestrings(np.stack([facets.lowest[:, :2], facets.highest[:, :2]], 1)))
-        extent = facets.highest - facets.lowest
-        self._half_length, self._half_height = np.hypot(extent[:, 0], extent[:, 1]) / 2, extent[:, 2] / 2
+        #: Whether each facet may still join a wall.
+        self.is_free = facets.is_facade | (facets.areas < SMALL_AREA)
+        # A box's diagonal has the same bounds as the box, and is made in half the time.
+        diagonals = shapely.linestrings(np.stack([facets.lowest[:, :2], facets.highest[:, :2]], axis=1))
+        self._plan_index = shapely.STRtree(diagonals)
+        extents = facets.highest - facets.lowest
+        self._half_lengths = np.hypot(extents[:, 0], extents[:, 1]) / 2
+        self._half_heights = extents[:, 2] / 2
         self._middles = (facets.lowest + facets.highest) / 2
 
-    def grow(self, seed: int) -> tuple[Ints, Floats, Floats]:
-        """The facets of the seed's wall, and a point and the normal of its plane."""
-        facets, members = self.facets, np.array([seed])
-        centre, normal = facets.centres[seed], facets.normals[seed]
-        for _ in range(16):
-            low, high = facets.lowest[members, :2].min(axis=0), facets.highest[members, :2].max(axis=0)
-            reach = 1 + np.linalg.norm(high - low) / 2
-            near = self._plan.query(shapely.box(*(low - reach), *(high + reach)))
-            near = near[self.free[near]]
-            grown = self._run_through(seed, near[self._fits(near, centre, normal) | (near == seed)], normal)
-            if np.array_equal(grown, members):
+    def grow(self, seed: int) -> _GrownWall:
+        """Returns the wall that the seed facet is part of, and marks its facets as taken."""
+        wall = _GrownWall(facets=np.array([seed]), centre=self.facets.centres[seed], normal=self.facets.normals[seed])
+        for _ in range(MOST_ROUNDS):
+            nearby = self._free_facets_near(wall)
+            fitting = nearby[self._fits_plane(nearby, wall) | (nearby == seed)]
+            members = self._unbroken_stretch(seed, fitting, wall.normal)
+            if np.array_equal(members, wall.facets):
                 break
-            members = grown
-            # Small facets that lean or are hidden only fill holes in the picture; they have no say in the plane.
-            weights = facets.areas[members] * facets.is_facade[members]
-            weights /= weights.sum()
-            centre, normal = weights @ facets.centres[members], weights @ facets.normals[members]
-            normal /= np.linalg.norm(normal)
-        self.free[members] = False
-        return members, centre, normal
+            wall = self._fit_plane(members)
+        self.is_free[wall.facets] = False
+        return wall
 
-    def _fits(self, near: Ints, centre: Floats, normal: Floats) -> Bools:
+    def _free_facets_near(self, wall: _GrownWall) -> Ints:
+        """Returns the free facets around the wall, seen from above."""
+        low = self.facets.lowest[wall.facets, :2].min(axis=0)
+        high = self.facets.highest[wall.facets, :2].max(axis=0)
+        reach = SEARCH_MARGIN + np.linalg.norm(high - low) / 2
+        nearby = self._plan_index.query(shapely.box(*(low - reach), *(high + reach)))
+        return nearby[self.is_free[nearby]]
+
+    def _fit_plane(self, members: Ints) -> _GrownWall:
+        """Returns the facets with their mean plane, weighted by area."""
+        # Small facets that lean or are hidden only fill holes in the picture; they have no say in the plane.
+        weights = np.where(self.facets.is_facade[members], self.facets.areas[members], 0)
+        weights /= weights.sum()
+        normal = weights @ self.facets.normals[members]
+        centre = weights @ self.facets.centres[members]
+        return _GrownWall(facets=members, centre=centre, normal=normal / np.linalg.norm(normal))
+
+    def _fits_plane(self, candidates: Ints, wall: _GrownWall) -> Bools:
+        """Returns whether each candidate facet lies close enough to the wall's plane to be part of it."""
         facets = self.facets
-        turn, distance = facets.normals[near] @ normal, abs(facets.centres[near] @ normal - centre @ normal)
-        fits = (turn > WIDEST_TURN_OF_SMALL) & (distance < RELIEF_OF_SMALL)
-        is_large = facets.areas[near] >= SMALL_AREA
-        large, turn, distance = near[is_large], turn[is_large], distance[is_large]
-        swing = facets.normals[large] - turn[:, None] * normal
-        tilt = np.hypot(*swing[:, :2].T) * self._half_length[large] + abs(swing[:, 2]) * self._half_height[large]
-        fits[is_large] = (turn > WIDEST_TURN) & (distance + tilt < RELIEF)
+        cosines = facets.normals[candidates] @ wall.normal
+        distances = abs(facets.centres[candidates] @ wall.normal - wall.centre @ wall.normal)
+        fits = (cosines > WIDEST_TURN_OF_SMALL) & (distances < RELIEF_OF_SMALL)
+
+        # A large facet must stay near the plane out to its ends, and not only at its centre.
+        is_large = facets.areas[candidates] >= SMALL_AREA
+        large = candidates[is_large]
+        tilts = facets.normals[large] - cosines[is_large, None] * wall.normal
+        sideways_swing = np.hypot(tilts[:, 0], tilts[:, 1]) * self._half_lengths[large]
+        upward_swing = abs(tilts[:, 2]) * self._half_heights[large]
+        furthest = distances[is_large] + (sideways_swing + upward_swing)
+        fits[is_large] = (cosines[is_large] > WIDEST_TURN) & (furthest < RELIEF)
         return fits
 
-    def _run_through(self, seed: int, near: Ints, normal: Floats) -> Ints:
-        """Those of `near` that form an unbroken stretch with the seed, seen from above."""
-        along = self._middles[near] @ axes_facing(normal)[0]
-        order = np.argsort(along - self._half_length[near])
-        starts, ends = (along - self._half_length[near])[order], (along + self._half_length[near])[order]
-        run = np.cumsum(np.r_[False, starts[1:] > np.maximum.accumulate(ends)[:-1] + WIDEST_GAP])
-        return np.sort(near[order][run == run[near[order] == seed]])
+    def _unbroken_stretch(self, seed: int, candidates: Ints, normal: Floats) -> Ints:
+        """Returns the candidates that, seen from above, reach the seed without a gap."""
+        along = self._middles[candidates] @ axes_facing(normal)[0]
+        starts = along - self._half_lengths[candidates]
+        ends = along + self._half_lengths[candidates]
+        order = np.argsort(starts)
+        reached = np.maximum.accumulate(ends[order])
+        follows_a_gap = starts[order][1:] > reached[:-1] + WIDEST_GAP
+        stretch_of = np.cumsum(np.r_[False, follows_a_gap])
+        in_order = candidates[order]
+        return np.sort(in_order[stretch_of == stretch_of[in_order == seed]])
 
 
 def find_walls(building: Building, occluders: Occluders, wanted: Bools) -> list[Wall]:
-    """The walls of the `wanted` triangles that face the open air, clockwise by the way they face, from +Y."""
+    """Returns the walls that the `wanted` triangles form in the open air, clockwise by the way they face, from +Y."""
     facets = find_facets(building, occluders, wanted)
     if facets is None:
         return []
-    triangles_of = csr_array((np.ones(len(facets.triangles), bool), (facets.facet_of, facets.triangles)))
-    grower = _Grower(facets)
+    triangles_by_facet = csr_array((np.ones(len(facets.triangles), bool), (facets.facet_of, facets.triangles)))
+    grower = _RegionGrower(facets)
     walls = []
-    seeds = np.argsort(-facets.areas.round(6), kind="stable")
-    for seed in seeds[facets.is_facade[seeds]].tolist():
-        if not grower.free[seed]:
+    # Areas are rounded so that equal facets keep their order wherever the building stands.
+    largest_first = np.argsort(-facets.areas.round(6), kind="stable")
+    for seed in largest_first[facets.is_facade[largest_first]].tolist():
+        if not grower.is_free[seed]:
             continue
-        members, centre, normal = grower.grow(seed)
-        if facets.areas[members] @ facets.is_facade[members] < SMALLEST_AREA or not is_steep(normal):
+        grown = grower.grow(seed)
+        open_area = facets.areas[grown.facets] @ facets.is_facade[grown.facets]
+        if open_area < SMALLEST_AREA or not is_steep(grown.normal):
             continue
-        triangles = triangles_of[members].indices
-        axes = axes_facing(normal)
-        corners = (building.vertices[building.triangles[triangles]] - centre) @ axes.T
-        shift = np.append(corners[..., :2].min(axis=(0, 1)), 0)
-        wall = Wall(centre + shift @ axes, axes, triangles, corners - shift)
+        wall = _make_wall(building, triangles_by_facet[grown.facets].indices, grown)
         if wall.size.min() >= SHORTEST_SIDE:
             walls.append(wall)
-    return sorted(walls, key=_place_in_order)
+    return sorted(walls, key=_numbering_key)
 
 
-def _place_in_order(wall: Wall) -> tuple[float, ...]:
-    azimuth = round(np.degrees(np.arctan2(*wall.axes[2, :2]))) % 360
-    return azimuth, *(wall.axes @ wall.origin).round(2)
+def _make_wall(building: Building, triangles: Ints, grown: _GrownWall) -> Wall:
+    """Expresses the triangles in the grown wall's plane, measured from their bottom left corner."""
+    axes = axes_facing(grown.normal)
+    corners = (building.vertices[building.triangles[triangles]] - grown.centre) @ axes.T
+    bottom_left = np.append(corners[..., :2].min(axis=(0, 1)), 0)
+    return Wall(origin=grown.centre + bottom_left @ axes, axes=axes, triangles=triangles, corners=corners - bottom_left)
+
+
+def _numbering_key(wall: Wall) -> tuple[float, ...]:
+    """Sorts walls by their azimuth in whole degrees, and then by their place to the centimetre."""
+    azimuth = round(np.degrees(np.arctan2(wall.normal[0], wall.normal[1]))) % 360
+    along, height, outward = (wall.axes @ wall.origin).round(2)
+    return azimuth, along, height, outward
