@@ -26,6 +26,7 @@ from ..core.networks.catalogue import ModelFile, models_for
 from ..core.settings import Folders, Settings
 from ..core.util.check import Check
 from ..core.util.paths import PACKAGE_FOLDER
+from ..core.util.process import skip_native_destructors_at_exit
 from ..core.util.progress import Progress, sub_progress
 from ..core.util.steps import Steps
 
@@ -37,6 +38,8 @@ _INTERPRETER_PLACES = ("bin/python", "Scripts/python.exe", "python.exe")
 _TELLTALE_PACKAGES = ("torch", "sam2", "embreex")
 #: The part of Install Engine's progress bar that the packages take. The models take the rest.
 _PACKAGES_SHARE = 0.8
+#: Whether Blender runs as the `bpy` module inside a Python, and not as a program of its own.
+_IS_PYTHON_MODULE = not bpy.app.binary_path
 _HOW_TO_INSTALL = "click Install Engine in the sidebar's Windowsmith tab."
 
 
@@ -52,6 +55,10 @@ class _InProcess:
 _workers: dict[Path, Worker] = {}
 #: One entry for each open `in_this_process` block.
 _in_process: list[_InProcess] = []
+
+# Both the add-on and the command load this module whenever they use Blender.
+if _IS_PYTHON_MODULE:
+    skip_native_destructors_at_exit()
 
 
 def _preferred_path(name: str) -> Path | None:
@@ -90,8 +97,7 @@ def engine_python() -> Path | None:
     if chosen := _preferred_path("python"):
         return _interpreter_in(chosen)
     # As a Python module, Blender may already live in an environment that has everything.
-    is_python_module = not bpy.app.binary_path
-    if is_python_module and all(importlib.util.find_spec(name) for name in _TELLTALE_PACKAGES):
+    if _IS_PYTHON_MODULE and all(importlib.util.find_spec(name) for name in _TELLTALE_PACKAGES):
         return Path(sys.executable)
     return engine_environment().python if is_installed() else None
 

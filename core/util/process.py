@@ -1,9 +1,11 @@
-"""Settings for a process that runs the networks, and for the programs that it starts."""
+"""Settings for a process that runs the networks or `bpy`, and for the programs that it starts."""
 
 import atexit
+import ctypes
 import gc
 import os
 import subprocess
+import sys
 
 #: The creation flag that keeps a console window from opening on Windows.
 NO_CONSOLE: int = getattr(subprocess, "CREATE_NO_WINDOW", 0)
@@ -21,3 +23,16 @@ def tune_process() -> None:
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     gc.set_threshold(_COLLECTION_THRESHOLD)
     atexit.register(gc.freeze)
+
+
+def skip_native_destructors_at_exit() -> None:
+    """Has the process end, with its exit status, as soon as Python has shut down. This acts only on Linux.
+
+    The `bpy` module shuts Blender down when the last reference to it goes, and a registered add-on keeps one. Blender's
+    C++ destructors then meet threads that still run: 4.5 waits for them for ever, and 4.2 crashes.
+    """
+    if sys.platform != "linux":
+        return
+    libc = ctypes.CDLL(None)
+    # The C library runs its handlers from the last to the first, so ours is added as late as Python allows.
+    atexit.register(libc.on_exit, libc._exit, None)

@@ -123,3 +123,22 @@ def test_the_worker_does_not_outlive_blender(house, house_folder, models):
         while worker.status() != psutil.STATUS_ZOMBIE:
             assert time.monotonic() < deadline
             time.sleep(0.1)
+
+
+SAVE_TWICE_AND_EXIT = """
+import sys, bpy, windowsmith
+windowsmith.register()
+for _ in range(2):
+    bpy.ops.wm.save_as_mainfile(filepath=sys.argv[1])
+    bpy.ops.wm.open_mainfile(filepath=sys.argv[1])
+print("the last words")
+sys.exit(3)
+"""
+
+
+def test_a_script_ends_with_its_own_status_while_the_add_on_is_registered(tmp_path):
+    """Left to itself, the `bpy` 4.5 module never exits from this, and 4.2 can crash."""
+    command = [sys.executable, "-c", SAVE_TWICE_AND_EXIT, tmp_path / "saved.blend"]
+    run = subprocess.run(command, capture_output=True, text=True, timeout=60)
+    assert run.returncode == 3
+    assert "the last words" in run.stdout
