@@ -4,27 +4,33 @@ from argparse import ArgumentParser, Namespace
 from importlib.metadata import version
 
 from ...core.settings import Settings
+from ...core.util.check import Check
 from ..options import add_machine_options, add_settings, folders_from, settings_from
 
 
 def declare(parser: ArgumentParser) -> None:
+    """Adds the command's arguments."""
     add_settings(parser, only=("preset", "device", "sam"))
     add_machine_options(parser)
 
 
-def _blender() -> tuple[bool, str]:
+def run(arguments: Namespace) -> int:
+    """Prints a line for each check. Returns 1 if any of them found a problem."""
+    from ...core.pipelines.doctor import examine
+
+    checks = [Check(is_ok=True, text=f"Windowsmith {version('windowsmith')}"), _check_blender()]
+    checks.extend(examine(settings_from(arguments, Settings), folders_from(arguments)))
+    for check in checks:
+        verdict = "ok" if check.is_ok else "PROBLEM"
+        print(f"{verdict:7} {check.text}")
+    return 0 if all(check.is_ok for check in checks) else 1
+
+
+def _check_blender() -> Check:
+    """Tries to load Blender's module, which the command needs and the add-on's engine does not."""
     try:
         import bpy
     except ImportError as error:
-        return False, f"Blender's module cannot be loaded ({error}); install bpy and the X11 and OpenGL libraries."
-    return True, f"Blender {bpy.app.version_string}"
-
-
-def run(arguments: Namespace) -> int:
-    from ...core.pipelines.doctor import examine
-
-    findings = [(True, f"Windowsmith {version('windowsmith')}"), _blender()]
-    findings += examine(settings_from(arguments, Settings), folders_from(arguments))
-    for is_in_order, text in findings:
-        print("ok     " if is_in_order else "PROBLEM", text)
-    return int(not all(is_in_order for is_in_order, _ in findings))
+        remedy = "install bpy and the X11 and OpenGL libraries"
+        return Check(is_ok=False, text=f"Blender's module cannot be loaded ({error}); {remedy}.")
+    return Check(is_ok=True, text=f"Blender {bpy.app.version_string}")
