@@ -3,6 +3,8 @@
 from collections.abc import Sequence
 from typing import Any
 
+import bpy
+
 from .core.errors import WindowsmithError
 from .core.model import Region
 from .core.settings import Settings
@@ -12,11 +14,20 @@ from .scene.find_windows import enrich
 __all__ = ["Region", "WindowsmithError", "find_windows"]
 
 
-def find_windows(buildings: Sequence[Any], regions: Sequence[Region] = (), **settings: Any) -> list[Any]:
-    """Finds the windows of mesh objects and returns all their window objects. Blocks until it is done.
+def find_windows(
+    buildings: Sequence[bpy.types.Object], regions: Sequence[Region] = (), **settings: Any
+) -> list[bpy.types.Object]:
+    """Finds the windows of mesh objects, and returns all their window objects. Blocks until it is done.
 
-    `settings` are those of the panel, by their script names. With `regions`, only those parts of the textures are
-    searched, and no earlier window is changed. Raises `WindowsmithError`, and then changes nothing.
+    Args:
+        regions: If given, only these parts of the textures are searched, and no earlier window is changed.
+        settings: Those of the panel, by their names in scripts. The others take their defaults.
+
+    Raises:
+        WindowsmithError: With the message that the panel would show. The scene is then unchanged.
     """
     outcome = run_blocking(enrich(buildings, Settings(**settings), regions))
-    return [window for windows in outcome.windows.values() for window in windows]
+    windows = []
+    for building_windows in outcome.windows.values():
+        windows += building_windows
+    return windows

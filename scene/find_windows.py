@@ -2,46 +2,69 @@
 
 import time
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass
-from typing import Any
+from dataclasses import dataclass
 
 import bpy
+from bpy.types import Object
 
+from ..core.engine.tasks.find import FindWindows
 from ..core.errors import InputError
-from ..core.formats.exchange import findings_from_json
 from ..core.formats.report import ReportedWindow
-from ..core.model import Findings, Region
+from ..core.model import Region
 from ..core.settings import Settings
-from ..core.util.steps import Steps
+from ..core.util.steps import Step, Steps
 from ..core.util.wording import counted
 from . import engine
+from .context import mesh_of
 from .read.buildings import read_buildings
 from .read.mesh import MeshSnapshot
+from .windows.from_outlines import make_windows_from_outlines
 from .windows.index import index
-from .windows.make import make_windows
-from .windows.objects import windows_by_building
+from .windows.make import MAKING, make_windows
+from .windows.objects import outlines_in_building, windows_by_building
+from .windows.repair import repair_scene
 from .windows.reporting import describe_found
 
-FINDING = (0.02, 0.95)
+__all__ = ["Outcome", "enrich", "list_windows", "make_windows_from_outlines"]
+
+#: The stretch of the progress bar that the engine takes. Reading comes before it, and making the objects after.
+FINDING_START = 0.02
+FINDING_END = 0.95
 
 
 @dataclass(frozen=True)
 class Outcome:
+    """What a run leaves."""
+
     #: Each building object with all its window objects, old and new.
-    windows: dict[Any, list[Any]]
+    windows: dict[Object, list[Object]]
+    #: What ran the networks, such as "cpu, float32".
     device: str
+    #: By stage.
     seconds: dict[str, float]
     warnings: tuple[str, ...]
 
     @property
     def summary(self) -> str:
-        where = f'"{next(iter(self.windows)).name}"' if len(self.windows) == 1 else f"{len(self.windows)} buildings"
-        return f"{counted(sum(map(len, self.windows.values())), 'window')} on {where} ({self.device})"
+        """One line for the user. Joined or arrayed windows count as several."""
+        count = 0
+        for building, windows in self.windows.items():
+            count += sum(_count_of(window, building) for window in windows)
+        buildings = list(self.windows)
+        where = f'"{buildings[0].name}"' if len(buildings) == 1 else f"{len(buildings)} buildings"
+        return f"{counted(count, 'window')} on {where} ({self.device})"
+
+
+def _count_of(window: Object, building: Object) -> int:
+    """Returns how many windows an object holds, without measuring the thousands that are plain."""
+    is_plain = len(mesh_of(window).polygons) == 1 and not window.modifiers
+    return 1 if is_plain else len(outlines_in_building(window, building))
 
 
 def _read(
-    objects: Sequence[Any], settings: Settings, selected_faces: bool
+    objects: Sequence[Object], settings: Settings, *, selected_faces: bool
 ) -> Steps[tuple[list[MeshSnapshot], list[str]]]:
+    """Reads the buildings, and returns them with any warnings. Raises `InputError` if there is nothing to search."""
     snapshots, warnings = yield from read_buildings(objects, settings, selected_faces=selected_faces, to_change=True)
     if not any(snapshot.building.textures for snapshot in snapshots):
         raise InputError(warnings[0])
@@ -50,43 +73,61 @@ def _read(
     return snapshots, warnings
 
 
-def _find(job: engine.Job, regions: Sequence[Region], *, with_crops: bool) -> Steps[Findings]:
-    answer = yield from job.run("find", *FINDING, regions=[asdict(region) for region in regions], with_crops=with_crops)
-    yield FINDING[1], "Making windows", False
-    return findings_from_json(answer)
-
-
 def list_windows(
-    objects: Sequence[Any], settings: Settings, regions: Sequence[Region]
+    objects: Sequence[Object], settings: Settings, regions: Sequence[Region]
 ) -> Steps[tuple[list[tuple[str, list[ReportedWindow]]], Outcome]]:
-    """The report on buildings that have no windows yet, without the crops and the objects that it has no need of."""
+    """Finds the windows of buildings that have none yet, for a report alone. It makes no crops and no objects.
+
+    Returns each building's name with its windows, and an outcome that lists no objects.
+    """
     start = time.perf_counter()
     snapshots, warnings = yield from _read(objects, settings, selected_faces=False)
-    seconds = {"read": time.perf_counter() - start}
-    with engine.job([snapshot.building for snapshot in snapshots], settings) as job:
-        findings = yield from _find(job, regions, with_crops=False)
-    outcome = Outcome({}, findings.device, seconds | findings.seconds, (*warnings, *findings.warnings))
+    reading_seconds = time.perf_counter() - start
+
+    buildings = [snapshot.building for snapshot in snapshots]
+    task = FindWindows(buildings=buildings, settings=settings, regions=regions, with_crops=False)
+    findings = yield from engine.run(task, FINDING_START, FINDING_END)
+    outcome = Outcome(
+        windows={},
+        device=findings.device,
+        seconds={"read": reading_seconds, **findings.seconds},
+        warnings=(*warnings, *findings.warnings),
+    )
     return list(describe_found(snapshots, findings)), outcome
 
 
 def enrich(
-    objects: Sequence[Any], settings: Settings, regions: Sequence[Region] = (), *, selected_faces: bool = False
+    objects: Sequence[Object], settings: Settings, regions: Sequence[Region] = (), *, selected_faces: bool = False
 ) -> Steps[Outcome]:
+    """Finds the windows of some buildings, and makes or updates their objects. A window stands for its building.
+
+    Args:
+        regions: If given, only these parts of the textures are searched, and windows are only added.
+        selected_faces: Search only the selected faces, and only add windows.
+    """
     start = time.perf_counter()
-    snapshots, warnings = yield from _read(objects, settings, selected_faces)
+    snapshots, warnings = yield from _read(objects, settings, selected_faces=selected_faces)
     reading_seconds = time.perf_counter() - start
-    with engine.job([snapshot.building for snapshot in snapshots], settings) as job:
-        findings = yield from _find(job, regions, with_crops=True)
+
+    task = FindWindows(buildings=[snapshot.building for snapshot in snapshots], settings=settings, regions=regions)
+    with engine.job_folder() as folder:
+        findings = yield from engine.run(task, FINDING_START, FINDING_END, folder=folder)
+        yield Step(FINDING_END, MAKING)
         start = time.perf_counter()
         # Objects made in Edit Mode would fall outside its undo history.
         if bpy.context.mode != "OBJECT":
             bpy.ops.object.mode_set(mode="OBJECT")
-        buildings = yield from make_windows(
-            snapshots, findings, settings.offset, FINDING[1], add_only=bool(regions) or selected_faces
-        )
+        # The user may have gone on working meanwhile.
+        repair_scene()
+        buildings = yield from make_windows(snapshots, findings, settings.offset, FINDING_END, in_regions=bool(regions))
     if not buildings:
         raise InputError("The building was deleted during the run; undo that and run again.")
-    index.start_afresh()
-    windows = windows_by_building()
-    seconds = {"read": reading_seconds, **findings.seconds, "objects": time.perf_counter() - start}
-    return Outcome({obj: windows[obj] for obj in buildings}, findings.device, seconds, (*warnings, *findings.warnings))
+
+    index.catch_up_with_own_work()
+    windows_of = windows_by_building()
+    return Outcome(
+        windows={building: windows_of[building] for building in buildings},
+        device=findings.device,
+        seconds={"read": reading_seconds, **findings.seconds, "objects": time.perf_counter() - start},
+        warnings=(*warnings, *findings.warnings),
+    )

@@ -1,43 +1,64 @@
-"""The confidence slider: shows and hides the candidates of the last run."""
+"""The Confidence slider: shows and hides the candidates of the last run."""
 
 from collections.abc import Mapping
-from typing import Any
 
 import bpy
 import numpy as np
+from bpy.types import Object
 
-from ..read.mesh import read_array
-from ..windows.history import PROPERTY
+from ..context import current_scene
+from ..mesh_arrays import read_array
+from ..windows.changes import ChangeDetector, objects_with_children
+from ..windows.history import has_history, read_history
 from ..windows.index import index
-from ..windows.objects import REJECTED
+from ..windows.properties import write_rejected
+from ..windows.repair import repair_scene
 from .editor import Editor
 
 
-def set_rejected(windows: Mapping[Any, bool]) -> None:
-    """Hidden, not deleted, so that whatever the user has added to them is still there when they come back."""
+def set_rejected(windows: Mapping[Object, bool]) -> None:
+    """Hides each window that maps to True from the viewport and the render, and shows each of the others again."""
     if not windows:
         return
-    for obj, is_rejected in windows.items():
-        if is_rejected:
-            obj[REJECTED] = True
-        else:
-            obj.pop(REJECTED, None)
-        index.touch(obj)
-    # Setting a flag on one object makes Blender go over the whole scene, so all but the last are set in bulk.
-    uids = read_array(bpy.data.objects, "session_uid", np.int32)
-    changes = {state: np.isin(uids, [o.session_uid for o in windows if windows[o] == state]) for state in (True, False)}
+    for window, is_rejected in windows.items():
+        write_rejected(window, is_rejected)
+
+    # Setting a flag on one object makes Blender go over the whole scene, so the flags are set in bulk.
+    objects = bpy.data.objects
+    uids = read_array(objects, "session_uid", np.int32)
+    to_hide = np.isin(uids, [window.session_uid for window, is_rejected in windows.items() if is_rejected])
+    to_show = np.isin(uids, [window.session_uid for window, is_rejected in windows.items() if not is_rejected])
     for flag in ("hide_render", "hide_viewport"):
-        bpy.data.objects.foreach_set(flag, (read_array(bpy.data.objects, flag, bool) | changes[True]) & ~changes[False])
-    obj.hide_viewport = obj.hide_viewport
+        objects.foreach_set(flag, (read_array(objects, flag, np.bool_) | to_hide) & ~to_show)
+    # One flag is set the ordinary way, which has Blender take notice of them all.
+    one = next(iter(windows))
+    one.hide_viewport = one.hide_viewport
 
 
 def apply_confidence(threshold: float) -> None:
-    """What the user has made, changed or kept stays."""
-    changes: dict[Any, bool] = {}
-    for table in index.tables().values():
-        is_wanted = table.is_confirmed | (table.scores >= round(threshold, 4))
-        if not table.building.library:
-            changes |= {table.objects[row]: not is_wanted[row] for row in np.flatnonzero(is_wanted != table.is_shown)}
-    set_rejected(changes)
-    for building in [obj for obj in bpy.context.scene.objects if PROPERTY in obj and not obj.library]:
-        Editor(building).take_spares(threshold)
+    """Hides the windows that score under a threshold, and shows or makes those that reach it.
+
+    A window that the user has made, changed or kept is never hidden.
+    """
+    repair_scene()
+    # Scores are stored to four decimals, and the slider's value is float32.
+    threshold = round(threshold, 4)
+    parents = objects_with_children()
+    rejections: dict[Object, bool] = {}
+    for building, table in index.tables().items():
+        if building.library:
+            continue
+        changes = ChangeDetector(building, parents)
+        falls_short = table.scores < threshold
+        for row in np.flatnonzero(falls_short | ~table.is_shown):
+            window = table.objects[row]
+            if table.is_shown[row]:
+                if not changes.is_changed(window):
+                    rejections[window] = True
+            elif not falls_short[row] or changes.is_changed_while_hidden(window):
+                rejections[window] = False
+    set_rejected(rejections)
+
+    for building in [obj for obj in current_scene().objects if has_history(obj) and not obj.library]:
+        if any(spare.score >= threshold for spare in read_history(building).spares):
+            Editor(building).take_spares(threshold)

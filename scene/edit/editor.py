@@ -1,233 +1,212 @@
-"""Adds, reshapes and removes one building's windows by hand. Outlines are in metres, and every change is remembered."""
+"""Adds, reshapes and removes windows by hand. Outlines are in metres, and every change goes into the history."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from functools import cached_property
-from pathlib import Path
-from typing import Any
 
-import bpy
 import numpy as np
-from mathutils import Matrix
+from bpy.types import Object
 
+from ...core.engine.tasks.edit import PlaceOutlines
 from ...core.errors import InputError
-from ...core.formats.exchange import window_from_json
-from ...core.formats.report import window_id
-from ...core.model import Window
-from ...core.settings import Settings
-from ...core.shapes.outlines import rectangle_of, transformed
+from ...core.model import Building, Layout, Window, WindowKind
+from ...core.shapes.same_window import best_matches
 from ...core.util.arrays import Floats
 from ...core.util.steps import run_blocking
 from .. import engine
-from ..read.coordinates import stored_pose, to_metres
-from ..read.mesh import MeshReader, MeshSnapshot, read_array, render_uv_map, write_uvs
-from ..windows.crop_materials import MaterialDigests, belongings, is_crop_intact, remove_unused
-from ..windows.factory import WindowFactory, entry_for
-from ..windows.history import EDITS, PROPERTY, Entry, read_history, write_history
+from ..context import mesh_of
+from ..properties import scene_settings
+from ..read.coordinates import to_metres
+from ..read.mesh import MeshSnapshot
+from ..windows.crop_materials import data_of
+from ..windows.factory import Site, WindowFactory, window_factory
+from ..windows.history import Entry, read_history, write_history
 from ..windows.index import index
-from ..windows.objects import (
-    CONFIRMED,
-    WindowPlacer,
-    collection_of,
-    corners_in_building,
-    free_names,
-    has_given_name,
-    label,
-    outline_in_building,
-    transform_outline,
-)
+from ..windows.measuring import outline_in_building, outlines_in_building, transform_outline, transform_outlines
+from ..windows.names import free_names_by_kind
+from ..windows.neighbourhood import Neighbourhood
+from ..windows.properties import id_of, write_confirmed
+from ..windows.repair import repair_if_unchecked
+from ..windows.searched import with_every_part
+from .refitting import fit_to
+from .removing import remove, remove_all
 
-#: More new crops than this share a page, unless the user wants one for each window.
-FEW = 20
-FLAT_WITHIN = 1e-3
+__all__ = ["Editor", "remove", "remove_all"]
+
+#: More new crops than this share an atlas page, unless the user wants an image for each window.
+MOST_SEPARATE_CROPS = 20
+
+
+@dataclass(frozen=True)
+class _Draft:
+    """A window that is yet to be laid on its wall."""
+
+    outline: Floats
+    kind: WindowKind
+    score: float
+    layout: Layout | None
+
+
+def is_single_window(obj: Object) -> bool:
+    """Returns whether a window's own mesh holds exactly one window, and not several that were joined, or none."""
+    return len(outlines_in_building(obj, with_modifiers=False)) == 1
 
 
 class Editor:
-    def __init__(self, building: Any) -> None:
+    """Edits the windows of one building. It is for one operation, as it reads the building and its history once."""
+
+    def __init__(self, building: Object) -> None:
         if building.library:
             raise InputError(f'"{building.name}" is linked from another file; make it local first.')
-        self.building, self.to_metres = building, to_metres(building)
-        self.settings = Settings.read_from(bpy.context.scene.windowsmith)
-        self._history, self._edits = read_history(building), read_history(building, EDITS)
+        repair_if_unchecked(building)
+        self.building = building
+        self.to_metres = to_metres(building)
+        self.settings = scene_settings()
+        self._history = read_history(building)
+        self._neighbourhood = Neighbourhood()
 
     @cached_property
     def snapshot(self) -> MeshSnapshot:
-        snapshot = MeshReader().read(self.building).posed(stored_pose(self.building))
+        """The building, upright in metres. Raises `InputError` if it has no texture to cut crops from."""
+        snapshot = self._neighbourhood.snapshot_of(self.building)
         if not snapshot.building.textures:
             raise InputError(snapshot.warnings[0])
         return snapshot
 
-    def outline(self, obj: Any) -> Floats:
-        return transform_outline(self.to_metres, outline_in_building(obj))
+    def adjoining(self, points: Floats) -> list[Building]:
+        """Returns the other textured meshes near some points, which a window there may reach over onto."""
+        return self._neighbourhood.adjoining(self.building, points)
 
-    def entry(self, obj: Any) -> Entry | None:
-        return self._edits.windows.get(obj.get("id")) or self._history.windows.get(obj.get("id"))
+    def outline(self, window: Object) -> Floats:
+        """Returns a window's outline in metres."""
+        return transform_outline(self.to_metres, outline_in_building(window, self.building))
 
-    def ask(self, task: str, **request: Any) -> Any:
-        with engine.job([self.snapshot.building], self.settings) as job:
-            return run_blocking(job.run(task, **request))
+    def entry(self, window: Object) -> Entry | None:
+        """Returns what the history holds of a window from when its crop was last cut."""
+        return self._history.entry(id_of(window))
 
     @contextmanager
-    def _laid(self, outlines: Sequence[Floats], *, trim: bool) -> Iterator[tuple[list[Window | None], WindowFactory]]:
-        share = self.settings.crops != "separate" and len(outlines) > FEW
-        with engine.job([self.snapshot.building], self.settings) as job:
-            answer = run_blocking(job.run("lay", outlines=[o.tolist() for o in outlines], trim=trim, share=share))
-            windows = [window and window_from_json(window) for window in answer["windows"]]
-            factory = WindowFactory(list(map(Path, answer["pages"])), sum(map(bool, windows)))
-            try:
-                yield windows, factory
-            finally:
-                remove_unused(factory.made)
+    def _laid_on_walls(
+        self, outlines: Sequence[Floats], *, trim: bool
+    ) -> Iterator[tuple[list[Window | None], WindowFactory]]:
+        """Has the engine lay outlines on the walls. Lends the windows, None where there is no wall, and their factory."""
+        task = PlaceOutlines(
+            building=self.snapshot.building,
+            outlines=outlines,
+            trim=trim,
+            share_pages=self.settings.crops != "separate" and len(outlines) > MOST_SEPARATE_CROPS,
+            adjoining=self.adjoining(np.concatenate(outlines)),
+        )
+        with engine.job_folder() as folder:
+            placed = run_blocking(engine.run(task, folder=folder))
+            with window_factory(placed.pages, sum(window is not None for window in placed.windows)) as factory:
+                yield placed.windows, factory
 
-    def _new_id(self, centre: Floats, taken: set[str]) -> str:
-        return window_id(self.building.name, transformed(np.linalg.inv(self.to_metres), centre), taken)
-
-    def _record(self, objects: Sequence[Any], looks: MaterialDigests, *, by_hand: bool = True) -> None:
-        entries = {obj["id"]: entry_for(obj, looks) for obj in objects}
+    def _record(self, entries: Mapping[str, Entry], factory: WindowFactory | None, *, by_hand: bool) -> None:
+        """Writes entries into the history, as the user's work or as the networks'."""
+        history = self._history
+        if factory is not None:
+            history = replace(history, materials={**history.materials, **factory.fingerprinter.materials})
         if by_hand:
-            self._edits = replace(self._edits, windows={**self._edits.windows, **entries})
+            history = replace(history, edited={**history.edited, **entries})
         else:
-            self._history = replace(self._history, windows={**self._history.windows, **entries})
-        write_history(self.building, self._edits if by_hand else self._history, EDITS if by_hand else PROPERTY)
-        for obj in objects:
-            if by_hand:
-                obj[CONFIRMED] = True
-            index.touch(obj)
+            history = replace(history, found={**history.found, **entries})
+        if not history.parts:
+            history = with_every_part(self.building, history)
+        write_history(self.building, history)
+        self._history = read_history(self.building)
 
-    def add(self, outlines: Sequence[Floats], kinds: Sequence[str], scores: Sequence[float] | None = None) -> list[Any]:
-        """Returns those that fit on a wall. With `scores` they are the networks' work, and not the user's."""
-        if not outlines:
+    def add(self, outlines: Sequence[Floats], kinds: Sequence[WindowKind]) -> list[Object]:
+        """Makes the user's own windows, and returns those that fit on a wall."""
+        if len(outlines) == 0:
             return []
-        placer, collection, added = WindowPlacer(self.to_metres), collection_of(self.building), []
-        taken, taken_names = {*self._history.windows, *self._edits.windows}, set(bpy.data.objects.keys())
-        names = {kind: free_names(kind, taken_names) for kind in set(kinds)}
-        # The engine sees this building alone, and may number its walls otherwise than a run among its neighbours did.
-        walls = index.of(self.building).wall_numbers(outlines)
-        with self._laid(outlines, trim=True) as (windows, factory):
-            for window, kind, score, wall in zip(windows, kinds, scores or [1.0] * len(kinds), walls, strict=True):
-                if window:
-                    window, name = (
-                        replace(window, kind=kind, score=score, wall=window.wall if wall is None else wall),
-                        next(names[kind]),
-                    )
-                    obj = factory.new_window(name, self.building)
-                    placer.shape(obj, window, self.settings.offset)
-                    obj.data.materials.append(factory.material(self.snapshot, window, name))
-                    label(
-                        obj,
-                        window,
-                        self._new_id(window.centre, taken),
-                        self.settings.offset,
-                        self.snapshot.building.name,
-                    )
-                    collection.objects.link(obj)
-                    added.append(obj)
-            self._record(added, factory.looks, by_hand=scores is None)
-        return added
+        layouts = index.of(self.building).layouts_for(outlines)
+        drafts = [
+            _Draft(outline=outline, kind=kind, score=1.0, layout=layout)
+            for outline, kind, layout in zip(outlines, kinds, layouts, strict=True)
+        ]
+        return self._make(drafts, by_hand=True)
 
-    def refit(self, targets: Mapping[Any, Floats]) -> list[Any]:
+    def _make(self, drafts: Sequence[_Draft], *, by_hand: bool) -> list[Object]:
+        outlines = [draft.outline for draft in drafts]
+        # The engine may number this building's walls otherwise than a run among its neighbours did.
+        wall_numbers = index.of(self.building).wall_numbers(outlines)
+        site = Site(self.building, self.snapshot, self.settings.offset)
+        taken = self._history.ids()
+        names = free_names_by_kind()
+        made = []
+        with self._laid_on_walls(outlines, trim=True) as (windows, factory):
+            for draft, laid, wall in zip(drafts, windows, wall_numbers, strict=True):
+                if laid is None:
+                    continue
+                wall = laid.wall if wall is None else wall
+                window = replace(laid, kind=draft.kind, score=draft.score, layout=draft.layout, wall=wall)
+                made.append(factory.make(site, window, next(names[window.kind]), site.new_id(window, taken)))
+            objects = [window.obj for window in made]
+            if objects:
+                site.link(objects)
+                self._record({window.id: window.entry for window in made}, factory, by_hand=by_hand)
+        if by_hand:
+            for obj in objects:
+                write_confirmed(obj)
+        return objects
+
+    def refit(self, targets: Mapping[Object, Floats]) -> list[Object]:
         """Stretches each window to a rectangle, lays it on the wall there and cuts its crop again.
 
-        Returns those that found a wall; the others stay as they are.
+        Returns those that found a wall. The others stay as they are.
         """
+        for obj in targets:
+            if not is_single_window(obj):
+                raise InputError(f'"{obj.name}" holds several windows; separate it by loose parts first.')
         if not targets:
             return []
-        placer, fitted, replaced = WindowPlacer(self.to_metres), [], []
-        with self._laid(list(targets.values()), trim=False) as (windows, factory):
+        site = Site(self.building, self.snapshot, self.settings.offset)
+        fitted = []
+        replaced = []
+        with self._laid_on_walls(list(targets.values()), trim=False) as (windows, factory):
             for obj, window in zip(targets, windows, strict=True):
-                if window:
-                    replaced += belongings([obj.data])
-                    self._fit(obj, window, placer, factory)
+                if window is not None:
+                    replaced += data_of([mesh_of(obj)])
+                    fit_to(obj, window, site, factory, self.entry(obj))
+                    write_confirmed(obj)
                     fitted.append(obj)
-            self._record(fitted, factory.looks)
-            remove_unused(replaced)
-            factory.take_plain_names()
+            entries = {id_of(obj): factory.fingerprinter.entry_for(obj, self.building) for obj in fitted}
+            # A crop that the user painted on was left alone, and must be left alone the next time too.
+            for obj in fitted:
+                before = self.entry(obj)
+                if before is not None and obj.active_material not in factory.made:
+                    entries[id_of(obj)] = replace(entries[id_of(obj)], image=before.image)
+            self._record(entries, factory, by_hand=True)
+            factory.remove_replaced(replaced)
         return fitted
 
-    def _fit(self, obj: Any, window: Window, placer: WindowPlacer, factory: WindowFactory) -> None:
-        """The mesh keeps its faces, whatever the user has modelled."""
-        (old, axes), new = rectangle_of(self.outline(obj)), window.outline
-        points = transformed(self.to_metres, corners_in_building(obj))
-        local = (points - old[0]) @ axes.T
-        shares = local[:, :2] / np.maximum(((old[2] - old[0]) @ axes.T)[:2], 1e-9)
-        # Depth that was modelled stays; a flat window goes back on its wall.
-        is_flat = np.ptp(local[:, 2]) < FLAT_WITHIN
-        depths = np.full(len(points), obj.get("offset", 0.0)) if is_flat else (points - new[0]) @ window.axes[2]
-        points = new[0] + shares @ (new[[1, 3]] - new[0]) + depths[:, None] * window.axes[2]
-        vertices, place = placer.seat(points, window.centre + depths.max() * window.axes[2], window.axes)
-        was_mirrored = obj.matrix_parent_inverse.is_negative != obj.matrix_basis.is_negative
-        if obj.data.users > 1:
-            obj.data = obj.data.copy()
-        mesh, entry = obj.data, self.entry(obj)
-        mesh.vertices.foreach_set("co", vertices.astype(np.float32).ravel())
-        if was_mirrored:
-            mesh.flip_normals()
-        obj.matrix_parent_inverse, obj.matrix_basis = Matrix(), place
-        if mesh.uv_layers and is_crop_intact(mesh, entry.look if entry else "", factory.looks):
-            uvs = window.uvs[0] + shares @ (window.uvs[[1, 3]] - window.uvs[0])
-            loops = read_array(mesh.loops, "vertex_index", np.int32)
-            write_uvs(mesh, render_uv_map(mesh), uvs[loops])
-            mesh.materials[0] = factory.recropped(mesh.materials[0], window, obj.name)
-        mesh.update()
-        obj["width"], obj["height"] = round(window.width, 4), round(window.height, 4)
-        if window.axes[2] @ axes[2] < 0.99 or "wall" not in obj:
-            obj["wall"] = window.wall
+    def confirm(self, windows: Sequence[Object]) -> None:
+        """Marks windows as the user's, so that a new run and the Confidence slider leave them alone."""
+        entries = {}
+        for window in windows:
+            write_confirmed(window)
+            entry = self.entry(window)
+            if entry is not None:
+                entries[id_of(window)] = entry
+        self._record(entries, None, by_hand=True)
 
-    def adopt(self, copies: Sequence[Any]) -> None:
-        """Gives duplicated windows ids and names of their own."""
-        taken, names, entries = (
-            {*self._history.windows, *self._edits.windows},
-            set(bpy.data.objects.keys()),
-            dict[str, Entry](),
-        )
-        for obj in copies:
-            entry, obj["id"] = self.entry(obj), self._new_id(self.outline(obj).mean(axis=0), taken)
-            # Until it is refitted, it shows the crop of the window that it came from.
-            entries |= {obj["id"]: entry} if entry else {}
-            if has_given_name(obj) and "." in obj.name:
-                obj.name = next(free_names(obj.get("kind", "window"), names))
-                names.add(obj.name)
-            obj[CONFIRMED] = True
-            index.touch(obj)
-        self._edits = replace(self._edits, windows={**self._edits.windows, **entries})
-        write_history(self.building, self._edits, EDITS)
-
-    def confirm(self, objects: Sequence[Any]) -> None:
-        """A new run, and the confidence slider, then leave them alone."""
-        entries = {obj["id"]: entry for obj in objects if (entry := self.entry(obj))}
-        self._edits = replace(self._edits, windows={**self._edits.windows, **entries})
-        write_history(self.building, self._edits, EDITS)
-        for obj in objects:
-            obj[CONFIRMED] = True
-            index.touch(obj)
-
-    def take_spares(self, threshold: float) -> list[Any]:
-        """Makes objects of the candidates that now reach the confidence, where nothing else is or was."""
-        wanted = [spare for spare in self._history.spares if spare.score >= threshold]
-        if not wanted:
+    def take_spares(self, threshold: float) -> list[Object]:
+        """Makes objects of the candidates that now reach the confidence, where no other window is or was."""
+        spares = [spare for spare in self._history.spares if spare.score >= threshold]
+        if not spares:
             return []
-        table, outlines = (
-            index.of(self.building),
-            [transform_outline(self.to_metres, np.array(s.corners)) for s in wanted],
+        outlines = transform_outlines(self.to_metres, [np.array(spare.corners) for spare in spares])
+        places = transform_outlines(self.to_metres, self._history.places(except_for=()))
+        occupied = index.of(self.building).outlines() + places
+        is_free = best_matches(outlines, occupied, unordered=True) < 0
+        drafts = [
+            _Draft(outline=outline, kind=spare.kind, score=spare.score, layout=spare.layout)
+            for spare, outline, free in zip(spares, outlines, is_free, strict=True)
+            if free
+        ]
+        self._history = replace(
+            self._history, spares=[spare for spare in self._history.spares if spare.score < threshold]
         )
-        removed = {**self._history.windows, **self._edits.windows}
-        for key in table.ids:
-            removed.pop(key, None)
-        places = [transformed(self.to_metres, np.array(entry.corners)) for entry in removed.values()]
-        free = table.under(outlines, np.ones(len(table.ids), bool)) < 0
-        for place in places:
-            middles = np.array([outline.mean(axis=0) for outline in outlines])
-            free &= ~((middles > place.min(axis=0) - 0.3) & (middles < place.max(axis=0) + 0.3)).all(axis=1)
-        self._history = replace(self._history, spares=[s for s in self._history.spares if s.score < threshold])
-        chosen = np.flatnonzero(free).tolist()
-        return self.add(
-            *([values[i] for i in chosen] for values in (outlines, [s.kind for s in wanted], [s.score for s in wanted]))
-        )
-
-
-def remove(windows: Sequence[Any]) -> None:
-    """With the data that only they use. Their ledger entries stay, so that a new run does not bring them back."""
-    data = belongings(obj.data for obj in windows)
-    bpy.data.batch_remove(windows)
-    remove_unused(data)
+        return self._make(drafts, by_hand=False) if drafts else []

@@ -1,132 +1,184 @@
 """Keeps windows right after Blender's own tools have moved, copied, modelled or deleted them."""
 
-from collections import Counter
-from typing import Any
+from collections.abc import Callable, Sequence
 
 import bpy
 import numpy as np
 from bpy.app.handlers import persistent
+from bpy.types import Object
 
-from ...core.errors import WindowsmithError, explain
+from ...core.errors import InputError, WindowsmithError, explain
 from ...core.shapes.outlines import rectangle_of
+from ..context import current_view_layer
 from ..status import status
-from ..windows.crop_materials import belongings, is_crop, remove_unused
+from ..windows.changes import ChangeDetector
+from ..windows.crop_materials import data_of, is_crop, remove_unused
 from ..windows.index import index
-from ..windows.objects import is_window
-from ..windows.rerun import has_moved
-from .editor import Editor
+from ..windows.names import free_names_by_kind, has_given_name
+from ..windows.objects import windows_by_building
+from ..windows.ownership import group_by_building
+from ..windows.properties import CONFIRMED, id_of, kind_of
+from ..windows.repair import repair_records, repair_scene
+from .editor import Editor, is_single_window
 
+#: Seconds to wait after a change, and then between looks at whether the user has let go.
 PAUSE = 0.15
+#: Blender's operators that drag objects. Other add-ons may keep a modal operator running for good, so only these count.
+_DRAGGING_OPERATORS = ("TRANSFORM_OT", "OBJECT_OT", "GIZMO")
 
 
 def refit_changed_windows() -> int:
-    """Lays each changed window back on its wall with a new crop. Returns how many it changed."""
-    bpy.context.view_layer.update()
-    windows = [obj for obj in index.pending_windows() if not obj.library]
-    index.pending = {obj.session_uid for obj in windows if obj.mode != "OBJECT"}
-    count = 0
-    for building in {obj.parent for obj in windows if obj.parent.type == "MESH"}:
-        editor, table = Editor(building), index.of(building)
-        own = [obj for obj in windows if obj.parent == building and obj.mode == "OBJECT"]
-        # Of the windows that share an id, the oldest is the original.
-        shared = {key for key, number in Counter(table.ids).items() if number > 1}
-        twins = sorted(
-            (obj.session_uid, key, obj) for key, obj in zip(table.ids, table.objects, strict=True) if key in shared
-        )
-        oldest = {key: obj for _, key, obj in reversed(twins)}
-        if copies := [obj for obj in own if oldest.get(obj.get("id"), obj) != obj or "id" not in obj]:
-            editor.adopt(copies)
-        stale = [obj for obj in own if not (entry := editor.entry(obj)) or has_moved(obj, entry, editor.to_metres)]
-        rectangles = {obj: rectangle_of(editor.outline(obj))[0] for obj in stale}
-        count += len({*copies, *editor.refit({o: r for o, r in rectangles.items() if np.isfinite(r).all()})})
+    """Lays each window that was moved back on its wall, with a new crop. Returns how many windows it changed.
+
+    If the engine fails, it raises, and the windows that were not done stay pending for the next call.
+    """
+    count, _ = _catch_up()
     return count
 
 
-def _follow_when_idle() -> float | None:
+def _catch_up() -> tuple[int, bool]:
+    """Repairs the scene and refits the pending windows. Returns how many changed, and whether the repair did anything."""
+    index.catch_up()
+    ids_before = {window: id_of(window) for window in index.pending_windows()}
+    was_repaired = repair_scene()
+    duplicates = [window for window, old_id in ids_before.items() if id_of(window) != old_id and CONFIRMED in window]
+    _give_plain_names(duplicates)
+    changed = set(duplicates)
+
+    windows_of = group_by_building(window for window in index.pending_windows() if not window.library)
+    index.pending = set()
+    for windows in windows_of.values():
+        index.pending.update(window.session_uid for window in windows)
+    for building, windows in windows_of.items():
+        ready = [window for window in windows if window.mode == "OBJECT"]
+        try:
+            changed.update(_refit_moved(building, ready))
+        except InputError as refusal:
+            # A wall whose image is missing must not hold up every other edit and export until it is restored.
+            _warn_of_stale_crop(refusal)
+        else:
+            index.pending.difference_update(window.session_uid for window in ready)
+    return len(changed), was_repaired
+
+
+def _give_plain_names(duplicates: Sequence[Object]) -> None:
+    """Gives duplicated windows the next free numbers, in place of names such as window_3.001."""
+    numbered = [window for window in duplicates if has_given_name(window) and "." in window.name and not window.library]
+    names = free_names_by_kind() if numbered else {}
+    for window in numbered:
+        window.name = next(names[kind_of(window)])
+
+
+def _refit_moved(building: Object, windows: Sequence[Object]) -> list[Object]:
+    """Refits those windows that are no longer where their crop was cut."""
+    editor = Editor(building)
+    changes = ChangeDetector(building)
+    rectangles = {}
+    for window in windows:
+        entry = editor.entry(window)
+        if entry is not None and changes.has_moved(window, entry) and is_single_window(window):
+            rectangle, _ = rectangle_of(editor.outline(window))
+            if np.isfinite(rectangle).all():
+                rectangles[window] = rectangle
+    return editor.refit(rectangles)
+
+
+def fit_to_walls(buildings: Sequence[Object]) -> int:
+    """Refits every moved window of some buildings, even if Blender never reported it. Returns how many it changed."""
+    repair_scene()
+    windows_of = windows_by_building(with_rejected=True)
+    return sum(len(_refit_moved(building, windows_of[building])) for building in buildings)
+
+
+def _warn_of_stale_crop(error: Exception) -> None:
+    status.show_warning(f"A window's crop could not follow it. {explain(error)}")
+
+
+def _catch_up_when_idle() -> float | None:
+    """Catches up once the user has let go. As a timer, it returns the seconds until it wants to be called again."""
+    assert bpy.context.window_manager is not None
     window = bpy.context.window_manager.windows[0]
-    # Other add-ons may keep a modal operator running for good, so only Blender's own moves count.
-    is_dragging = any(op.bl_idname.startswith(("TRANSFORM_OT", "OBJECT_OT", "GIZMO")) for op in window.modal_operators)
+    is_dragging = any(operator.bl_idname.startswith(_DRAGGING_OPERATORS) for operator in window.modal_operators)
     if status.running or is_dragging:
         return PAUSE
     with bpy.context.temp_override(window=window):
+        if bpy.context.mode != "OBJECT":
+            return None
         try:
-            # A change that no undo step holds would corrupt the next undo.
-            if bpy.context.mode == "OBJECT" and refit_changed_windows():
-                bpy.ops.ed.undo_push(message="Fit Window to Wall")
+            count, was_repaired = _catch_up()
         except (WindowsmithError, OSError) as error:
-            status.messages = (("ERROR", f"A window's crop could not follow it. {explain(error)}"),)
+            _warn_of_stale_crop(error)
+            return None
+        # A change that no undo step holds would corrupt the next undo.
+        if count or was_repaired:
+            bpy.ops.ed.undo_push(message="Fit Window to Wall")
     return None
 
 
+def _start_waiting() -> None:
+    if not bpy.app.background and not bpy.app.timers.is_registered(_catch_up_when_idle):
+        bpy.app.timers.register(_catch_up_when_idle, first_interval=PAUSE)
+
+
 def _stop_waiting() -> None:
-    if bpy.app.timers.is_registered(_follow_when_idle):
-        bpy.app.timers.unregister(_follow_when_idle)
+    if bpy.app.timers.is_registered(_catch_up_when_idle):
+        bpy.app.timers.unregister(_catch_up_when_idle)
 
 
-@persistent  # type: ignore[untyped-decorator]
-def _on_update(scene: Any, depsgraph: Any) -> None:
-    if status.is_exporting:
-        return
-    changed = {u.id.original: u for u in depsgraph.updates if isinstance(u.id, bpy.types.Object)}
-    for obj, update in changed.items():
-        if not (update.is_updated_transform or update.is_updated_geometry):
-            continue
-        # A building that moves reports all its windows, though none has moved on it.
-        if (parent := changed.get(obj.parent)) and parent.is_updated_transform and not update.is_updated_geometry:
-            if parent.is_updated_geometry:
-                index.touch(obj)
-        elif is_window(obj):
-            index.touch(obj)
-            index.pending.add(obj.session_uid)
-            if not bpy.app.background and not bpy.app.timers.is_registered(_follow_when_idle):
-                bpy.app.timers.register(_follow_when_idle, first_interval=PAUSE)
-
-
-@persistent  # type: ignore[untyped-decorator]
-def _before_replacing(*_: object) -> None:
-    index.forget()
-
-
-@persistent  # type: ignore[untyped-decorator]
+@persistent
 def _after_undo(*_: object) -> None:
-    """Following now would push a step, and trap the user in front of it. The next edit or export catches up."""
-    index.forget()
-    bpy.context.view_layer.update()
+    """Leaves the windows pending. Refitting now would push an undo step, and trap the user in front of it."""
+    current_view_layer().update()
     _stop_waiting()
 
 
-@persistent  # type: ignore[untyped-decorator]
+@persistent
 def _after_load(*_: object) -> None:
-    _after_undo()
+    """Migrates the records of an older file, before the user can do anything that they would not survive."""
+    repair_records()
+    _stop_waiting()
     index.pending.clear()
-    status.messages, status.surveyed, status.last_building = (), {}, ""
+    status.clear()
 
 
-@persistent  # type: ignore[untyped-decorator]
+@persistent
 def _before_save(*_: object) -> None:
-    """Blender drops a deleted window's mesh on saving, but would still write the material and the image it held."""
-    unused = (belongings([mesh]) for mesh in bpy.data.meshes if not mesh.users)
-    remove_unused([block for blocks in unused if any(map(is_crop, blocks)) for block in blocks])
+    """Brings the records up to date, and drops the crops of deleted windows.
+
+    Blender leaves out a deleted window's mesh, but would still write the material and the image that it held.
+    """
+    repair_records()
+    unused = []
+    for mesh in bpy.data.meshes:
+        blocks = [] if mesh.users else data_of([mesh])
+        if any(is_crop(block) for block in blocks):
+            unused += blocks
+    remove_unused(unused)
 
 
-def _handlers() -> list[tuple[list[Any], Any]]:
-    lists = bpy.app.handlers
+def _handlers() -> list[tuple[list[Callable[..., None]], Callable[..., None]]]:
+    """Returns each of Blender's lists of handlers with the function that belongs in it."""
+    events = bpy.app.handlers
     return [
-        (lists.depsgraph_update_post, _on_update),
-        *((events, _before_replacing) for events in (lists.undo_pre, lists.redo_pre, lists.load_pre)),
-        *((events, _after_undo) for events in (lists.undo_post, lists.redo_post)),
-        (lists.load_post, _after_load),
-        (lists.save_pre, _before_save),
+        (events.undo_post, _after_undo),
+        (events.redo_post, _after_undo),
+        (events.load_post, _after_load),
+        (events.save_pre, _before_save),
     ]
 
 
 def start_watching() -> None:
-    for events, handler in _handlers():
-        events.append(handler)
+    """Hooks the index and these handlers into Blender."""
+    index.start_listening()
+    index.on_pending = _start_waiting
+    for handlers, handler in _handlers():
+        handlers.append(handler)
 
 
 def stop_watching() -> None:
-    for events, handler in _handlers():
-        events.remove(handler)
+    """Takes them out again."""
+    for handlers, handler in _handlers():
+        handlers.remove(handler)
     _stop_waiting()
-    index.forget()
+    index.on_pending = None
+    index.stop_listening()

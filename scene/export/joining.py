@@ -9,7 +9,7 @@ import numpy as np
 from bpy.types import Material
 from mathutils import Matrix
 
-from ..windows.objects import FORMAT, MARK
+from ..windows.properties import FORMAT, MARK
 from .copies import Copies
 from .nodes import ExportNode
 

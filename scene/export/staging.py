@@ -14,7 +14,9 @@ from ...core.shapes.rings import Rings
 from ...core.util.arrays import Floats
 from ..context import mesh_of
 from ..read.coordinates import ORIGIN, scene_origin, scene_to_metres, stored_pose
-from ..windows.objects import outline_in_building, transform_outline, windows_by_building
+from ..windows.measuring import matrix_in_building, outlines_in_building, transform_outline
+from ..windows.objects import windows_by_building
+from ..windows.properties import offset_of
 from .atlas import give_glass, repack_crops
 from .copies import Copies
 from .joining import join_windows
@@ -117,7 +119,7 @@ class _HierarchyCopier:
         """Adds a building's windows as its direct children, and cuts their openings if the settings ask for them."""
         panes_of = {}
         for window in self._windows_of.get(building, ()):
-            if mesh_of(window).polygons and (outlines := [outline_in_building(window)]):
+            if outlines := outlines_in_building(window, building):
                 panes_of[window] = [transform_outline(to_export, outline) for outline in outlines]
         if not panes_of:
             return
@@ -128,7 +130,7 @@ class _HierarchyCopier:
                 name=self._copies.borrow_name(window),
                 properties=exported_properties(window),
                 mesh=self._copy_mesh(
-                    window, to_frame @ to_export @ np.array(window.matrix_parent_inverse @ window.matrix_basis)
+                    window, to_frame @ to_export @ matrix_in_building(window, building)
                 ),
                 matrix=frame,
                 parent=building_node,
@@ -136,7 +138,7 @@ class _HierarchyCopier:
             )
             self._nodes[window] = node
             if self._settings.openings:
-                holes += sink_panes(node, panes_of[window], window.get("offset", 0), self._settings.recess)
+                holes += sink_panes(node, panes_of[window], offset_of(window), self._settings.recess)
         if holes and building_node.mesh is not None:
             position = building_node.matrix[:3, 3]
             cut_openings(building_node.mesh, [hole - position for hole in holes], self._settings.recess)

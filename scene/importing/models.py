@@ -19,8 +19,8 @@ from ..operator_errors import OperatorError, real_operator_errors
 from ..read.coordinates import ORIGIN, shift_in_scene
 from ..read.images import image_cache_folder
 from ..read.shown_images import MODEL_FOLDER, shown_files
-from ..windows.index import index
 from ..windows.objects import is_window
+from ..windows.repair import repair_scene
 from .city import import_city
 from .formats import IMPORTERS, Importer
 from .restoring import locate_images, restore_objects
@@ -69,6 +69,7 @@ def _import_meshes(path: Path, importer: Importer) -> ImportedModel:
             if obj.parent is None:
                 obj.matrix_basis = Matrix.Translation(shift.tolist()) @ obj.matrix_basis
     current_view_layer().update()
+    repair_scene()
     return ImportedModel(objects, sources=[*prepared.sources, *cut_off])
 
 
@@ -81,9 +82,9 @@ def open_model(path: Path, origin: list[float] | None = None) -> ImportedModel:
     """
     bpy.ops.wm.read_homefile(use_empty=True, use_factory_startup=True)
     shutil.rmtree(image_cache_folder(), ignore_errors=True)
-    index.forget()
     if suffix_of(path) == ".blend" and path.is_file():
         sources = _open_blend(path)
+        repair_scene()
     else:
         if origin and any(origin):
             current_scene()[ORIGIN] = origin

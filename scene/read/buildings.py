@@ -21,6 +21,7 @@ from .. import engine
 from ..context import mesh_of
 from ..windows import history
 from ..windows.objects import buildings_among
+from ..windows.repair import repair_scene
 from .coordinates import scene_origin, stored_pose, unit_scale
 from .mesh import MeshReader, MeshSnapshot
 
@@ -48,6 +49,7 @@ def read_buildings(
         selected_faces: Whether only the selected faces are to be searched.
         to_change: Whether the buildings will get windows, which a linked one cannot.
     """
+    repair_scene()
     buildings = buildings_among(objects)
     if not buildings:
         raise InputError("No mesh is selected; select a textured building first.")
@@ -73,7 +75,7 @@ def _known_poses(buildings: Sequence[Object], settings: Settings) -> dict[int, F
     """Returns, by session UID, the pose in which each building's windows were found, unless the user sets another."""
     if settings.up != "auto" or settings.unit != "auto":
         return {}
-    return {obj.session_uid: stored_pose(obj) for obj in buildings if history.PROPERTY in obj}
+    return {obj.session_uid: stored_pose(obj) for obj in buildings if history.has_history(obj)}
 
 
 def _read_each(buildings: Sequence[Object], reader: MeshReader, to_change: bool) -> Steps[ReadBuildings]:

@@ -12,6 +12,7 @@ from ...core.shapes.outlines import transformed
 from ...core.util.arrays import Bools, Floats, Ints
 from ..context import mesh_of
 from ..mesh_arrays import attribute_values, evaluated_mesh, read_array, render_uv_map, vertex_positions, write_uvs
+from ..windows.searched import searched_triangles
 from .coordinates import full_name, scene_to_metres
 from .textures import TextureReader
 
@@ -90,6 +91,7 @@ class MeshReader:
             texture_of=textures.texture_of,
             batch_ids=_batch_ids(mesh, triangles),
             chosen=_selected_triangles(obj, mesh) if self._selected_faces else np.zeros(0, bool),
+            searched=searched_triangles(obj, mesh),
         )
         # One corner of each triangle will do, and leaves out stray vertices that belong to no face.
         coordinates = abs(vertices[triangles[:, 0]])

@@ -1,70 +1,286 @@
-"""What a building remembers of the windows made for it, so that a new run can tell the user's edits from its own."""
+"""What a building remembers of its windows, so that the user's work can be told from Windowsmith's.
 
+A history is stored as JSON in two custom properties of the building: what Find Windows made, and what the user has
+done since. They are apart so that an edit need not rewrite thousands of entries. All coordinates are the building's
+own. When Blender changes those, `repair` rewrites the history to match.
+"""
+
+import base64
 import json
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+import secrets
+import zlib
+from collections.abc import Container, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from functools import lru_cache
-from typing import Any
+from typing import TypeAlias
+
+import numpy as np
+from bpy.types import Object
 
 from ...core.errors import InputError
+from ...core.model import Layout, WindowKind
+from ...core.shapes.outlines import transformed
+from ...core.util.arrays import Floats, Ints
+from . import archive
+from .properties import BUILDING_KEY, key_of, write_key
 
-FORMAT = 1
-#: The building's custom properties, both JSON: what Find Windows made, and what the user has since made or changed.
-#: They are apart so that an edit need not rewrite thousands of entries.
-PROPERTY, EDITS = "_windowsmith", "_windowsmith_edits"
+FORMAT = 2
+PROPERTY = "_windowsmith"
+EDITS = "_windowsmith_edits"
+#: Decimals of a stored coordinate. A model in kilometres still keeps its millimetres.
+DECIMALS = 6
+
+#: Every setting of a material, by its path. See `fingerprints.describe_material`.
+MaterialSettings: TypeAlias = Mapping[str, str]
 
 
 @dataclass(frozen=True)
 class Entry:
-    """One window when its crop was cut."""
+    """One window as it was when its crop was cut."""
 
-    name: str
-    #: Its corners in the building's own coordinates, with the offset.
+    #: Its vertices, with the offset.
     corners: list[list[float]]
-    #: A digest of its material and image.
-    look: str
+    #: A digest of its properties, faces and UVs. It is empty where the window is known to be the user's.
+    state: str = ""
+    #: A digest of its material's settings, which `History.materials` spells out.
+    material: str = ""
+    #: A digest of its image.
+    image: str = ""
+
+    def moved(self, matrix: Floats) -> "Entry":
+        """Returns the entry with its corners carried by a 4 x 4 matrix."""
+        return replace(self, corners=_moved(matrix, self.corners))
 
 
 @dataclass(frozen=True)
 class Spare:
     """A candidate that fell short of the confidence. It has no object."""
 
-    kind: str
+    kind: WindowKind
     score: float
-    #: In the building's own coordinates, counter-clockwise seen from outside before any mirroring.
+    #: Counter-clockwise seen from outside, before any mirroring of the building.
     corners: list[list[float]]
+    layout: Layout | None = None
+
+    def moved(self, matrix: Floats) -> "Spare":
+        """Returns the candidate carried by a 4 x 4 matrix, still facing outward."""
+        corners = _moved(matrix, self.corners)
+        return replace(self, corners=corners[::-1] if np.linalg.det(matrix) < 0 else corners)
+
+
+def _moved(matrix: Floats, corners: list[list[float]]) -> list[list[float]]:
+    return transformed(matrix, np.reshape(corners, (-1, 3))).round(DECIMALS).tolist()
+
+
+@dataclass(frozen=True)
+class Part:
+    """The faces of the building that share an anchor. A building has one part, unless others were joined into it."""
+
+    anchor: int
+    #: The 4 x 4 matrix from their rest positions to the coordinates that the history is written in.
+    rest_to_building: list[list[float]]
+    #: The numbers of the faces that have been searched, as a compressed bit set in base 64. Empty for none.
+    searched: str = ""
+
+    def searched_faces(self) -> Ints:
+        """Returns the numbers of the faces that have been searched."""
+        if not self.searched:
+            return np.zeros(0, int)
+        bits = np.frombuffer(zlib.decompress(base64.b64decode(self.searched)), np.uint8)
+        return np.flatnonzero(np.unpackbits(bits))
+
+    def with_searched_faces(self, numbers: Ints) -> "Part":
+        """Returns the part with exactly these faces marked as searched."""
+        if len(numbers) == 0:
+            return replace(self, searched="")
+        bits = np.packbits(np.bincount(numbers) > 0)
+        return replace(self, searched=base64.b64encode(zlib.compress(bits.tobytes())).decode())
 
 
 @dataclass(frozen=True)
 class History:
-    #: By id. An id with no object is a window that the user removed.
-    windows: Mapping[str, Entry] = field(default_factory=dict)
+    """All that a building remembers. Entries are by the window's id."""
+
+    #: The windows that Find Windows made, at the places where it made them.
+    found: Mapping[str, Entry] = field(default_factory=dict)
     spares: Sequence[Spare] = ()
+    parts: Sequence[Part] = ()
     #: Square metres of wall that were searched; 0 if unknown.
     wall_area: float = 0
+    #: The windows that the user added, moved or kept.
+    edited: Mapping[str, Entry] = field(default_factory=dict)
+    #: The ids of the windows that the user removed. Their entries stay, so that nothing is made there again.
+    removed: frozenset[str] = frozenset()
+    #: By digest.
+    materials: Mapping[str, MaterialSettings] = field(default_factory=dict)
+
+    def entry(self, window_id: str) -> Entry | None:
+        """Returns the latest entry of a window."""
+        return self.edited.get(window_id) or self.found.get(window_id)
+
+    def ids(self) -> set[str]:
+        """Returns the id of every window that the building has or has had."""
+        return {*self.found, *self.edited}
+
+    def places(self, *, except_for: Container[str]) -> list[Floats]:
+        """Returns the corners of the windows as they were found, and as they were last edited."""
+        entries = [*self.found.items(), *self.edited.items()]
+        return [np.array(entry.corners) for key, entry in entries if key not in except_for and entry.corners]
+
+    def without(self, window_ids: Container[str]) -> "History":
+        """Returns the history as if some windows had never been there."""
+        return replace(
+            self,
+            found={key: entry for key, entry in self.found.items() if key not in window_ids},
+            edited={key: entry for key, entry in self.edited.items() if key not in window_ids},
+            removed=frozenset(key for key in self.removed if key not in window_ids),
+        )
+
+    def unsearched(self) -> "History":
+        """Returns the history with no wall marked as searched."""
+        parts = [replace(part, searched="") for part in self.parts]
+        return replace(self, parts=parts, spares=(), wall_area=0)
+
+    def with_new_ids(self, new_ids: Mapping[str, str]) -> "History":
+        """Returns the history with some windows under other ids."""
+        return replace(
+            self,
+            found={new_ids.get(key, key): entry for key, entry in self.found.items()},
+            edited={new_ids.get(key, key): entry for key, entry in self.edited.items()},
+            removed=frozenset(new_ids.get(key, key) for key in self.removed),
+        )
+
+    def moved(self, matrix: Floats) -> "History":
+        """Returns the history in other coordinates, which a 4 x 4 matrix leads to."""
+        return replace(
+            self,
+            found={key: entry.moved(matrix) for key, entry in self.found.items()},
+            edited={key: entry.moved(matrix) for key, entry in self.edited.items()},
+            spares=[spare.moved(matrix) for spare in self.spares],
+            parts=[replace(part, rest_to_building=(matrix @ part.rest_to_building).tolist()) for part in self.parts],
+        )
+
+    def merged(self, other: "History") -> "History":
+        """Returns the history of two buildings as one. They must have the same coordinates, and no id in common."""
+        return History(
+            found={**self.found, **other.found},
+            spares=[*self.spares, *other.spares],
+            parts=[*self.parts, *other.parts],
+            wall_area=self.wall_area + other.wall_area,
+            edited={**self.edited, **other.edited},
+            removed=self.removed | other.removed,
+            materials={**self.materials, **other.materials},
+        )
+
+
+class _NewerFormatError(Exception):
+    """The text was written by a later release."""
+
+
+def _parse_entry(stored: Mapping[str, object], stored_format: int) -> Entry:
+    """Reads an entry. Of format 1 only the corners are taken here; `migration` sees to the rest."""
+    if stored_format == 1:
+        stored = {"corners": stored["corners"]}
+    return Entry(**stored)  # type: ignore[arg-type]
 
 
 @lru_cache(maxsize=8)
-def _parsed(text: str) -> History | None:
+def _parse(text: str) -> History:
+    """Reads either of the two properties, with its entries as `found`. The panel asks for this at every redraw."""
     stored = json.loads(text)
     if stored["format"] > FORMAT:
-        return None
-    windows = {key: Entry(**entry) for key, entry in stored["windows"].items()}
-    return History(windows, [Spare(**spare) for spare in stored.get("spares", ())], stored.get("wall_area", 0))
+        raise _NewerFormatError
+    spares = []
+    for spare in stored.get("spares", ()):
+        layout = Layout(**spare["layout"]) if spare.get("layout") else None
+        spares.append(Spare(kind=spare["kind"], score=spare["score"], corners=spare["corners"], layout=layout))
+    return History(
+        found={key: _parse_entry(entry, stored["format"]) for key, entry in stored["windows"].items()},
+        spares=spares,
+        parts=[Part(**part) for part in stored.get("parts", ())],
+        wall_area=stored.get("wall_area", 0),
+        removed=frozenset(stored.get("removed", ())),
+        materials=stored.get("materials", {}),
+    )
 
 
-def read_history(building: Any, name: str = PROPERTY) -> History:
+def _parse_property(texts: Mapping[str, str], name: str, building_name: str) -> History:
     try:
-        history = _parsed(building[name]) if name in building else History()
+        return _parse(texts[name]) if name in texts else History()
+    except _NewerFormatError:
+        message = f'The windows of "{building_name}" were made by a newer Windowsmith; update the add-on.'
+        raise InputError(message) from None
     except (ValueError, KeyError, TypeError, AttributeError) as error:
-        raise InputError(f'The "{name}" property of "{building.name}" is damaged; delete it and run again.') from error
-    if history is None:
-        raise InputError(f'The windows of "{building.name}" were made by a newer Windowsmith; update the add-on.')
-    return history
+        raise InputError(f'The "{name}" property of "{building_name}" is damaged; delete it and run again.') from error
 
 
-def write_history(building: Any, history: History, name: str = PROPERTY) -> None:
-    if history == History():
+def parse_history(texts: Mapping[str, str], building_name: str) -> History:
+    """Returns the history that the texts of the two properties hold."""
+    run = _parse_property(texts, PROPERTY, building_name)
+    edits = _parse_property(texts, EDITS, building_name)
+    return replace(run, edited=edits.found, removed=edits.removed, materials=edits.materials)
+
+
+def stored_texts(building: Object) -> dict[str, str]:
+    """Returns those of the two properties that a building has."""
+    return {name: str(building[name]) for name in (PROPERTY, EDITS) if name in building}
+
+
+def has_history(building: Object) -> bool:
+    """Returns whether Find Windows has run on a building, or windows were added to it by hand."""
+    return PROPERTY in building or EDITS in building
+
+
+def read_history(building: Object) -> History:
+    """Returns a building's history, which may be empty. Raises `InputError` if it is damaged or too new."""
+    return parse_history(stored_texts(building), building.name)
+
+
+def ensure_key(building: Object) -> str:
+    """Returns the key that a building shares with its windows, after giving it one if it has none."""
+    if BUILDING_KEY not in building:
+        write_key(building, new_key())
+    return key_of(building)
+
+
+def new_key() -> str:
+    """Returns a key that no building has."""
+    return secrets.token_hex(8)
+
+
+def write_history(building: Object, history: History) -> None:
+    """Stores a history on its building, and a copy in the archive."""
+    before = read_history(building)
+    # An edit hands back the very objects that were parsed, so this needs no comparing of their contents.
+    is_same_run = (
+        history.found is before.found
+        and history.spares is before.spares
+        and history.parts is before.parts
+        and history.wall_area == before.wall_area
+    )
+    if not is_same_run or PROPERTY not in building:
+        run = {
+            "format": FORMAT,
+            "windows": history.found,
+            "spares": history.spares,
+            "parts": history.parts,
+            "wall_area": history.wall_area,
+        }
+        building[PROPERTY] = json.dumps(run, default=vars)
+
+    used = {entry.material for entry in (*history.found.values(), *history.edited.values())}
+    edits = {
+        "format": FORMAT,
+        "windows": history.edited,
+        "removed": sorted(history.removed),
+        "materials": {digest: settings for digest, settings in history.materials.items() if digest in used},
+    }
+    building[EDITS] = json.dumps(edits, default=vars)
+    archive.store(ensure_key(building), building, [part.anchor for part in history.parts], stored_texts(building))
+
+
+def delete_history(building: Object) -> None:
+    """Makes a building forget its windows, its corrections, and that it was searched."""
+    archive.drop({key_of(building)})
+    for name in (PROPERTY, EDITS, BUILDING_KEY):
         building.pop(name, None)
-    else:
-        building[name] = json.dumps({"format": FORMAT, **vars(history)}, default=vars)

@@ -1,165 +1,214 @@
-"""Every window's outline as arrays, kept between redraws so that ten thousand stay quick."""
+"""Keeps each building's table of windows between redraws, so that ten thousand windows stay quick.
 
-from collections.abc import Sequence
+The index invalidates itself. It listens to the depsgraph for what Blender changes, to `properties` for what
+Windowsmith writes, and to undo and loading, after which the objects that it holds are no longer valid.
+"""
+
+from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any
 
 import bpy
 import numpy as np
-from mathutils.kdtree import KDTree
+from bpy.app.handlers import persistent
+from bpy.types import Depsgraph, Object, Scene
 
-from ...core.shapes.outlines import axes_facing, normal_of, transformed
-from ...core.shapes.rings import Rings
-from ...core.util.arrays import Bools, Floats, Ints
-from ..read.coordinates import to_metres
-from ..read.mesh import read_array
-from .objects import CONFIRMED, REJECTED, is_window, outline_in_building
+from ...core.util.arrays import Ints
+from ..context import current_scene, current_view_layer
+from ..mesh_arrays import read_array
+from ..status import status
+from .measuring import outlines_in_building
+from .ownership import ancestors_of, building_of
+from .properties import SURE, is_window, recently_written
+from .table import Row, Summary, Table
 
-#: A window that scores less, and that the user has not confirmed, is doubtful.
-SURE = 0.75
+__all__ = ["SURE", "Table", "index"]
 
 
 @dataclass(frozen=True)
-class _Record:
-    obj: Any
-    building: Any
-    id: str
-    outline: Floats
-    score: float
-    is_door: bool
-    is_confirmed: bool
-    is_rejected: bool
+class _Indexed:
+    """A window object as the index last saw it."""
+
+    building: Object
+    building_uid: int
+    #: Whether the building is its parent. If not, moving the building may change where the window lies on it.
+    is_child: bool
+    rows: list[Row]
 
 
-def _middles_and_sizes(low: Floats, high: Floats) -> tuple[Floats, Floats]:
-    """Of upright outlines, from their bounds."""
-    return (low + high) / 2, np.column_stack([np.hypot(*(high - low)[:, :2].T), (high - low)[:, 2]])
-
-
-class Table:
-    """One building's windows. Every array has a row for each."""
-
-    def __init__(self, building: Any, records: Sequence[_Record]) -> None:
-        self.building, self.objects = building, [record.obj for record in records]
-        self.ids, self.scores = [record.id for record in records], np.array([record.score for record in records])
-        flags = np.array([(r.is_door, r.is_confirmed, not r.is_rejected) for r in records], bool).reshape(-1, 3)
-        self.is_door, self.is_confirmed, self.is_shown = flags.T
-        self.is_doubtful: Bools = self.is_shown & ~self.is_confirmed & (self.scores < SURE)
-        #: In the building's own coordinates.
-        self.rings = Rings([record.outline for record in records])
-
-    def areas(self) -> Floats:
-        """Square metres."""
-        linear = to_metres(self.building)[:3, :3]
-        return np.linalg.norm(self.rings.area_normals @ np.linalg.pinv(linear), axis=1) * abs(np.linalg.det(linear))
-
-    def frames(self) -> tuple[Floats, Floats, Floats]:
-        """In metres: each window's middle, its normal, and its width and height."""
-        matrix = to_metres(self.building)
-        normals = self.rings.area_normals @ np.linalg.pinv(matrix[:3, :3])
-        middles, sizes = _middles_and_sizes(*self.rings.bounds(transformed(matrix, self.rings.points)))
-        return middles, normals / (np.linalg.norm(normals, axis=1, keepdims=True) + 1e-30), sizes
-
-    def under(self, outlines: Sequence[Floats], among: Bools) -> Ints:
-        """For each outline in metres, the row of a window that it overlaps by more than a sliver, or -1."""
-        if not (among.any() and len(outlines)):
-            return np.full(len(outlines), -1)
-        middles, normals, sizes = self.frames()
-        rings = Rings(outlines)
-        own_middles, own_sizes = _middles_and_sizes(*rings.bounds(rings.points))
-        tree, count = KDTree(len(middles)), min(int(among.sum()), 4)
-        for row, middle in zip(np.flatnonzero(among).tolist(), (middles[among] - middles[0]).tolist(), strict=True):
-            tree.insert(middle, row)
-        tree.balance()
-        near = np.array(
-            [[hit[1] for hit in tree.find_n(middle, count)] for middle in (own_middles - middles[0]).tolist()]
-        )
-        step = own_middles[:, None] - middles[near]
-        depth = (step * normals[near]).sum(axis=2)
-        along = np.stack(
-            [np.linalg.norm((step - depth[..., None] * normals[near])[..., :2], axis=2), abs(step[..., 2])], 2
-        )
-        shared = (own_sizes[:, None] + sizes[near]) / 2 - along
-        meets = (shared > 0.2 * np.minimum(own_sizes[:, None], sizes[near])).all(axis=2) & (abs(depth) < 0.6)
-        return np.where(meets.any(axis=1), near[np.arange(len(near)), meets.argmax(axis=1)], -1)
-
-    def wall_numbers(self, outlines: Sequence[Floats]) -> list[int | None]:
-        """Of a window in the same plane as each outline, if there is one."""
-        if not self.objects:
-            return [None] * len(outlines)
-        middles, normals, _ = self.frames()
-        numbers: dict[bytes, int | None] = {}
-        keys = []
-        for outline in outlines:
-            normal = axes_facing(normal_of(outline))[2]
-            keys.append(np.append(normal.round(2), (outline[0] @ normal).round(1)).tobytes())
-            if keys[-1] not in numbers:
-                rows = np.flatnonzero((normals @ normal > 0.98) & (abs((middles - outline[0]) @ normal) < 0.4))
-                distances = np.linalg.norm(middles[rows] - outline[0], axis=1)
-                numbers[keys[-1]] = self.objects[rows[distances.argmin()]].get("wall") if len(rows) else None
-        return [numbers[key] for key in keys]
+def _read(obj: Object) -> _Indexed | None:
+    """Returns what the index holds of an object: nothing unless it is a window of some building."""
+    building = building_of(obj) if is_window(obj) else None
+    if building is None:
+        return None
+    summary = Summary.of(obj)
+    rows = [Row(obj=obj, summary=summary, outline=outline) for outline in outlines_in_building(obj, building)]
+    return _Indexed(building=building, building_uid=building.session_uid, is_child=obj.parent == building, rows=rows)
 
 
 class Index:
+    """The tables of the current scene, and what has changed in it. Objects are known by their session UIDs."""
+
     def __init__(self) -> None:
-        #: By session UID; None for an object that is no window.
-        self._records: dict[int, _Record | None] = {}
-        self._uids: Ints | None = None
-        self._tables: dict[Any, Table] = {}
-        #: The windows that Blender has reported as changed, and whose crops may have to follow.
+        #: The windows that Blender's own tools have changed, and whose crops may have to follow.
         self.pending: set[int] = set()
+        #: Called whenever a window becomes pending.
+        self.on_pending: Callable[[], None] | None = None
+        #: For `repair`: the meshes that have not changed since it looked, and what it saw of each building.
+        self.checked_meshes: set[int] = set()
+        self.checked_records: dict[int, object] = {}
+        self._objects: dict[int, _Indexed | None] = {}
+        self._tables: dict[Object, Table] = {}
+        #: The scene's objects when the tables were built; None once any of them has changed.
+        self._scene_uids: Ints | None = None
+        self._reshaped_buildings: set[int] = set()
+        self._buildings_with_detached_windows: set[int] = set()
+        self._doubts_properties = False
 
-    def forget(self) -> None:
-        """After an undo or a load, the objects that it holds are no longer valid."""
-        self._records, self._uids, self._tables = {}, None, {}
-
-    def start_afresh(self) -> None:
-        """After work of our own, which needs no following."""
-        waiting = set(self.pending)
-        bpy.context.view_layer.update()
-        self.pending = waiting
-        self.forget()
-
-    def touch(self, obj: Any) -> None:
-        self._records.pop(obj.session_uid, None)
-        self._uids = None
-
-    def tables(self) -> dict[Any, Table]:
-        """By building. A table is a new object whenever something in the scene's windows has changed."""
-        objects = bpy.context.scene.objects
+    def tables(self) -> dict[Object, Table]:
+        """Returns a table for each building that has windows. It is a new object whenever one of them has changed."""
+        self.start_listening()
+        objects = current_scene().objects
         uids = read_array(objects, "session_uid", np.int32)
-        if self._uids is None or not np.array_equal(uids, self._uids):
-            known = self._records
-            self._records = {
-                u: known[u] if u in known else _record(o) for u, o in zip(uids.tolist(), objects, strict=True)
-            }
-            grouped: dict[Any, list[_Record]] = {}
-            for record in filter(None, self._records.values()):
-                grouped.setdefault(record.building, []).append(record)
-            self._uids = uids
-            self._tables = {b: Table(b, own) for b, own in grouped.items() if _exists(b)}
+        while recently_written:
+            self._invalidate(recently_written.pop())
+        if self._scene_uids is not None and np.array_equal(uids, self._scene_uids):
+            return self._tables
+
+        in_scene = set(uids.tolist())
+        before = self._objects
+        self._objects = {}
+        for uid, obj in zip(uids.tolist(), objects, strict=True):
+            is_current = uid in before and self._is_current(obj, before[uid], in_scene)
+            self._objects[uid] = before[uid] if is_current else _read(obj)
+        self._build_tables()
+        self._scene_uids = uids
+        self._reshaped_buildings.clear()
+        self._doubts_properties = False
         return self._tables
 
-    def of(self, building: Any) -> Table:
+    def of(self, building: Object) -> Table:
+        """Returns one building's table, which may be empty."""
         return self.tables().get(building) or Table(building, [])
 
-    def pending_windows(self) -> list[Any]:
-        self.tables()
-        return [record.obj for uid in sorted(self.pending) if (record := self._records.get(uid))]
+    def _is_current(self, obj: Object, indexed: _Indexed | None, in_scene: set[int]) -> bool:
+        if indexed is None:
+            return not (self._doubts_properties and is_window(obj))
+        if indexed.building_uid not in in_scene or indexed.building_uid in self._reshaped_buildings:
+            return False
+        return not (self._doubts_properties and indexed.rows and indexed.rows[0].summary != Summary.of(obj))
 
+    def _build_tables(self) -> None:
+        """Groups the rows by building. A building whose rows are the same keeps its table."""
+        rows_of: dict[Object, list[Row]] = {}
+        self._buildings_with_detached_windows.clear()
+        for indexed in self._objects.values():
+            if indexed is not None and indexed.rows:
+                rows_of.setdefault(indexed.building, []).extend(indexed.rows)
+                if not indexed.is_child:
+                    self._buildings_with_detached_windows.add(indexed.building_uid)
 
-def _exists(obj: Any) -> bool:
-    try:
-        return obj.type == "MESH"
-    except ReferenceError:
-        return False
+        before = self._tables
+        self._tables = {}
+        for building, rows in rows_of.items():
+            table = before.get(building)
+            self._tables[building] = table if table is not None and table.rows == rows else Table(building, rows)
 
+    def _invalidate(self, uid: int) -> None:
+        self._objects.pop(uid, None)
+        self._scene_uids = None
 
-def _record(obj: Any) -> _Record | None:
-    if not (obj.parent and is_window(obj) and obj.data.polygons):
-        return None
-    flags = obj.get("kind") == "door", bool(obj.get(CONFIRMED)), REJECTED in obj
-    return _Record(obj, obj.parent, obj.get("id", ""), outline_in_building(obj), obj.get("score", 1.0), *flags)
+    def catch_up(self) -> None:
+        """Has Blender report what has changed. Custom properties are read again too, since it never reports those."""
+        self.start_listening()
+        current_view_layer().update()
+        self._doubts_properties = True
+        self._scene_uids = None
+
+    def catch_up_with_own_work(self) -> None:
+        """Does what `catch_up` does after Windowsmith has placed windows itself, so that none becomes pending."""
+        pending = set(self.pending)
+        self.catch_up()
+        self.pending = pending
+
+    def pending_windows(self) -> list[Object]:
+        """Returns the pending windows that are still in the scene."""
+        if not self.pending:
+            return []
+        return [obj for obj in current_scene().objects if obj.session_uid in self.pending and is_window(obj)]
+
+    def note_updates(self, depsgraph: Depsgraph) -> None:
+        """Takes note of the objects that Blender has just moved or reshaped."""
+        moved = set()
+        reshaped = set()
+        for update in depsgraph.updates:
+            if isinstance(update.id, Object):
+                if update.is_updated_transform:
+                    moved.add(update.id.original)
+                if update.is_updated_geometry:
+                    reshaped.add(update.id.original)
+
+        for obj in moved | reshaped:
+            assert isinstance(obj, Object)
+            if not is_window(obj):
+                self._note_building(obj.session_uid, is_reshaped=obj in reshaped)
+                continue
+            # A building that moves reports all its windows, though none has moved on it.
+            building = building_of(obj)
+            is_carried = building in moved and (obj.parent == building or building in ancestors_of(obj))
+            if obj in reshaped or not is_carried:
+                self._invalidate(obj.session_uid)
+                self.pending.add(obj.session_uid)
+                if self.on_pending is not None:
+                    self.on_pending()
+
+    def _note_building(self, uid: int, *, is_reshaped: bool) -> None:
+        if is_reshaped:
+            self.checked_meshes.discard(uid)
+        if is_reshaped or uid in self._buildings_with_detached_windows:
+            self._reshaped_buildings.add(uid)
+            self._scene_uids = None
+
+    def forget(self) -> None:
+        """Drops every object that the index holds."""
+        self._objects = {}
+        self._tables = {}
+        self._scene_uids = None
+        self.checked_meshes.clear()
+        self.checked_records.clear()
+
+    def start_listening(self) -> None:
+        """Hooks the index into Blender. Any use does so, as the command uses it without enabling the add-on."""
+        if _on_update in bpy.app.handlers.depsgraph_update_post:
+            return
+        self.forget()
+        bpy.app.handlers.depsgraph_update_post.append(_on_update)
+        for handlers in _data_replacing_events():
+            handlers.append(_on_data_replaced)
+
+    def stop_listening(self) -> None:
+        """Takes the index out of Blender again."""
+        if _on_update in bpy.app.handlers.depsgraph_update_post:
+            bpy.app.handlers.depsgraph_update_post.remove(_on_update)
+            for handlers in _data_replacing_events():
+                handlers.remove(_on_data_replaced)
+        self.forget()
 
 
 index = Index()
+
+
+def _data_replacing_events() -> list[list[Callable[..., None]]]:
+    """Returns the handler lists for before and after undo, redo and loading."""
+    events = bpy.app.handlers
+    return [events.undo_pre, events.undo_post, events.redo_pre, events.redo_post, events.load_pre, events.load_post]
+
+
+@persistent
+def _on_update(scene: Scene, depsgraph: Depsgraph) -> None:
+    if not status.is_exporting:
+        index.note_updates(depsgraph)
+
+
+@persistent
+def _on_data_replaced(*_: object) -> None:
+    index.forget()

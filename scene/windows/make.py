@@ -1,114 +1,203 @@
 """Makes the window objects of a run: all of them, or none."""
 
 import itertools
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
-from typing import Any
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field, replace
 
 import bpy
 import numpy as np
-from mathutils import Matrix
+from bpy.types import Material, Object
 
 from ...core.model import Findings, Window
-from ...core.util.steps import Steps
+from ...core.shapes.affine import consensus_map
+from ...core.shapes.outlines import transformed
+from ...core.util.arrays import Bools
+from ...core.util.steps import Step, Steps
+from ..context import current_scene, mesh_of
+from ..mesh_arrays import vertex_positions
 from ..read.coordinates import store_pose
 from ..read.mesh import MeshSnapshot
-from . import rerun
-from .crop_materials import belongings, remove_unused
-from .factory import WindowFactory, entry_for
-from .history import EDITS, Entry, History, Spare, read_history, write_history
-from .objects import REJECTED, WindowPlacer, collection_of, free_names, label, transform_outline, windows_by_building
+from .anchors import face_labels
+from .changes import UNMOVED, ChangeDetector, objects_with_children
+from .crop_materials import data_of
+from .factory import MadeWindow, Site, WindowFactory, window_factory
+from .history import DECIMALS, History, Spare, read_history, write_history
+from .measuring import transform_outline, transform_outlines
+from .names import free_names_by_kind
+from .nearest import face_of_each_triangle
+from .objects import windows_by_building
+from .properties import id_of
+from .rerun import Plan, lie_on, plan_run, respect_neighbours, untouched_windows
+from .searched import mesh_as_searched, searched_triangles, with_every_part, with_searched_faces
+
+MAKING = "Making windows"
 
 
 @dataclass(frozen=True)
-class _Part:
-    """A window that is ready but not yet in the scene."""
+class _Replacement:
+    """An untouched window from an earlier run, and what it is to become. It stays as it is until the last step."""
 
+    obj: Object
     window: Window
-    id: str
-    material: Any
-    placer: WindowPlacer
-    #: A new object that is in no collection yet, or one from an earlier run.
-    obj: Any
-    #: None for an object from an earlier run, which stays as it is until the last step.
-    entry: Entry | None
+    material: Material | None
+
+
+@dataclass
+class _BuildingRun:
+    """What a run has found on one building, and has made ready for it."""
+
+    site: Site
+    history: History
+    plan: Plan
+    #: For each triangle, whether the run went over its image.
+    searched: Bools
+    spares: Sequence[Window]
+    wall_area: float
+    new: list[MadeWindow] = field(default_factory=list)
+    replacements: list[_Replacement] = field(default_factory=list)
 
 
 def make_windows(
-    snapshots: Sequence[MeshSnapshot], findings: Findings, offset: float, start: float, *, add_only: bool
-) -> Steps[list[Any]]:
-    """Returns the buildings that still exist. The scene changes only in the last step.
+    snapshots: Sequence[MeshSnapshot], findings: Findings, offset: float, start: float, *, in_regions: bool
+) -> Steps[list[Object]]:
+    """Makes and updates the windows of the buildings that still exist, and returns those buildings.
 
-    Its progress runs from `start` to 1.
+    The scene changes only in the last step, so stopping earlier leaves it as it was.
+
+    Args:
+        start: The progress so far. It runs from there to 1.
+        in_regions: Whether only parts of the textures were searched.
     """
-    objects = {obj.session_uid: obj for obj in bpy.context.scene.objects}
-    existing, plans = windows_by_building(with_rejected=True), {}
+    objects = {obj.session_uid: obj for obj in current_scene().objects}
+    existing = windows_by_building(with_rejected=True)
+    parents = objects_with_children()
+    runs = []
     for number, snapshot in enumerate(snapshots):
-        if (building := objects.get(snapshot.session_uid)) and snapshot.building.textures:
-            old_and_new = existing[building], findings.windows[number]
-            plan = yield from rerun.plan(building, *old_and_new, snapshot.to_metres, start, add_only=add_only)
-            plans[number] = building, plan
-    obsolete = [obj for _, plan in plans.values() for obj in plan.obsolete]
-    taken = set(bpy.data.objects.keys())
-    names = {kind: free_names(kind, taken) for kind in ("window", "door")}
-    total, done = sum(len(plan.wanted) for _, plan in plans.values()), itertools.count(1)
-    factory = WindowFactory(findings.pages, sum(map(len, findings.windows)))
-    try:
-        parts: dict[int, list[_Part]] = {number: [] for number in plans}
-        for number, (building, plan) in plans.items():
-            snapshot, placer = snapshots[number], WindowPlacer(snapshots[number].to_metres)
-            for window, window_id, earlier in plan.wanted:
-                name = earlier.name if earlier else next(names[window.kind])
-                material = factory.material(snapshot, window, name)
-                part = _Part(window, window_id, material, placer, earlier or factory.new_window(name, building), None)
-                if not earlier:
-                    part = replace(part, entry=_finish(part, snapshot, offset, factory))
-                parts[number].append(part)
-                yield start + next(done) / total * (1 - start), "Making windows", False
+        building = objects.get(snapshot.session_uid)
+        if building is None or not snapshot.building.textures:
+            continue
+        site = Site(building, _in_present_coordinates(snapshot, building), offset)
+        history = read_history(building)
+        changes = ChangeDetector(building, parents, history)
+        untouched = yield from untouched_windows(changes, existing[building], Step(start, MAKING))
 
-        outgoing = obsolete + [part.obj for some in parts.values() for part in some if not part.entry]
-        replaced = belongings(obj.data for obj in outgoing)
-        bpy.data.batch_remove(obsolete)
-        for number, (building, plan) in plans.items():
-            snapshot, collection = snapshots[number], collection_of(building)
-            entries = {part.id: part.entry or _finish(part, snapshot, offset, factory) for part in parts[number]}
-            for part in parts[number]:
-                if part.entry:
-                    collection.objects.link(part.obj)
-            spares = [_spare(window, snapshot) for window in findings.spares[number]]
-            history = read_history(building) if add_only else History({}, spares)
-            area = round(findings.wall_areas[number], 2)
-            write_history(building, replace(history, windows=plan.kept | entries, wall_area=area))
-            if not existing[building]:
-                building.pop(EDITS, None)
-            store_pose(building, snapshot.pose)
-        remove_unused(replaced)
-        if replaced:
-            factory.take_plain_names()
-    finally:
-        remove_unused(factory.made)
-    return [building for building, _ in plans.values()]
+        unreadable = findings.unreadable_textures[number] if findings.unreadable_textures else ()
+        searched = _triangles_searched(snapshot, unreadable, in_regions=in_regions)
+        # A run on selected faces, like one in regions, only adds windows.
+        is_partial = in_regions or len(snapshot.building.chosen) > 0
+        renewed = np.zeros_like(searched) if is_partial else searched
+        run = _BuildingRun(
+            site=site,
+            history=history,
+            plan=plan_run(site, history, existing[building], untouched, findings.windows[number], renewed),
+            searched=searched,
+            spares=findings.spares[number],
+            wall_area=findings.wall_areas[number],
+        )
+        runs.append(run)
+    respect_neighbours([run.plan for run in runs])
+
+    total = sum(len(run.plan.updates) for run in runs)
+    names = free_names_by_kind()
+    with window_factory(findings.pages, sum(len(windows) for windows in findings.windows)) as factory:
+        preparing = itertools.chain.from_iterable(_prepare(run, factory, names) for run in runs)
+        for done, _ in enumerate(preparing, start=1):
+            yield Step(start + done / total * (1 - start), MAKING)
+        _change_scene(runs, factory)
+    return [run.site.building for run in runs]
 
 
-def _spare(window: Window, snapshot: MeshSnapshot) -> Spare:
-    corners = transform_outline(np.linalg.inv(snapshot.to_metres), window.outline)
-    return Spare(window.kind, round(window.score, 4), corners.round(4).tolist())
+def _in_present_coordinates(snapshot: MeshSnapshot, building: Object) -> MeshSnapshot:
+    """Returns a snapshot whose matrix still holds if the user applied the building's transform during the run."""
+    with mesh_as_searched(building) as mesh:
+        positions = vertex_positions(mesh)
+    as_read = snapshot.building.vertices
+    if positions.shape != as_read.shape:
+        return snapshot
+    has_moved = abs(transformed(snapshot.to_metres, positions) - as_read).max(axis=1) > UNMOVED
+    # Where only a few vertices have moved, the user has been modelling.
+    if has_moved.sum() <= len(positions) / 2:
+        return snapshot
+    return replace(snapshot, to_metres=consensus_map(positions, as_read))
 
 
-def _finish(part: _Part, snapshot: MeshSnapshot, offset: float, factory: WindowFactory) -> Entry:
-    obj = part.obj
-    if obj.data.users > 1:
-        obj.data = bpy.data.meshes.new(obj.name)
-    # An earlier run's mesh is filled anew: deleting one makes Blender go over every object.
-    elif obj.data.vertices:
-        obj.data.clear_geometry()
-    obj.matrix_parent_inverse = Matrix()
-    part.placer.shape(obj, part.window, offset)
-    if obj.data.materials:
-        obj.data.materials[0] = part.material
-    else:
-        obj.data.materials.append(part.material)
-    if obj.pop(REJECTED, None):
-        obj.hide_viewport = obj.hide_render = False
-    label(obj, part.window, part.id, offset, snapshot.building.name)
-    return entry_for(obj, factory.looks)
+def _triangles_searched(snapshot: MeshSnapshot, unreadable_textures: Sequence[int], *, in_regions: bool) -> Bools:
+    """Returns which triangles a run went over. One whose image is missing or damaged is not among them."""
+    building = snapshot.building
+    if in_regions:
+        return np.zeros(len(building.triangles), bool)
+    searched = ~np.isin(building.texture_of, [-1, *unreadable_textures])
+    return searched & building.chosen if len(building.chosen) else searched
+
+
+def _prepare(run: _BuildingRun, factory: WindowFactory, names: dict[str, Iterator[str]]) -> Iterator[None]:
+    """Makes a building's new objects and all its materials, outside the scene. It yields after each window."""
+    taken = run.history.ids()
+    for update in run.plan.updates:
+        window = update.window
+        if update.earlier is None:
+            run.new.append(factory.make(run.site, window, next(names[window.kind]), run.site.new_id(window, taken)))
+        else:
+            material = factory.material(run.site, window, update.earlier.name)
+            run.replacements.append(_Replacement(obj=update.earlier, window=window, material=material))
+        yield
+
+
+def _change_scene(runs: Sequence[_BuildingRun], factory: WindowFactory) -> None:
+    """Removes the obsolete windows, updates and links the others, and writes the histories."""
+    # First, since reading a modified mesh updates the scene, which takes long once windows have come and gone.
+    histories = [_with_search(run).without({id_of(obj) for obj in run.plan.obsolete}) for run in runs]
+
+    obsolete = []
+    outgoing = []
+    for run in runs:
+        obsolete += run.plan.obsolete
+        outgoing += [*run.plan.obsolete, *(replacement.obj for replacement in run.replacements)]
+    replaced = data_of(mesh_of(obj) for obj in outgoing)
+    bpy.data.batch_remove(obsolete)
+
+    for run, history in zip(runs, histories, strict=True):
+        site = run.site
+        made = [factory.remake(old.obj, site, old.window, id_of(old.obj), old.material) for old in run.replacements]
+        site.link([window.obj for window in run.new])
+        entries = {window.id: window.entry for window in (*made, *run.new)}
+        materials = {**history.materials, **factory.fingerprinter.materials}
+        store_pose(site.building, site.snapshot.pose)
+        write_history(site.building, replace(history, found={**history.found, **entries}, materials=materials))
+    factory.remove_replaced(replaced)
+
+
+def _with_search(run: _BuildingRun) -> History:
+    """Returns a building's history with the faces that the run searched, its spares and its wall area."""
+    building = run.site.building
+    history = with_every_part(building, run.history)
+    with mesh_as_searched(building) as mesh:
+        face_of = face_of_each_triangle(mesh)
+        # If the user has modelled during the run, it is no longer known which faces those triangles were.
+        searched = run.searched if len(face_of) == len(run.searched) else np.zeros(len(face_of), bool)
+        searched_before = searched_triangles(building, mesh)
+        faces = np.zeros(len(mesh.polygons), bool)
+        faces[face_of[searched]] = True
+        history = with_searched_faces(history, face_labels(mesh), faces)
+
+    if not searched.any():
+        return history
+    if not (searched_before & ~searched).any():
+        return replace(history, spares=_spares(run), wall_area=round(run.wall_area, 2))
+
+    # Some walls were searched only earlier. They keep their spares, and count towards the area.
+    old_outlines = transform_outlines(run.site.snapshot.to_metres, [np.array(old.corners) for old in history.spares])
+    is_outdated = lie_on(old_outlines, run.site.snapshot, searched)
+    kept = [spare for spare, outdated in zip(history.spares, is_outdated, strict=True) if not outdated]
+    share_new = (searched & ~searched_before).sum() / searched.sum()
+    wall_area = history.wall_area + float(share_new) * run.wall_area
+    return replace(history, spares=[*kept, *_spares(run)], wall_area=round(wall_area, 2))
+
+
+def _spares(run: _BuildingRun) -> list[Spare]:
+    """Returns the candidates that fell short of the confidence, in the building's own coordinates."""
+    spares = []
+    for window in run.spares:
+        corners = transform_outline(run.site.placer.to_building, window.outline).round(DECIMALS).tolist()
+        spares.append(Spare(kind=window.kind, score=round(window.score, 4), corners=corners, layout=window.layout))
+    return spares

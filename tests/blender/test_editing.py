@@ -234,13 +234,14 @@ def test_the_slider_shows_and_hides_without_a_run(building, house):
     settings.threshold = 0.5
     bpy.context.view_layer.update()
     assert_same_windows([outline_of(obj) for obj in windows_in_scene()], house.windows)
-    kept, noted = windows_in_scene()[:2]
-    kept["score"], noted["score"], noted["owner"] = 0.6, 0.6, "flat 2"
-    index.forget()
+    kept, noted, untouched = windows_in_scene()[:3]
+    for obj in (kept, noted, untouched):
+        obj["score"] = 0.6
+    noted["owner"] = "flat 2"
     select(kept)
     ops.keep()
     settings.threshold = 0.65
-    assert [obj for obj in windows_in_scene() if not obj.visible_get()] == [noted]
+    assert [obj for obj in windows_in_scene() if not obj.visible_get()] == [untouched]
     settings.threshold = 0.5
     assert all(obj.visible_get() and not obj.hide_render for obj in windows_in_scene())
     assert noted["owner"] == "flat 2"

@@ -71,12 +71,14 @@ def test_windows_that_a_stricter_run_rejects_go_with_their_data(building):
     assert census() == before
 
 
-def test_removing_every_window_starts_afresh(building, house):
+def test_removing_every_window_is_remembered_until_remove_all(building, house):
     bpy.data.batch_remove(api.find_windows([building]))
+    assert api.find_windows([building]) == []
+    bpy.ops.windowsmith.remove_all()
     assert len(api.find_windows([building])) == len(house.windows)
 
 
 def test_a_ledger_from_a_newer_release_is_left_alone(building):
-    building["_windowsmith"] = json.dumps({"format": 2})
+    building["_windowsmith"] = json.dumps({"format": 3})
     with pytest.raises(api.WindowsmithError, match="newer Windowsmith"):
         api.find_windows([building])

@@ -1,0 +1,193 @@
+"""Hidden attributes that tie a building's records to its mesh, and not to its object's coordinates.
+
+Apply Transform, Set Origin and Join all rewrite a mesh's vertices, but carry other attributes along unchanged. So an
+anchored mesh keeps a second copy of each vertex, its *rest position*. The map from the rest positions to the present
+ones then tells what Blender has done. Faces that were anchored together share a random number, their *anchor*, which
+tells the parts of a joined mesh apart.
+"""
+
+import secrets
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+from bpy.types import Mesh, Object
+
+from ...core.shapes.affine import consensus_map
+from ...core.shapes.outlines import transformed
+from ...core.util.arrays import Bools, Floats, Ints
+from ..context import mesh_of
+from ..mesh_arrays import attribute_values, read_array, vertex_positions
+
+# The leading dot hides an attribute from Blender's interface and from its exporters. Join fills them with 0 for a mesh
+# that has none, so the numbers count from 1.
+ANCHOR = ".windowsmith_anchor"
+_FACE_NUMBER = ".windowsmith_face"
+_REST_POSITION = ".windowsmith_rest"
+_VERTEX_NUMBER = ".windowsmith_vertex"
+#: The anchor of faces that have none.
+UNANCHORED = 0
+
+
+@dataclass(frozen=True)
+class FaceLabels:
+    """What identifies each face of a mesh. The pieces of a face that was split keep its labels."""
+
+    anchors: Ints
+    numbers: Ints
+
+
+@dataclass(frozen=True)
+class Block:
+    """Faces that were anchored together and have stayed together."""
+
+    anchor: int
+    #: For each face of the mesh, whether it is in the block.
+    faces: Bools
+    #: The 4 x 4 matrix from its rest positions to the mesh's present coordinates.
+    rest_to_mesh: Floats
+
+
+def is_anchored(mesh: Mesh) -> bool:
+    """Returns whether a mesh has all the hidden attributes."""
+    attributes = mesh.attributes
+    return all(name in attributes for name in (ANCHOR, _FACE_NUMBER, _REST_POSITION, _VERTEX_NUMBER))
+
+
+@contextmanager
+def readable_mesh(obj: Object) -> Iterator[Mesh]:
+    """Lends an object's own mesh. In Edit Mode, where Blender hands out no attributes, it lends a copy."""
+    if not mesh_of(obj).is_editmode:
+        yield mesh_of(obj)
+        return
+    try:
+        yield obj.to_mesh()
+    finally:
+        obj.to_mesh_clear()
+
+
+def _read_ints(mesh: Mesh, name: str) -> Ints:
+    return read_array(attribute_values(mesh, name), "value", np.int32)
+
+
+def _read_rest_positions(mesh: Mesh) -> Floats:
+    return read_array(attribute_values(mesh, _REST_POSITION), "vector", np.float32, 3).astype(float)
+
+
+def _write_ints(mesh: Mesh, name: str, domain: Literal["POINT", "FACE"], values: Ints) -> None:
+    if name not in mesh.attributes:
+        mesh.attributes.new(name, "INT", domain)
+    attribute_values(mesh, name).foreach_set("value", values.astype(np.int32))
+
+
+def face_labels(mesh: Mesh) -> FaceLabels:
+    """Returns each face's labels. A mesh that cannot be anchored, such as a linked one, is numbered as it stands."""
+    if is_anchored(mesh):
+        return FaceLabels(anchors=_read_ints(mesh, ANCHOR), numbers=_read_ints(mesh, _FACE_NUMBER))
+    count = len(mesh.polygons)
+    return FaceLabels(anchors=np.full(count, UNANCHORED), numbers=np.arange(1, count + 1))
+
+
+@dataclass(frozen=True)
+class _Corners:
+    """The face and the vertex of each corner of a mesh."""
+
+    faces: Ints
+    vertices: Ints
+
+    @staticmethod
+    def of(mesh: Mesh) -> "_Corners":
+        corner_counts = read_array(mesh.polygons, "loop_total", np.int32)
+        faces = np.repeat(np.arange(len(corner_counts)), corner_counts)
+        return _Corners(faces=faces, vertices=read_array(mesh.loops, "vertex_index", np.int32))
+
+    def vertices_of(self, faces: Bools) -> Ints:
+        """Returns the vertices that some faces use, each once."""
+        return np.flatnonzero(np.bincount(self.vertices[faces[self.faces]]))
+
+
+def _new_anchor() -> int:
+    return 1 + secrets.randbelow(np.iinfo(np.int32).max)
+
+
+def anchor_new_faces(mesh: Mesh, mesh_to_rest: Floats | None = None) -> None:
+    """Gives the faces that have no anchor a new one. A linked mesh, and one in Edit Mode, are left as they are.
+
+    Args:
+        mesh_to_rest: The 4 x 4 matrix that gives the rest positions. By default they are the present ones.
+    """
+    if mesh.library or mesh.is_editmode:
+        return
+    labels = face_labels(mesh)
+    is_new = labels.anchors == UNANCHORED
+    if not is_new.any():
+        return
+
+    rest = vertex_positions(mesh)
+    if mesh_to_rest is not None:
+        rest = transformed(mesh_to_rest, rest)
+    if not is_new.all():
+        anchored_vertices = _Corners.of(mesh).vertices_of(~is_new)
+        rest[anchored_vertices] = _read_rest_positions(mesh)[anchored_vertices]
+
+    if _REST_POSITION not in mesh.attributes:
+        mesh.attributes.new(_REST_POSITION, "FLOAT_VECTOR", "POINT")
+    attribute_values(mesh, _REST_POSITION).foreach_set("vector", rest.astype(np.float32).ravel())
+    _write_ints(mesh, _VERTEX_NUMBER, "POINT", np.arange(1, len(rest) + 1))
+    _write_ints(mesh, _FACE_NUMBER, "FACE", np.where(is_new, np.cumsum(is_new), labels.numbers))
+    _write_ints(mesh, ANCHOR, "FACE", np.where(is_new, _new_anchor(), labels.anchors))
+    mesh.update_tag()
+
+
+def give_new_anchor(mesh: Mesh, block: Block) -> Block:
+    """Gives a block an anchor of its own, and returns it so. Its face numbers and its rest positions stay."""
+    anchor = _new_anchor()
+    _write_ints(mesh, ANCHOR, "FACE", np.where(block.faces, anchor, _read_ints(mesh, ANCHOR)))
+    mesh.update_tag()
+    return Block(anchor=anchor, faces=block.faces, rest_to_mesh=block.rest_to_mesh)
+
+
+def renumber_vertices(mesh: Mesh) -> None:
+    """Numbers an anchored mesh's vertices in order again, so that the next Join shows as a drop in their numbers."""
+    in_order = np.arange(1, len(mesh.vertices) + 1)
+    if not np.array_equal(_read_ints(mesh, _VERTEX_NUMBER), in_order):
+        _write_ints(mesh, _VERTEX_NUMBER, "POINT", in_order)
+
+
+def _joined_pieces(mesh: Mesh, corners: _Corners) -> Ints:
+    """Returns, for each face, which of the meshes that were joined it comes from.
+
+    Anchors cannot tell, since a building may be joined with its own copy. But Join puts one mesh's vertices after the
+    other's, so their numbers start over where each begins.
+    """
+    numbers = _read_ints(mesh, _VERTEX_NUMBER)
+    piece_of_vertex = np.cumsum(np.diff(numbers, prepend=0) < 0)
+    piece_of_corner = piece_of_vertex[corners.vertices]
+    piece_of_face = np.zeros(len(mesh.polygons), int)
+    piece_of_face[corners.faces] = piece_of_corner
+    # Modelling also adds vertices with low numbers, but faces connect those to the older ones.
+    is_separate = np.array_equal(piece_of_face[corners.faces], piece_of_corner)
+    return piece_of_face if is_separate else np.zeros_like(piece_of_face)
+
+
+def blocks_of(mesh: Mesh) -> list[Block]:
+    """Returns a mesh's blocks in the order of their faces, so that the one it had before any Join comes first."""
+    if not is_anchored(mesh):
+        return [Block(anchor=UNANCHORED, faces=np.ones(len(mesh.polygons), bool), rest_to_mesh=np.eye(4))]
+    anchors = _read_ints(mesh, ANCHOR)
+    corners = _Corners.of(mesh)
+    rest = _read_rest_positions(mesh)
+    positions = vertex_positions(mesh)
+
+    groups = (_joined_pieces(mesh, corners) << 32) + anchors
+    _, first_faces = np.unique(groups, return_index=True)
+    blocks = []
+    for first in np.sort(first_faces):
+        faces = groups == groups[first]
+        vertices = corners.vertices_of(faces)
+        anchor = int(anchors[first])
+        rest_to_mesh = np.eye(4) if anchor == UNANCHORED else consensus_map(rest[vertices], positions[vertices])
+        blocks.append(Block(anchor=anchor, faces=faces, rest_to_mesh=rest_to_mesh))
+    return blocks

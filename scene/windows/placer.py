@@ -1,0 +1,78 @@
+"""Gives window objects their place and their shape."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from bpy.types import Object
+from mathutils import Matrix, Vector
+
+from ...core.model import Window
+from ...core.shapes.outlines import transformed
+from ...core.util.arrays import Floats
+from ..context import mesh_of
+from ..mesh_arrays import write_uvs
+
+#: A vertex whose depth is under this share of the window's size lies in its plane; the rest is rounding.
+_IN_PLANE = 1e-5
+
+
+@dataclass(frozen=True)
+class _Orientation:
+    """How the windows that face one way are turned."""
+
+    #: 3 x 3, in the building's own coordinates.
+    rotation: Matrix
+    #: 3 x 3: takes a row vector in metres to the window's own coordinates.
+    to_vertices: Floats
+
+
+class WindowPlacer:
+    """Puts windows into one building, each around its own centre, with X right, Y up and Z outward.
+
+    The stretch or mirroring of a building goes into the vertices, so the objects need neither scale nor shear.
+
+    Args:
+        to_metres: The 4 x 4 matrix from the building's own coordinates to upright metres.
+    """
+
+    def __init__(self, to_metres: Floats) -> None:
+        self._to_metres = to_metres
+        self.to_building: Floats = np.linalg.inv(to_metres)
+        self._handedness = -1 if np.linalg.det(to_metres) < 0 else 1
+        #: By a window's axes, which most share with their neighbours.
+        self._orientations: dict[bytes, _Orientation] = {}
+
+    def _orientation(self, axes: Floats) -> _Orientation:
+        key = axes.tobytes()
+        if key not in self._orientations:
+            # A normal goes through the transpose of the opposite matrix.
+            outward = Vector(self._to_metres[:3, :3].T @ axes[2]).normalized()
+            right = Vector(self.to_building[:3, :3] @ axes[0] * self._handedness).normalized()
+            rotation = Matrix(np.column_stack([right, outward.cross(right), outward]).tolist())
+            to_vertices = self.to_building[:3, :3].T @ np.array(rotation)
+            self._orientations[key] = _Orientation(rotation=rotation, to_vertices=to_vertices)
+        return self._orientations[key]
+
+    def vertices(self, points: Floats, centre: Floats, axes: Floats) -> Floats:
+        """Returns (n, 3) points in metres as the vertices of a window with that centre and those axes."""
+        vertices = (points - centre) @ self._orientation(axes).to_vertices
+        distances = abs(vertices)
+        vertices[distances[:, 2] <= _IN_PLANE * distances.max(), 2] = 0
+        return vertices
+
+    def place(self, centre: Floats, axes: Floats) -> Matrix:
+        """Returns the matrix, in the building's coordinates, of a window with that centre and those axes."""
+        location = transformed(self.to_building, centre).tolist()
+        return Matrix.LocRotScale(location, self._orientation(axes).rotation, None)
+
+    def shape(self, obj: Object, window: Window, offset: float) -> None:
+        """Gives a child of the building, whose mesh is empty, a window's place, outline and UVs."""
+        shift = offset * window.axes[2]
+        centre = window.centre + shift
+        obj.matrix_basis = self.place(centre, window.axes)
+
+        mesh = mesh_of(obj)
+        vertices = self.vertices(window.outline + shift, centre, window.axes)
+        mesh.from_pydata(vertices[:: self._handedness].tolist(), [], [range(len(vertices))])
+        if len(window.uvs):
+            write_uvs(mesh, mesh.uv_layers.new(name="UVMap", do_init=False), window.uvs[:: self._handedness])

@@ -1,0 +1,195 @@
+"""A window's custom properties. They are read and written here alone."""
+
+from dataclasses import asdict, dataclass, fields
+
+from bpy.types import Object
+
+from ...core.model import WINDOW_KINDS, Layout, Window, WindowKind
+
+#: Marks an object as a window. Its value is the version of the window's properties.
+MARK = "windowsmith"
+FORMAT = 1
+KINDS = WINDOW_KINDS
+#: A window that scores less, and that the user has not confirmed, is doubtful.
+SURE = 0.75
+#: Set once the user has made, moved or kept the window.
+CONFIRMED = "confirmed"
+#: Set while the Confidence slider hides the window.
+REJECTED = "_rejected"
+#: A random text that a building shares with its windows. It ties them together where parenting does not.
+BUILDING_KEY = "_windowsmith_building"
+
+#: The session UIDs of the windows that this module has written to since the index last looked. Blender's depsgraph
+#: does not report a change of a custom property.
+recently_written: set[int] = set()
+
+
+@dataclass(frozen=True)
+class Labels:
+    """What a window's properties say of it. Where one is missing or of the wrong type, its default stands in."""
+
+    id: str
+    kind: WindowKind
+    score: float
+    #: The number of its wall within the building, or -1.
+    wall: int
+    #: Metres in front of the wall.
+    offset: float
+    #: In a tile, the number of its building.
+    part: int | None
+    layout: Layout | None
+
+
+def is_window(obj: Object) -> bool:
+    """Returns whether an object is a window, a door or a balcony."""
+    return MARK in obj and obj.type == "MESH"
+
+
+def _number(obj: Object, name: str, default: float) -> float:
+    value = obj.get(name)
+    return value if isinstance(value, (int, float)) else default
+
+
+def id_of(window: Object) -> str:
+    """Returns a window's id, or "" if it has none."""
+    return str(window.get("id", ""))
+
+
+def kind_of(window: Object) -> WindowKind:
+    """Returns a window's kind. Anything that is not in `KINDS` counts as a window."""
+    kind = window.get("kind")
+    return kind if kind in KINDS else "window"
+
+
+def score_of(window: Object) -> float:
+    """Returns how sure the networks were of a window, from 0 to 1."""
+    return _number(window, "score", 1.0)
+
+
+def offset_of(window: Object) -> float:
+    """Returns how many metres a window stands in front of its wall."""
+    return _number(window, "offset", 0.0)
+
+
+def wall_of(window: Object) -> int:
+    """Returns the number of a window's wall, or -1."""
+    return int(_number(window, "wall", -1))
+
+
+def part_of(window: Object) -> int | None:
+    """Returns the number of a window's building within a tile, or None if the mesh is a single building."""
+    part = window.get("part")
+    return part if isinstance(part, int) else None
+
+
+def size_of(window: Object) -> tuple[float, float]:
+    """Returns a window's width and height in metres, as they were when its crop was cut."""
+    return _number(window, "width", 0.0), _number(window, "height", 0.0)
+
+
+def is_doubtful(window: Object) -> bool:
+    """Returns whether a window deserves a look: it scores low, and the user has not confirmed it."""
+    return score_of(window) < SURE and not window.get(CONFIRMED)
+
+
+def key_of(obj: Object) -> str:
+    """Returns the key that a building shares with its windows, or "" if the object has none."""
+    return str(obj.get(BUILDING_KEY, ""))
+
+
+def _read_layout(window: Object) -> Layout | None:
+    if not all(isinstance(window.get(name), int) for name in ("floor", "column", "type")):
+        return None
+    return Layout(
+        floor=window["floor"],
+        column=window["column"],
+        type=window["type"],
+        glazing=bool(window.get("glazing")),
+        inferred=bool(window.get("inferred")),
+    )
+
+
+def read_labels(window: Object) -> Labels:
+    """Returns all that a report needs of a window's properties."""
+    return Labels(
+        id=id_of(window),
+        kind=kind_of(window),
+        score=score_of(window),
+        wall=wall_of(window),
+        offset=offset_of(window),
+        part=part_of(window),
+        layout=_read_layout(window),
+    )
+
+
+def _write_layout(obj: Object, layout: Layout | None) -> None:
+    """Writes a window's place in its facade's grid. A flag that is false is left out."""
+    for field in fields(Layout):
+        obj.pop(field.name, None)
+    if layout is not None:
+        for name, value in asdict(layout).items():
+            if value is not False:
+                obj[name] = value
+
+
+def write_labels(obj: Object, window: Window, *, window_id: str, offset: float, part: int | None) -> None:
+    """Gives an object the properties of a window that was found or laid on a wall."""
+    mark_as_window(obj, window.kind)
+    obj["id"] = window_id
+    obj["score"] = round(window.score, 4)
+    obj["offset"] = round(offset, 6)
+    write_measures(obj, window, wall=window.wall)
+    _write_layout(obj, window.layout)
+    if part is None:
+        obj.pop("part", None)
+    else:
+        obj["part"] = part
+
+
+def mark_as_window(obj: Object, kind: WindowKind) -> None:
+    """Makes a mesh object count as a window of some kind."""
+    obj[MARK] = FORMAT
+    obj["kind"] = kind
+    recently_written.add(obj.session_uid)
+
+
+def write_measures(obj: Object, window: Window, *, wall: int) -> None:
+    """Writes the properties that follow from a window's place."""
+    obj["wall"] = wall
+    obj["width"] = round(window.width, 4)
+    obj["height"] = round(window.height, 4)
+    recently_written.add(obj.session_uid)
+
+
+def write_id(window: Object, window_id: str) -> None:
+    """Gives a window another id."""
+    window["id"] = window_id
+    recently_written.add(window.session_uid)
+
+
+def write_key(obj: Object, key: str) -> None:
+    """Gives a building, or one of its windows, the key that they share."""
+    obj[BUILDING_KEY] = key
+    recently_written.add(obj.session_uid)
+
+
+def write_confirmed(window: Object) -> None:
+    """Notes that the user has made, moved or kept a window."""
+    window[CONFIRMED] = True
+    recently_written.add(window.session_uid)
+
+
+def write_rejected(window: Object, is_rejected: bool) -> None:
+    """Notes whether the Confidence slider hides a window. It does not do the hiding."""
+    if is_rejected:
+        window[REJECTED] = True
+    else:
+        window.pop(REJECTED, None)
+    recently_written.add(window.session_uid)
+
+
+def unmark(obj: Object) -> None:
+    """Makes an object no longer count as a window."""
+    for name in (MARK, BUILDING_KEY, REJECTED):
+        obj.pop(name, None)
+    recently_written.add(obj.session_uid)

@@ -1,0 +1,103 @@
+"""The one record of which walls have been searched.
+
+A face is searched once Find Windows has gone over its image, and for as long as the windows that it found are with the
+building or were removed by the user. Prompts and windows added by hand say nothing of the rest of a wall, so they do
+not count. Only a searched wall that has no windows is a blind one.
+"""
+
+from contextlib import AbstractContextManager
+from dataclasses import replace
+
+import numpy as np
+from bpy.types import Mesh, Object
+
+from ...core.shapes.outlines import transformed
+from ...core.shapes.triangles import triangle_normals
+from ...core.util.arrays import Bools, Floats
+from ..context import mesh_of
+from ..mesh_arrays import evaluated_mesh, read_array
+from ..read.colour_source import colour_source
+from ..read.coordinates import to_metres
+from .anchors import FaceLabels, anchor_new_faces, blocks_of, face_labels, readable_mesh
+from .history import History, Part, read_history
+from .nearest import face_of_each_triangle, triangles_of
+
+#: A wall's normal points less than 20° (this sine) up or down, as in `core.geometry.facets`.
+_STEEP = 0.34
+
+
+def mesh_as_searched(building: Object) -> AbstractContextManager[Mesh]:
+    """Lends the mesh that Find Windows reads. Where that is the building's own, it spares an update of the scene."""
+    is_deformed = len(building.modifiers) > 0 or mesh_of(building).shape_keys is not None
+    return evaluated_mesh(building) if is_deformed else readable_mesh(building)
+
+
+def searched_faces(history: History, labels: FaceLabels) -> Bools:
+    """Returns whether each face has been searched."""
+    searched = np.zeros(len(labels.anchors), bool)
+    for part in history.parts:
+        searched |= (labels.anchors == part.anchor) & np.isin(labels.numbers, part.searched_faces())
+    return searched
+
+
+def searched_triangles(building: Object, mesh: Mesh) -> Bools:
+    """Returns whether each triangle of a building's mesh, or of its evaluated mesh, has been searched."""
+    return searched_faces(read_history(building), face_labels(mesh))[face_of_each_triangle(mesh)]
+
+
+def textured_faces(building: Object, mesh: Mesh) -> Bools:
+    """Returns whether each face has a material that shows an image. The image itself is not looked at."""
+    shows_image = [colour_source(slot.material) is not None for slot in building.material_slots]
+    if not shows_image or not mesh.uv_layers:
+        return np.zeros(len(mesh.polygons), bool)
+    slots = read_array(mesh.polygons, "material_index", np.int32)
+    return np.array(shows_image)[slots.clip(0, len(shows_image) - 1)]
+
+
+def is_searched(building: Object) -> bool:
+    """Returns whether any wall of a building has been searched."""
+    with mesh_as_searched(building) as mesh:
+        return bool(searched_faces(read_history(building), face_labels(mesh)).any())
+
+
+def is_wholly_searched(building: Object) -> bool:
+    """Returns whether every textured wall has been searched. A building without a texture has nothing to search."""
+    with mesh_as_searched(building) as mesh:
+        searched = searched_faces(read_history(building), face_labels(mesh))
+        unsearched = textured_faces(building, mesh) & ~searched
+        if not unsearched.any():
+            return True
+        triangles = transformed(to_metres(building), triangles_of(mesh))
+        return not is_steep(triangles[unsearched[face_of_each_triangle(mesh)]]).any()
+
+
+def is_steep(triangles: Floats) -> Bools:
+    """Returns whether each of some (n, 3, 3) triangles in metres could be part of a wall, and not of a roof."""
+    return abs(triangle_normals(triangles)[:, 2]) < _STEEP
+
+
+def with_every_part(building: Object, history: History) -> History:
+    """Anchors a building's new faces, and returns its history with a part for each of the mesh's anchors."""
+    anchor_new_faces(mesh_of(building))
+    known = {part.anchor for part in history.parts}
+    with readable_mesh(building) as mesh:
+        if np.isin(face_labels(mesh).anchors, list(known)).all():
+            return history
+        blocks = blocks_of(mesh)
+    parts = list(history.parts)
+    for block in blocks:
+        if block.anchor not in known:
+            known.add(block.anchor)
+            parts.append(Part(anchor=block.anchor, rest_to_building=block.rest_to_mesh.tolist()))
+    return replace(history, parts=parts)
+
+
+def with_searched_faces(history: History, labels: FaceLabels, faces: Bools) -> History:
+    """Returns a history in which these faces count as searched too."""
+    parts = {part.anchor: part for part in history.parts}
+    for anchor in np.unique(labels.anchors[faces]).tolist():
+        # Modifiers can make faces that have no anchor, and so no part yet.
+        part = parts.get(anchor) or Part(anchor=anchor, rest_to_building=np.eye(4).tolist())
+        numbers = labels.numbers[faces & (labels.anchors == anchor)]
+        parts[anchor] = part.with_searched_faces(np.union1d(part.searched_faces(), numbers))
+    return replace(history, parts=list(parts.values()))

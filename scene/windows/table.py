@@ -1,0 +1,168 @@
+"""One building's windows as arrays, for drawing, counting and finding neighbours."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import NamedTuple
+
+import numpy as np
+from bpy.types import Object
+
+from ...core.model import Layout, WindowKind
+from ...core.shapes.on_wall import distance_to_wall
+from ...core.shapes.rings import Rings
+from ...core.shapes.same_window import best_matches
+from ...core.util.arrays import Bools, Floats, Ints
+from ..read.coordinates import to_metres
+from .measuring import transform_outlines
+from .properties import CONFIRMED, REJECTED, SURE, id_of, kind_of, read_labels, score_of, wall_of
+
+#: Windows whose widths and heights differ by less than this share are of one type.
+_SAME_SIZE = 0.15
+
+
+class Summary(NamedTuple):
+    """The properties of a window that a table holds."""
+
+    id: str
+    kind: WindowKind
+    score: float
+    is_confirmed: bool
+    is_rejected: bool
+
+    @staticmethod
+    def of(window: Object) -> "Summary":
+        """Reads a window's properties."""
+        return Summary(
+            id=id_of(window),
+            kind=kind_of(window),
+            score=score_of(window),
+            is_confirmed=bool(window.get(CONFIRMED)),
+            is_rejected=REJECTED in window,
+        )
+
+
+@dataclass(frozen=True, eq=False)
+class Row:
+    """One outline of a window object."""
+
+    obj: Object
+    summary: Summary
+    #: In the building's own coordinates.
+    outline: Floats
+
+
+class Frames(NamedTuple):
+    """Where each window of a table lies, in metres."""
+
+    middles: Floats
+    normals: Floats
+    #: (n, 2): width and height.
+    sizes: Floats
+
+
+class Table:
+    """One building's windows, with a row for each outline. Joined or arrayed windows fill several rows."""
+
+    def __init__(self, building: Object, rows: Sequence[Row]) -> None:
+        self.building = building
+        self.rows = rows
+        self.objects = [row.obj for row in rows]
+        self.ids = [row.summary.id for row in rows]
+        self.kinds = np.array([row.summary.kind for row in rows], str)
+        self.scores: Floats = np.array([row.summary.score for row in rows], float)
+        self.is_door: Bools = self.kinds == "door"
+        self.is_confirmed: Bools = np.array([row.summary.is_confirmed for row in rows], bool)
+        self.is_shown: Bools = ~np.array([row.summary.is_rejected for row in rows], bool)
+        self.is_doubtful: Bools = self.is_shown & ~self.is_confirmed & (self.scores < SURE)
+        #: In the building's own coordinates.
+        self.rings = Rings([row.outline for row in rows])
+
+    def areas(self) -> Floats:
+        """Returns each window's area in square metres."""
+        linear = to_metres(self.building)[:3, :3]
+        return np.linalg.norm(self.rings.area_normals @ np.linalg.pinv(linear), axis=1) * abs(np.linalg.det(linear))
+
+    def outlines(self) -> list[Floats]:
+        """Returns each window's outline in metres."""
+        return transform_outlines(to_metres(self.building), [row.outline for row in self.rows])
+
+    def frames(self) -> Frames:
+        """Returns each window's middle, normal and size."""
+        return _frames_of(self.outlines())
+
+    def under(self, outlines: Sequence[Floats], among: Bools) -> Ints:
+        """Returns, for each outline in metres, the row of the same window among some of the rows, or -1."""
+        rows = np.flatnonzero(among)
+        existing = self.outlines()
+        matches = best_matches(outlines, [existing[row] for row in rows])
+        # The -1 of an outline without a match picks the -1 that is appended.
+        return np.append(rows, -1)[matches]
+
+    def wall_numbers(self, outlines: Sequence[Floats]) -> list[int | None]:
+        """Returns, for each outline in metres, the wall number of the windows in its plane, if there are any."""
+        existing = self.frames()
+        new = _frames_of(outlines)
+        numbers_by_plane: dict[bytes, int | None] = {}
+        numbers = []
+        for middle, normal in zip(new.middles, new.normals, strict=True):
+            # Thousands of outlines lie in a handful of planes, which are told apart to a decimetre.
+            plane = np.append(normal.round(2), (middle @ normal).round(1)).tobytes()
+            if plane not in numbers_by_plane:
+                numbers_by_plane[plane] = self._wall_number(existing, middle, normal)
+            numbers.append(numbers_by_plane[plane])
+        return numbers
+
+    def _wall_number(self, existing: Frames, middle: Floats, normal: Floats) -> int | None:
+        """Returns the wall number of the window that is closest to a plane, and of those the nearest to a point."""
+        depths = distance_to_wall(existing.middles, existing.normals, middle, normal).round(1)
+        if not np.isfinite(depths).any():
+            return None
+        distances = np.linalg.norm(existing.middles - middle, axis=1)
+        number = wall_of(self.objects[np.lexsort((distances, depths))[0]])
+        return None if number < 0 else number
+
+    def layouts_for(self, outlines: Sequence[Floats]) -> list[Layout | None]:
+        """Returns a place in the facade's grid for each new outline in metres, taken from the windows around it.
+
+        It gets the floor of the window nearest in height, the column of the one on its wall that is most nearly above
+        or below it, and the type of the nearest one of its size. If none has its size, it starts a new type.
+        """
+        rows = [row for row, obj in enumerate(self.objects) if "type" in obj]
+        if not rows:
+            return [None] * len(outlines)
+        existing = Frames(*(values[rows] for values in self.frames()))
+        new = _frames_of(outlines)
+        types = [self.objects[row]["type"] for row in rows]
+        next_type = 1 + max((number for number in types if isinstance(number, int)), default=-1)
+        #: The size of each type that was started here.
+        new_types: dict[int, Floats] = {}
+
+        layouts: list[Layout | None] = []
+        for middle, normal, size in zip(*new, strict=True):
+            steps = existing.middles - middle
+            is_on_its_wall = np.isfinite(distance_to_wall(existing.middles, existing.normals, middle, normal))
+            sideways = np.where(is_on_its_wall, np.linalg.norm(steps[:, :2], axis=1), np.inf)
+            distances = np.where(_is_same_size(existing.sizes, size), np.linalg.norm(steps, axis=1), np.inf)
+            beside = self._layout_of(rows[abs(steps[:, 2]).argmin()])
+            column = self._layout_of(rows[sideways.argmin()]).column if is_on_its_wall.any() else 0
+            if np.isfinite(distances).any():
+                twin = self._layout_of(rows[distances.argmin()])
+            else:
+                started = [number for number, other in new_types.items() if _is_same_size(other, size)]
+                twin = Layout(floor=0, column=0, type=started[0] if started else next_type + len(new_types))
+                new_types.setdefault(twin.type, size)
+            layouts.append(replace(twin, floor=beside.floor, column=column, inferred=False))
+        return layouts
+
+    def _layout_of(self, row: int) -> Layout:
+        return read_labels(self.objects[row]).layout or Layout(floor=0, column=0, type=0)
+
+
+def _is_same_size(sizes: Floats, size: Floats) -> Bools:
+    return np.all(abs(sizes - size) < _SAME_SIZE * size, axis=-1)
+
+
+def _frames_of(outlines: Sequence[Floats]) -> Frames:
+    rings = Rings(outlines)
+    axes = rings.axes()
+    return Frames(middles=rings.middles(axes), normals=axes[:, 2], sizes=rings.sizes(axes))
