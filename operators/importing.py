@@ -32,10 +32,11 @@ class WINDOWSMITH_OT_import_model(ImportHelper, JobOperator):  # type: ignore[mi
     def steps(self, context: Context) -> Steps[Success]:
         """Imports the file and selects its buildings, ready for Find Windows."""
         from ..scene.importing.models import import_model
+        from ..scene.read.shown_images import name_outside_images
 
         if not self.filepath:
             raise InputError("No file is given; set filepath.")
-        objects, _ = yield from import_model(absolute_path(self.filepath))
-        buildings = [obj for obj in objects if obj.type == "MESH" and not is_window(obj)]
+        imported = yield from import_model(absolute_path(self.filepath))
+        buildings = [obj for obj in imported.objects if obj.type == "MESH" and not is_window(obj)]
         select_only(buildings, buildings[0] if buildings else None)
-        return Success(f"Imported {counted(len(buildings), 'building')}")
+        return Success(f"Imported {counted(len(buildings), 'building')}", name_outside_images(buildings))

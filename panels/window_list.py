@@ -11,7 +11,7 @@ from bpy.props import IntProperty
 from bpy.types import Context, Object, UILayout, WindowManager
 
 from ..scene.context import current_view_layer, window_manager
-from ..scene.read.mesh import read_array
+from ..scene.mesh_arrays import read_array
 from ..scene.viewport.selection import active_building, is_editable, select_only
 from ..scene.viewport.view import frame_window
 from ..scene.windows.index import SURE, Table, index

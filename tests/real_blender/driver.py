@@ -1,110 +1,134 @@
-"""Starts a Blender with its window on a virtual screen, and works it with the mouse and the keyboard."""
+"""Starts a real Blender on a virtual screen, and sends requests to `inside.py`, which runs in it."""
 
 import json
 import os
 import subprocess
-import sys
 import time
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
-WIDTH, HEIGHT = 1500, 1000
+import numpy as np
+from PIL import ImageGrab
+
+WIDTH = 1280
+HEIGHT = 880
 ADDON = "bl_ext.user_default.windowsmith"
+#: Seconds. Every wait is for a condition, so this only ends a test that has hung, and allows for a very busy machine.
+PATIENCE = 300
+#: Settings that take animations, pop-ups and second windows out of the way, and make drawing in software cheap.
+PREPARE = """
+import bpy
+preferences = bpy.context.preferences
+preferences.view.show_splash = False
+preferences.view.show_tooltips = False
+preferences.view.use_save_prompt = False
+preferences.view.filebrowser_display_type = "SCREEN"
+preferences.view.smooth_view = 0
+preferences.system.viewport_aa = "FXAA"
+preferences.system.use_region_overlap = False
+preferences.system.use_online_access = True
+preferences.inputs.use_mouse_continuous = False
+# Online access is for Install Engine alone; Blender must not look for updates.
+for repository in preferences.extensions.repos:
+    repository.enabled = not repository.use_remote_url
+bpy.ops.wm.save_userpref()
+"""
 
 
 class Blender:
-    def __init__(self, folder, environment, process):
-        self.folder, self.environment, self.process = folder, environment, process
+    """The running Blender. `folder` holds its log and its screenshots."""
 
-    def ask(self, code):
-        (self.folder / "partial.py").write_text(code)
-        (self.folder / "partial.py").rename(self.folder / "question.py")
-        answer, deadline = self.folder / "answer.json", time.monotonic() + 60
-        while not answer.exists():
-            assert self.process.poll() is None, "Blender has quit"
-            assert time.monotonic() < deadline, f"no answer to {code}"
-            time.sleep(0.03)
-        result = json.loads(answer.read_text())
-        answer.unlink()
-        assert "error" not in result, result["error"]
-        return result["value"]
+    def __init__(self, folder, process, display):
+        self.folder = folder
+        self.process = process
+        self.display = display
 
-    def until(self, code, seconds=30):
-        deadline = time.monotonic() + seconds
-        while not self.ask(code):
-            assert time.monotonic() < deadline, f"still false: {code}; see {self.shot('failure')}"
-            time.sleep(0.25)
+    def run(self, code):
+        """Runs Python among the functions of `inside.py`, and returns the value of its last line."""
+        (self.folder / "request.partial").write_text(code)
+        (self.folder / "request.partial").rename(self.folder / "request.py")
+        answer_file = self.folder / "answer.json"
+        deadline = time.monotonic() + PATIENCE
+        while not answer_file.exists():
+            assert self.process.poll() is None, f"Blender has quit:\n{self.log()}"
+            if time.monotonic() > deadline:
+                # Or every later test would wait as long again.
+                self.process.kill()
+                raise TimeoutError(f"no answer to {code}")
+            time.sleep(0.02)
+        answer = json.loads(answer_file.read_text())
+        answer_file.unlink()
+        assert "error" not in answer, answer["error"]
+        return answer["value"]
 
-    def send(self, *words):
-        """An xdotool command. Two answers show that Blender has since handled its events and drawn."""
-        subprocess.run(["xdotool", *map(str, words)], env=self.environment, check=True)
-        time.sleep(0.1)
-        self.ask("0")
-        self.ask("0")
+    def wait_until(self, condition):
+        deadline = time.monotonic() + PATIENCE
+        while not self.run(f"bool({condition})"):
+            assert time.monotonic() < deadline, f"still false: {condition}"
+            time.sleep(0.2)
 
-    def hover(self, spot):
-        for nudge in (2, 0):
-            self.send("mousemove", round(spot[0]) + nudge, round(spot[1]))
+    def wait_for_job(self):
+        """Waits until no job is running, and returns the panel's messages as pairs of an icon and a text."""
+        self.wait_until("not status().running")
+        return self.run("status().messages")
 
-    def click(self, spot, holding=None):
-        self.hover(spot)
-        self.send(*(("keydown", holding, "click", 1, "keyup", holding) if holding else ("click", 1)))
+    def click_button(self, operator_id, editor="VIEW_3D"):
+        """Finds a sidebar's button and clicks it. Returns whether that has left a job running."""
+        return self.run(f"click_button({operator_id!r}, {editor!r})")
 
-    def drag(self, start, end):
-        self.hover(start)
-        self.send("mousedown", 1)
-        # Blender's sliders measure from where the drag was noticed.
-        self.hover((start[0] + 8, start[1]))
-        self.hover(end)
-        self.send("mouseup", 1)
+    def click_at(self, point, **modifiers):
+        """Clicks where the viewport shows a point of the scene."""
+        self.run(f"click(pixel_of_point({tuple(point)}), **{modifiers})")
 
-    def keys(self, *names):
-        for name in names:
-            self.send("key", name)
+    def drag_between(self, start, end):
+        """Drags in the viewport from one point of the scene to another."""
+        self.run(f"drag(pixel_of_point({tuple(start)}), pixel_of_point({tuple(end)}))")
 
-    def at(self, point):
-        """The pixel that shows a point of the scene."""
-        return self.ask(f"pixel({tuple(point)})")
+    def press(self, key, **modifiers):
+        """Presses a key with the pointer in the viewport, since an editor only gets the keys pressed over it."""
+        self.run("hover(middle_of(region()))")
+        self.run(f"press({key!r}, **{modifiers})")
 
-    def search(self, text):
-        """Runs a menu's entry through F3."""
-        self.keys("F3")
-        self.send("type", "--delay", 40, text)
-        self.keys("Return")
+    def open_file(self, path):
+        """Opens a .blend file, and waits until it has replaced the scene."""
+        old_scene = self.run("bpy.context.scene.session_uid")
+        self.run(f"open_file_later({str(path)!r})")
+        self.wait_until(f"bpy.context.scene.session_uid != {old_scene}")
 
-    def shot(self, name):
-        subprocess.run(["import", "-window", "root", self.folder / f"{name}.png"], env=self.environment, check=True)
-        return self.folder / f"{name}.png"
+    def screenshot(self, name):
+        """Saves what the screen shows once Blender has redrawn, and returns it as (height, width, RGB)."""
+        self.run("None")
+        picture = ImageGrab.grab(xdisplay=self.display)
+        picture.save(self.folder / f"{name}.png", compress_level=1)
+        return np.asarray(picture)
+
+    def log(self):
+        return (self.folder / "blender.log").read_text()
 
 
 @contextmanager
-def running(program, archive, folder):
-    """With the add-on installed afresh, and this Python as its engine."""
-    environment = os.environ | {"BLENDER_USER_RESOURCES": str(folder / "blender"), "PYTHONUNBUFFERED": "1"}
-    (folder / "blender").mkdir()
-    install = "--command", "extension", "install-file", "-r", "user_default", "-e", archive
-    prepare = f"""
-import bpy
-preferences = bpy.context.preferences
-preferences.view.show_splash = preferences.view.show_tooltips = preferences.view.use_save_prompt = False
-preferences.view.filebrowser_display_type, preferences.view.smooth_view = "SCREEN", 0
-preferences.system.viewport_aa, preferences.inputs.use_mouse_continuous = "FXAA", False
-preferences.addons[{ADDON!r}].preferences.python = {sys.prefix!r}
-bpy.ops.wm.save_userpref()
-"""
-    for arguments in (install, ("-b", "--python-exit-code", "1", "--python-expr", prepare)):
-        subprocess.run([program, *arguments], env=environment, check=True)
+def running_blender(program, archive, folder, variables):
+    """Installs the add-on's zip into a new Blender profile in `folder`, and starts Blender with its window."""
+    profile = folder / "profile"
+    profile.mkdir()
+    environment = os.environ | variables | {"BLENDER_USER_RESOURCES": str(profile), "PYTHONUNBUFFERED": "1"}
+    install = ["--command", "extension", "install-file", "--repo", "user_default", "--enable", archive]
+    subprocess.run([program, *install], env=environment, check=True)
+    subprocess.run([program, "-b", "--python-exit-code", "1", "--python-expr", PREPARE], env=environment, check=True)
+
     with ExitStack() as stack, (folder / "blender.log").open("w") as log:
 
-        def start(*command, **options):
-            process = stack.enter_context(subprocess.Popen(list(map(str, command)), env=environment, **options))
+        def start(command, **options):
+            process = stack.enter_context(subprocess.Popen([str(word) for word in command], env=environment, **options))
             stack.callback(process.terminate)
             return process
 
-        screen = start(
-            "Xvfb", "-displayfd", 1, "-nolisten", "tcp", "-screen", 0, f"{WIDTH}x{HEIGHT}x24", stdout=subprocess.PIPE
-        )
+        # Xvfb picks a free display, and prints its number once it is ready.
+        screen_options = ["-displayfd", 1, "-nolisten", "tcp", "-screen", 0, f"{WIDTH}x{HEIGHT}x24"]
+        screen = start(["Xvfb", *screen_options], stdout=subprocess.PIPE)
         environment["DISPLAY"] = f":{int(screen.stdout.readline())}"
+        environment.pop("WAYLAND_DISPLAY", None)
         script = Path(__file__).with_name("inside.py")
-        process = start(program, "-p", 0, 0, WIDTH, HEIGHT, "--python", script, "--", folder, stdout=log, stderr=log)
-        yield Blender(folder, environment, process)
+        options = ["--enable-event-simulate", "--window-geometry", 0, 0, WIDTH, HEIGHT]
+        process = start([program, *options, "--python", script, "--", folder], stdout=log, stderr=log)
+        yield Blender(folder, process, environment["DISPLAY"])

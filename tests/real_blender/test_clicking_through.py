@@ -1,7 +1,11 @@
-"""The whole workflow in a real Blender, with real mouse and key events. Screenshots stay in the test's folder."""
+"""The add-on in a real Blender, worked with the mouse and the keyboard. Screenshots stay in pytest's folder.
+
+All tests share one Blender, and each starts by opening a file. They need Xvfb and WINDOWSMITH_BLENDER.
+"""
 
 import json
 import os
+import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -9,208 +13,346 @@ from pathlib import Path
 import numpy as np
 import psutil
 import pytest
-from driver import ADDON, running
+from driver import running_blender
 
+from support import stand_in_engine
 from windowsmith.core.formats.wavefront import write_obj
 from windowsmith.training.synthetic.demo_building import generate_building
 
 PROGRAM = os.environ.get("WINDOWSMITH_BLENDER")
-TESTS = Path(__file__).parents[1]
-#: Pixels of the sidebar's buttons, while it shows the two lines about a finished run.
-FIND, ROW, SLIDER, NEXT_DOUBTFUL = (1090, 134), (1030, 346), (1090, 450), (1090, 476)
-REMOVE, TOOL, FIND_SIMILAR, FOR_UNITY = (1150, 496), (1080, 562), (1022, 587), (1150, 706)
-WINDOWS_PANEL, SURVEY_PANEL, SURVEY = (1010, 200), (1000, 431), (1070, 461)
-BACKGROUND, CANCEL, ACCEPT = (600, 830), (1290, 958), (1425, 958)
+#: A Blender in a chroot needs a way out of it to reach the Python that has the engine's packages.
+ENGINE_PYTHON = os.environ.get("WINDOWSMITH_BLENDER_ENGINE", sys.executable)
+CHECKOUT = Path(__file__).parents[2]
+pytestmark = pytest.mark.skipif(not PROGRAM, reason="set WINDOWSMITH_BLENDER to a Blender program, and install Xvfb")
+
+#: The demo building's front wall is at this Y.
+FRONT = -7
+RED = (255, 25, 25)
+AMBER = (255, 184, 13)
 FACE_THE_FRONT = """
 from mathutils import Euler
 view = area().spaces[0].region_3d
-view.view_rotation, view.view_location, view.view_distance = Euler((1.5, 0, 0.2)).to_quaternion(), (0, -7, 8.5), 27
-0"""
-SET_UP = """
+view.view_rotation = Euler((1.5, 0, 0.2)).to_quaternion()
+view.view_location = (-1.5, -7, 8)
+view.view_distance = 19
+"""
+MAKE_START_FILE = """
 bpy.data.batch_remove(list(bpy.data.objects))
 bpy.ops.windowsmith.import_model(filepath=str(FOLDER / "demo.obj"))
-space = area().spaces[0]
-space.show_region_ui, space.shading.color_type, space.shading.light = True, "TEXTURE", "FLAT"
-space.overlay.show_relationship_lines = space.overlay.show_cursor = False
-bpy.ops.wm.save_as_mainfile(filepath=str(FOLDER / "demo.blend"))
-bpy.ops.ed.undo_push(message="Start")
-0"""
+viewport = area().spaces[0]
+viewport.shading.color_type = "TEXTURE"
+viewport.shading.light = "FLAT"
+viewport.overlay.show_relationship_lines = False
+viewport.overlay.show_cursor = False
+"""
+WIDTHS_BY_ID = "{window['id']: round(window['width'], 2) for window in windows().values()}"
+
+
+def build_zip(folder):
+    code = "import pathlib, sys, build_extension; build_extension.build_extension(pathlib.Path(sys.argv[1]))"
+    environment = os.environ | {"PYTHONPATH": str(CHECKOUT / "scripts")}
+    subprocess.run([sys.executable, "-c", code, folder], cwd=CHECKOUT, env=environment, check=True)
+    [archive] = folder.glob("*.zip")
+    return archive
+
+
+def choose_engine(blender, python):
+    blender.run(f"bpy.context.preferences.addons[ADDON].preferences.python = {python!r}\narea().tag_redraw()")
+
+
+def start_from(blender, name):
+    """Opens a copy of a file, so that a test may save over it."""
+    copy = shutil.copy(blender.folder / name, blender.folder / "demo.blend")
+    blender.open_file(copy)
+    blender.run("show_tab()")
+
+
+@pytest.fixture(scope="module")
+def demo(tmp_path_factory):
+    """The folder of the tests' files, and the generated building that is saved there as demo.obj."""
+    folder = tmp_path_factory.mktemp("real_blender")
+    generated = generate_building(folder)
+    write_obj(generated.building, folder / "demo.obj")
+    return folder, generated
+
+
+@pytest.fixture(scope="module")
+def index(models, tmp_path_factory):
+    """The local stand-in for PyPI, from which Install Engine installs."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(stand_in_engine, "HAND_OVER", stand_in_engine.HAND_OVER.replace(sys.executable, ENGINE_PYTHON))
+        with stand_in_engine.stand_in_index(tmp_path_factory.mktemp("index"), models) as running:
+            yield running
+
+
+@pytest.fixture(scope="module")
+def started(demo, index):
+    """Blender with the add-on's zip installed. It has saved the imported building as start.blend."""
+    folder, _ = demo
+    with running_blender(PROGRAM, build_zip(folder), folder, index.variables) as blender:
+        blender.run(MAKE_START_FILE + FACE_THE_FRONT)
+        blender.run("bpy.ops.wm.save_as_mainfile(filepath=str(FOLDER / 'start.blend'))")
+        yield blender
 
 
 @pytest.fixture
-def blender(models, tmp_path):
-    if not PROGRAM:
-        pytest.skip("set WINDOWSMITH_BLENDER to a Blender program; Xvfb, xdotool and ImageMagick are needed too")
-    subprocess.run([sys.executable, TESTS.parent / "scripts" / "run.py", "zip", tmp_path], check=True)
-    write_obj(generate_building(tmp_path).building, tmp_path / "demo.obj")
-    with running(PROGRAM, next(tmp_path.glob("*.zip")), tmp_path) as started:
-        started.ask(SET_UP)
-        started.ask(FACE_THE_FRONT)
-        started.hover(BACKGROUND)
-        started.ask("region('UI').active_panel_category = 'Windowsmith'\narea().tag_redraw()")
-        yield started
-    assert "Traceback" not in (tmp_path / "blender.log").read_text()
+def blender(started, request):
+    """Blender on the building without windows. Nothing may raise in it during the test, not even while drawing."""
+    logged_before = len(started.log())
+    start_from(started, "start.blend")
+    choose_engine(started, ENGINE_PYTHON)
+    yield started
+    started.screenshot(request.node.name)
+    assert "Traceback" not in started.log()[logged_before:]
 
 
-def front(x, storey):
-    return x, -7, 14.85 - 3.1 * storey
+@pytest.fixture
+def found(blender):
+    """Blender on the building with its windows. The first test that needs them clicks Find Windows."""
+    if not (blender.folder / "found.blend").exists():
+        find_windows(blender)
+        blender.run("bpy.ops.wm.save_as_mainfile(filepath=str(FOLDER / 'found.blend'))")
+    start_from(blender, "found.blend")
+    return blender
 
 
 def find_windows(blender):
-    blender.click(FIND)
-    blender.until("len(bpy.context.window.modal_operators)")
-    blender.until("not bpy.context.window.modal_operators[:]", 240)
-    blender.hover(BACKGROUND)
+    assert blender.click_button("windowsmith.enrich"), blender.run("status().messages")
+    (icon, text), *_ = blender.wait_for_job()
+    assert icon == "CHECKMARK", text
 
 
-def correct(blender):
-    count, width = "len(windows())", "round(bpy.context.view_layer.objects.active['width'], 2)"
-    blender.click(TOOL)
+def front_window(x, storey):
+    """The middle of a window on the front wall. Storeys count from the top."""
+    return x, FRONT, 14.85 - 3.1 * storey
+
+
+def count_windows(blender):
+    return blender.run("len(windows())")
+
+
+def pixels_near(screenshot, colour):
+    return int((abs(screenshot.astype(int) - colour).max(axis=2) < 30).sum())
+
+
+def choose_file(blender, path):
+    """Types a path into the open file browser, accepts it, and waits for the operator."""
+    blender.wait_until("has_area('FILE_BROWSER')")
+    blender.run(
+        "browser = area('FILE_BROWSER').spaces[0].params\n"
+        f"browser.directory = {bytes(path.parent)!r}\n"
+        f"browser.filename = {path.name!r}\n"
+        "hover(middle_of(region('WINDOW', 'FILE_BROWSER')))"
+    )
+    blender.screenshot(f"browser_{path.suffix[1:]}")
+    blender.run("press('RET')")
+    blender.wait_until("not has_area('FILE_BROWSER')")
+    return blender.wait_for_job()
+
+
+def test_install_engine_and_then_check_the_installation(blender, index):
+    choose_engine(blender, "")
+    blender.run("find_control('windowsmith.install_engine')")
+    blender.screenshot("install")
+    assert blender.click_button("windowsmith.install_engine")
+    [(icon, text)] = blender.wait_for_job()
+    assert (icon, text[:19]) == ("CHECKMARK", "The engine is ready"), text
+    assert any(name.startswith("torch-") for name in index.downloads)
+    assert blender.run("addon_module('scene.engine').engine_python().is_relative_to(os.environ['WINDOWSMITH_HOME'])")
+    blender.click_button("windowsmith.doctor")
+    assert [icon for icon, _ in blender.wait_for_job()] == ["CHECKMARK"]
+
+
+def test_find_windows_and_the_overlay(found, demo):
+    _, generated = demo
+    assert count_windows(found) == len(generated.windows)
+    assert pixels_near(found.screenshot("found"), RED) > 3000
+    found.run("bpy.context.scene.windowsmith.overlay = False")
+    assert pixels_near(found.screenshot("no_overlay"), RED) < 300
+
+
+def test_the_tool_selects_adds_and_resizes(found):
+    count = count_windows(found)
+    found.click_button("wm.tool_set_by_id")
     for number, (x, storey) in enumerate([(-10.5, 0), (-4.5, 0), (-1.5, 1), (-4.5, 2), (1.5, 3)]):
-        blender.click(blender.at(front(x, storey)), holding="shift" if number else None)
-    blender.click(REMOVE)
-    blender.until(f"{count} == 124")
-    blender.click(blender.at(front(-10.5, 0)))
-    blender.until(f"{count} == 125")
-    assert blender.ask(width) == pytest.approx(1.3, abs=0.1)
-    blender.shot("added")
-    # The wide window is not like the narrow one, and stays removed.
-    blender.click(FIND_SIMILAR)
-    blender.until(f"{count} == 128")
-    blender.shot("similar")
+        found.click_at(front_window(x, storey), shift=number > 0)
+    found.click_button("windowsmith.remove")
+    assert count_windows(found) == count - 5
 
-    blender.click(blender.at(front(-1.5, 0)))
-    before = blender.ask(width)
-    edge = np.add(blender.ask("bpy.context.view_layer.objects.active.matrix_world.translation"), (before / 2, 0, 0))
-    blender.drag(blender.at(edge), blender.at(edge + np.array([0.6, 0, 0])))
-    assert blender.ask(width) == pytest.approx(before + 0.6, abs=0.06)
-    blender.shot("resized")
-    blender.keys("ctrl+z")
-    assert blender.ask(width) == before
-    blender.keys("ctrl+shift+z")
-    blender.drag(blender.at((-5.3, -7, 2.6)), blender.at((-3.7, -7, 1.4)))
-    blender.until(f"{count} == 129")
-    assert blender.ask(width) == pytest.approx(1.6, abs=0.06)
+    found.click_at(front_window(-10.5, 0))
+    found.wait_for_job()
+    assert count_windows(found) == count - 4
+    assert found.run("active()['width']") == pytest.approx(1.3, abs=0.1)
+    found.screenshot("added")
+    found.click_button("windowsmith.find_similar")
+    # One of the five was wider than the example, and stays removed.
+    assert count_windows(found) == count - 1
 
-    # Blender's own duplicate, moved off the wall and up.
-    blender.keys("shift+d", "y", "minus", "1", "Return")
-    blender.until("abs(bpy.context.view_layer.objects.active.matrix_world[1][3] + 7.005) < 1e-3")
-    assert blender.ask("len({window['id'] for window in windows().values()})") == 130
-    blender.keys("Delete")
+    found.click_at(front_window(-1.5, 0))
+    width = found.run("active()['width']")
+    handle = np.add(found.run("active().matrix_world.translation"), (width / 2, 0, 0))
+    found.drag_between(handle.tolist(), np.add(handle, (0.6, 0, 0)).tolist())
+    assert found.run("active()['width']") == pytest.approx(width + 0.6, abs=0.06)
+    found.press("Z", ctrl=True)
+    assert found.run("active()['width']") == width
+
+    found.drag_between((-5.3, FRONT, 2.6), (-3.7, FRONT, 1.4))
+    found.wait_for_job()
+    assert count_windows(found) == count
+    assert found.run("active()['width']") == pytest.approx(1.6, abs=0.06)
 
 
-def review(blender):
-    blender.ask(
-        "for n, name in enumerate(('window_70', 'window_71', 'window_72')): windows()[name]['score'] = 0.55 + n / 20\n0"
+def test_a_window_duplicated_off_its_wall_is_laid_back_with_its_own_id(found):
+    count = count_windows(found)
+    found.click_at(front_window(-1.5, 0))
+    found.press("D", shift=True)
+    found.run("type_text('y-1')")
+    found.press("RET")
+    found.wait_until(f"abs(active().matrix_world.translation.y - {FRONT - 0.005}) < 1e-3")
+    assert len(found.run(WIDTHS_BY_ID)) == count + 1
+
+
+def test_reviewing_with_keys_the_slider_and_the_list(found):
+    found.run(
+        "for obj in windows().values():\n"
+        "    obj['score'] = 1.0\n"
+        "for name, score in {'window_70': 0.55, 'window_71': 0.6, 'window_72': 0.65}.items():\n"
+        "    windows()[name]['score'] = score"
     )
-    blender.search("Fit to Walls")
-    blender.click(NEXT_DOUBTFUL)
-    blender.hover(BACKGROUND)
-    blender.shot("doubtful")
-    blender.keys("k", "x", "Escape")
-    assert blender.ask("windows()['window_70'].get('confirmed') and 'window_71' not in windows()")
-    for end, is_hidden in ((60, True), (-45, False)):
-        blender.drag(SLIDER, (SLIDER[0] + end, SLIDER[1]))
-        assert blender.ask("windows()['window_72'].hide_viewport") == is_hidden
-    blender.ask("bpy.context.scene.windowsmith.threshold = 0.5\n0")
-    blender.click(ROW)
-    # The list has scrolled to the last doubtful window, so the row is one of those before it.
-    assert blender.ask("bpy.context.view_layer.objects.active.name") == "window_68"
-    assert (
-        blender.ask(
-            "(area().spaces[0].region_3d.view_location - windows()['window_68'].matrix_world.translation).length"
-        )
-        < 0.01
+    found.run("search('Fit to Walls')")
+    found.click_button("windowsmith.next_doubtful")
+    assert found.run("active().name") == "window_70"
+    assert pixels_near(found.screenshot("doubtful"), AMBER) > 100
+    for key in ("K", "X", "ESC"):
+        found.press(key)
+    assert found.run("windows()['window_70'].get('confirmed')")
+    assert not found.run("'window_71' in windows()")
+
+    x, y = found.run("find_control('threshold')")
+    found.run(f"drag({(x, y)}, ({x} + region('UI').width / 3, {y}))")
+    assert found.run("bpy.context.scene.windowsmith.threshold") > 0.65
+    assert found.run("[name for name, window in windows().items() if window.hide_viewport]") == ["window_72"]
+
+    found.click_button("windowsmith_row")
+    assert found.run("[window.name for window in bpy.context.selected_objects] == [active().name]")
+    assert found.run("(area().spaces[0].region_3d.view_location - active().matrix_world.translation).length") < 0.01
+
+
+def test_corrections_survive_saving_and_a_new_run_and_reach_the_fbx(found):
+    found.click_at(front_window(-1.5, 0))
+    count = count_windows(found)
+    found.click_button("windowsmith.split")
+    assert count_windows(found) == count + 1
+    found.click_at(front_window(-4.5, 1))
+    found.press("DEL")
+    assert count_windows(found) == count
+    corrected = found.run(WIDTHS_BY_ID)
+    found.press("S", ctrl=True)
+    found.wait_until("not bpy.data.is_dirty")
+    found.open_file(found.folder / "demo.blend")
+    found.run("show_tab()")
+    found.click_at((0, FRONT, 16.3))
+    find_windows(found)
+    assert found.run(WIDTHS_BY_ID) == corrected
+
+    found.click_button("windowsmith.export_unity")
+    assert choose_file(found, found.folder / "demo.fbx") == [["CHECKMARK", "Wrote demo.fbx"]]
+    reader = CHECKOUT / "tests" / "support" / "read_fbx.py"
+    nodes = json.loads(subprocess.check_output([sys.executable, reader, found.folder / "demo.fbx"]))["nodes"]
+    exported = [node["properties"] for node in nodes.values() if node["parent"]]
+    assert {window["id"]: round(window["width"], 2) for window in exported} == corrected
+
+
+def test_the_survey_tints_the_walls_and_every_panel_draws(found):
+    found.click_button("windowsmith.survey")
+    [(icon, text)] = found.wait_for_job()
+    assert icon == "CHECKMARK", text
+    plain = found.screenshot("surveyed")
+    found.run("bpy.context.scene.windowsmith.colouring = 'type'\narea().tag_redraw()")
+    tinted = found.screenshot("tinted")
+    assert (plain != tinted).any(axis=2).mean() > 0.1
+
+    # The search draws the Windows menu.
+    found.run("search('Renumber')")
+    found.run("area().type = 'IMAGE_EDITOR'\nshow_tab('IMAGE_EDITOR')")
+    found.run(
+        "area('IMAGE_EDITOR').type = 'PREFERENCES'\n"
+        "bpy.context.preferences.active_section = 'ADDONS'\n"
+        "bpy.context.window_manager.addon_search = 'Windowsmith'\n"
+        "bpy.ops.preferences.addon_expand(module=ADDON)"
     )
-    blender.ask(FACE_THE_FRONT)
-
-
-def test_find_correct_save_reopen_find_again_and_export(blender, tmp_path):
-    find_windows(blender)
-    assert blender.ask("len(windows())") == 129
-    blender.shot("found")
-    correct(blender)
-    review(blender)
-
-    state = "{w['id']: round(w['width'], 2) for w in windows().values()}"
-    corrected = blender.ask(state)
-    blender.hover(BACKGROUND)
-    blender.keys("ctrl+s")
-    blender.until("not bpy.data.is_dirty")
-    blender.ask(
-        "bpy.app.timers.register(lambda: bpy.ops.wm.open_mainfile(filepath=bpy.data.filepath) and None)\n"
-        "old = windows()['window_0'].session_uid\n0"
-    )
-    blender.until("windows()['window_0'].session_uid != old")
-    blender.hover(BACKGROUND)
-    blender.ask("region('UI').active_panel_category = 'Windowsmith'\narea().tag_redraw()")
-    assert blender.ask("len([image for image in bpy.data.images if image.name.startswith('window')])") == 128
-    find_windows(blender)
-    assert blender.ask(state) == corrected
-
-    uvs = "sum(corner.vector.length for mesh in bpy.data.meshes for corner in mesh.uv_layers[0].uv)"
-    before = blender.ask(uvs)
-    blender.click(FOR_UNITY)
-    blender.until("any(area.type == 'FILE_BROWSER' for area in bpy.context.screen.areas)")
-    blender.shot("export")
-    blender.click(ACCEPT)
-    blender.until("(FOLDER / 'demo.fbx').exists()")
-    nodes = json.loads(subprocess.check_output([sys.executable, TESTS / "read_fbx.py", tmp_path / "demo.fbx"]))["nodes"]
-    exported = {
-        node["properties"]["id"]: round(node["properties"]["width"], 2) for node in nodes.values() if node["parent"]
-    }
-    assert (exported, blender.ask(uvs)) == (corrected, before)
-
-    for button in (WINDOWS_PANEL, SURVEY_PANEL, SURVEY):
-        blender.click(button)
-    blender.until("not bpy.context.window.modal_operators[:]")
-    assert blender.ask(f"len(sys.modules['{ADDON}.scene.status'].status.surveyed)") == 1
-    blender.ask("bpy.context.scene.windowsmith.colouring = 'type'\n0")
-    blender.hover(BACKGROUND)
-    blender.shot("survey")
+    found.screenshot("preferences")
+    every_class = found.run("[cls.__name__ for cls in addon_module('panels').CLASSES if hasattr(cls, 'draw')]")
+    assert set(found.run("drawn")) == set(every_class)
 
 
 def test_prompts_drawn_in_the_image_editor(blender):
-    blender.ask("""
-area().type = "IMAGE_EDITOR"
-space = area("IMAGE_EDITOR").spaces[0]
-space.image, space.show_region_ui = bpy.data.images["demo_atlas.png"], True
-def texel(x, y):
-    main, (width, height) = region(kind="IMAGE_EDITOR"), bpy.data.images["demo_atlas.png"].size
-    return on_screen(*main.view2d.view_to_region(x / width, 1 - y / height, clip=False), main)
-0""")
-    blender.hover(BACKGROUND)
-    blender.keys("Home")
-    blender.ask("region('UI', 'IMAGE_EDITOR').active_panel_category = 'Windowsmith'\narea('IMAGE_EDITOR').tag_redraw()")
-    blender.click((1070, 102))
-    blender.drag(blender.ask("texel(4, 10)"), blender.ask("texel(190, 220)"))
-    blender.click(blender.ask("texel(336, 70)"))
-    blender.keys("Escape")
-    blender.shot("prompts")
-    blender.click((1070, 134))
-    blender.until("len(windows()) == 5", 120)
+    blender.run("area().type = 'IMAGE_EDITOR'\nshow_tab('IMAGE_EDITOR')")
+    blender.run("area('IMAGE_EDITOR').spaces[0].image = bpy.data.images['demo_atlas.png']")
+    blender.run("hover(middle_of(region('WINDOW', 'IMAGE_EDITOR')))")
+    blender.run("press('HOME')")
+    blender.click_button("windowsmith.add_prompt", "IMAGE_EDITOR")
+    blender.run("drag(pixel_of_texel(4, 10), pixel_of_texel(190, 220))")
+    blender.run("click(pixel_of_texel(336, 70))")
+    blender.run("press('ESC')")
+    blender.screenshot("prompts")
+    blender.click_button("windowsmith.enrich", "IMAGE_EDITOR")
+    blender.wait_for_job()
+    assert count_windows(blender) == 5
 
 
-def choose_file(blender, menu_entry, name):
-    blender.hover(BACKGROUND)
-    blender.search(menu_entry)
-    blender.until("any(area.type == 'FILE_BROWSER' for area in bpy.context.screen.areas)")
-    if name:
-        blender.ask(
-            "params = area('FILE_BROWSER').spaces[0].params\n"
-            f"params.directory, params.filename = bytes(FOLDER), {name!r}\n0"
-        )
-    blender.click(ACCEPT if name else CANCEL)
+def test_a_city_model_goes_out_and_comes_in_through_the_file_menu(found):
+    found.run("search('Windows as CityGML')")
+    found.wait_until("has_area('FILE_BROWSER')")
+    found.run("press('ESC')")
+    found.wait_until("not has_area('FILE_BROWSER')")
+
+    found.run("search('Windows as CityGML')")
+    (icon, text), *_ = choose_file(found, found.folder / "city.gml")
+    assert icon == "CHECKMARK", text
+    found.run("search('Building Model')")
+    assert choose_file(found, found.folder / "city.gml") == [["CHECKMARK", "Imported 1 building"]]
+    assert found.run("len(bpy.data.objects) - len(windows())") == 2
 
 
-def test_a_city_model_through_the_file_menu_and_opening_a_file_during_a_run(blender, tmp_path):
-    choose_file(blender, "Windows as CityGML", None)
-    choose_file(blender, "Windows as CityGML", "city.gml")
-    blender.until("(FOLDER / 'city.gml').exists()", 60)
-    choose_file(blender, "Building Model", "city.gml")
-    blender.until("len(bpy.data.objects) == 2 and not bpy.context.window.modal_operators[:]")
-    blender.click(FIND)
-    blender.until("len(bpy.context.window.modal_operators)")
-    blender.ask("bpy.app.timers.register(lambda: bpy.ops.wm.open_mainfile(filepath=bpy.data.filepath) and None)\n0")
-    blender.until("len(bpy.data.objects) == 1")
-    assert not psutil.Process(blender.ask("__import__('os').getpid()")).children()
+BREAK_THE_JOB = """
+def broken_steps(self, context):
+    yield addon_module("core.util.steps").Step(0, "Waiting", is_waiting=True)
+    raise ZeroDivisionError("a fault of ours")
+
+operator_class = addon_module("operators.enrich").WINDOWSMITH_OT_enrich
+real_steps = operator_class.steps
+operator_class.steps = broken_steps
+"""
+
+
+def test_an_unexpected_exception_leaves_no_job_running(started):
+    start_from(started, "start.blend")
+    started.run(BREAK_THE_JOB)
+    try:
+        started.click_button("windowsmith.enrich")
+        started.wait_until("not window().modal_operators[:]")
+    finally:
+        started.run("operator_class.steps = real_steps")
+    assert "ZeroDivisionError: a fault of ours" in started.log()
+    assert started.run("bpy.ops.windowsmith.enrich.poll()")
+
+
+@pytest.mark.parametrize("interruption", ["escape", "open a file"])
+def test_an_interrupted_search_leaves_no_window_and_no_worker(blender, interruption, tmp_path):
+    # An engine that never answers, so that the job cannot end before it is interrupted.
+    silent_engine = tmp_path / "python"
+    silent_engine.write_text("#!/bin/sh\nexec cat\n")
+    silent_engine.chmod(0o755)
+    choose_engine(blender, str(silent_engine))
+    blender.click_button("windowsmith.enrich")
+    blender.wait_until("status().job.is_waiting")
+    process = psutil.Process(blender.run("os.getpid()"))
+    assert len(process.children()) == 1
+    if interruption == "escape":
+        blender.press("ESC")
+    else:
+        blender.open_file(blender.folder / "start.blend")
+    assert not blender.run("status().running")
+    assert count_windows(blender) == 0
+    assert not process.children()
