@@ -147,9 +147,11 @@ class Settings(Declared):
         is_wanted = {"window": True, "door": self.doors, "balcony": self.balconies}
         return score >= self.threshold and is_wanted.get(kind, False)
 
-    def spares(self, kind: str, score: float) -> bool:
+    def is_near_miss(self, kind: str, score: float) -> bool:
         """Whether a detection falls short of the confidence, but is kept in case the user lowers that."""
         return LOWEST_SPARE <= score < self.threshold and self.accepts(kind, score=1)
+
+    spares = is_near_miss
 
     def shares_pages(self, count: int) -> bool:
         """Whether so many windows get shared atlas pages, and not an image each."""
