@@ -25,7 +25,10 @@ def register() -> None:
     bpy.types.Scene.windowsmith = PointerProperty(type=WindowsmithSettings)
     # The list's highlighted row stands for the active object, so the two never disagree.
     bpy.types.WindowManager.windowsmith_row = IntProperty(
-        name="Window", description="Select and frame this window", get=window_list.active_row, set=window_list.choose_row
+        name="Window",
+        description="Select and frame this window",
+        get=window_list.active_row,
+        set=window_list.choose_row,
     )
     menus.add_entries()
     start_watching()

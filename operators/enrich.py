@@ -43,7 +43,7 @@ class WINDOWSMITH_OT_enrich(JobOperator):
     @classmethod
     def description(cls, context: Context, properties: OperatorProperties) -> str:
         """Returns the tooltip of one button, which depends on where that button searches."""
-        return _TOOLTIPS[properties.where]  # type: ignore[attr-defined]
+        return _TOOLTIPS[properties.where]
 
     def steps(self, context: Context) -> Steps[Success]:
         """Searches the chosen buildings, or those that show the prompts' textures."""

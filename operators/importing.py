@@ -9,7 +9,7 @@ from ..core.formats.kinds import MODEL_SUFFIXES
 from ..core.util.steps import Steps
 from ..core.util.wording import counted
 from ..scene.viewport.selection import select_only
-from ..scene.windows.objects import is_window
+from ..scene.windows.ownership import is_building
 from .base import Success
 from .jobs import JobOperator
 from .paths import absolute_path
@@ -37,6 +37,6 @@ class WINDOWSMITH_OT_import_model(ImportHelper, JobOperator):  # type: ignore[mi
         if not self.filepath:
             raise InputError("No file is given; set filepath.")
         imported = yield from import_model(absolute_path(self.filepath))
-        buildings = [obj for obj in imported.objects if obj.type == "MESH" and not is_window(obj)]
+        buildings = [obj for obj in imported.objects if is_building(obj)]
         select_only(buildings, buildings[0] if buildings else None)
         return Success(f"Imported {counted(len(buildings), 'building')}", name_outside_images(buildings))

@@ -5,9 +5,10 @@ from bpy.types import Context, Event, Object
 
 from ..core.util.wording import counted
 from ..scene.context import current_view_layer, window_manager
-from ..scene.edit.buildings import fit_to_walls, remove_all
 from ..scene.edit.doubtful import DoubtfulReview
-from ..scene.edit.editor import Editor, remove
+from ..scene.edit.editor import Editor
+from ..scene.edit.handlers import fit_to_walls
+from ..scene.edit.removing import remove, remove_all
 from ..scene.edit.renumber import renumber
 from ..scene.viewport.selection import (
     building_of_window,
@@ -16,6 +17,7 @@ from ..scene.viewport.selection import (
     select_only,
     selected_windows,
 )
+from ..scene.windows.repair import repair_scene
 from .base import OperatorResult, QuickOperator, Success, call_operator, show_in_header
 from .edit import EditOperator
 
@@ -43,6 +45,7 @@ class WINDOWSMITH_OT_remove(QuickOperator):
 
     def run(self, context: Context) -> Success:
         """Removes the windows, and makes their building active so that the panel goes on showing it."""
+        repair_scene()
         windows = selected_windows(context)
         current_view_layer().objects.active = building_of_window(windows[-1])
         remove(windows)
@@ -77,6 +80,7 @@ class WINDOWSMITH_OT_renumber(QuickOperator):
 
     def run(self, context: Context) -> Success:
         """Numbers the windows of all the chosen buildings as one sequence."""
+        repair_scene()
         windows = renumber(chosen_buildings_with_results(context))
         return Success(f"Numbered {counted(len(windows), 'window')}")
 
@@ -108,6 +112,7 @@ class WINDOWSMITH_OT_next_doubtful(QuickOperator):
 
     def run(self, context: Context) -> Success:
         """Shows the doubtful window after the active one, or else the least certain."""
+        repair_scene()
         self._review = DoubtfulReview(chosen_buildings_with_results(context))
         self._review.start_after(context.active_object)
         return Success(self._review.caption or "No window is doubtful")

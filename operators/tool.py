@@ -11,7 +11,8 @@ from ..core.util.steps import Steps
 from ..scene.context import current_view_layer, window_manager
 from ..scene.edit.add_at_point import add_at_point, add_between_points
 from ..scene.viewport import handles
-from ..scene.viewport.selection import building_of, is_editable, select_only
+from ..scene.viewport.selection import building_for, is_editable, select_only
+from ..scene.windows.repair import repair_scene
 from .arrange import WINDOWSMITH_OT_reshape
 from .base import OperatorResult, Success, WindowsmithOperator, call_operator, show_in_header
 from .jobs import JobOperator
@@ -40,7 +41,8 @@ class WINDOWSMITH_OT_add_window(JobOperator):
 
     def steps(self, context: Context) -> Steps[Success]:
         """Adds the window and selects it."""
-        building = building_of(context.active_object)
+        repair_scene()
+        building = building_for(context.active_object)
         if building is None:
             raise InputError("No building is active; select one first.")
         point = np.array(self.point)

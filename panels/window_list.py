@@ -7,15 +7,16 @@ from functools import lru_cache
 
 import bpy
 import numpy as np
-from bpy.props import IntProperty
 from bpy.types import Context, Object, UILayout, WindowManager
 
 from ..scene.context import current_view_layer, window_manager
 from ..scene.mesh_arrays import read_array
 from ..scene.viewport.selection import active_building, is_editable, select_only
 from ..scene.viewport.view import frame_window
-from ..scene.windows.index import SURE, Table, index
-from ..scene.windows.objects import CONFIRMED, name_order
+from ..scene.windows.index import index
+from ..scene.windows.names import name_order
+from ..scene.windows.properties import is_doubtful, size_of
+from ..scene.windows.table import Table
 
 
 class WINDOWSMITH_UL_windows(bpy.types.UIList):
@@ -35,10 +36,10 @@ class WINDOWSMITH_UL_windows(bpy.types.UIList):
     ) -> None:
         """Draws a window's name and size. A doubtful one has a question mark."""
         assert item is not None
-        is_doubtful = item.get("score", 1.0) < SURE and not item.get(CONFIRMED)
+        width, height = size_of(item)
         row = layout.split(factor=0.6)
-        row.label(text=item.name, icon="QUESTION" if is_doubtful else "MESH_PLANE")
-        row.label(text=f"{item.get('width', 0):.1f} x {item.get('height', 0):.1f} m")
+        row.label(text=item.name, icon="QUESTION" if is_doubtful(item) else "MESH_PLANE")
+        row.label(text=f"{width:.1f} x {height:.1f} m")
 
     # Blender's stubs leave out what this returns.
     def filter_items(self, context: Context, data: object, property: str) -> tuple[list[int], list[int]]:  # type: ignore[override]

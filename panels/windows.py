@@ -45,9 +45,12 @@ class WINDOWSMITH_PT_windows(SidebarPanel):
 
 
 def _draw_figures(layout: UILayout, building: Object) -> None:
-    """Draws the building's name, and the count, area and window-to-wall ratio of its windows. Doors do not count."""
+    """Draws the building's name, and the count, area and window-to-wall ratio of its windows.
+
+    Doors and balconies are counted apart, and are no part of the area.
+    """
     table = index.of(building)
-    is_counted = table.is_shown & ~table.is_door
+    is_counted = table.is_shown & (table.kinds == "window")
     window_area = table.areas()[is_counted].sum() if is_counted.any() else 0
     try:
         wall_area = read_history(building).wall_area
@@ -57,6 +60,10 @@ def _draw_figures(layout: UILayout, building: Object) -> None:
     column = layout.column(align=True)
     column.label(text=building.name, icon="HOME")
     column.label(text=f"{counted(int(is_counted.sum()), 'window')}, {window_area:,.0f} m²")
+    for kind, label in (("door", "Doors"), ("balcony", "Balconies")):
+        count = (table.is_shown & (table.kinds == kind)).sum()
+        if count:
+            column.label(text=f"{label}: {count:,}")
     if wall_area:
         column.label(text=f"Window-to-wall ratio {window_area / wall_area:.1%}")
 

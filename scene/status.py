@@ -53,7 +53,6 @@ class Status:
         self.is_exporting = False
         #: The facades of each surveyed building, by its session UID.
         self.surveyed: dict[int, Sequence[SurveyedFacade]] = {}
-        self.last_building = ""
 
     @property
     def running(self) -> bool:

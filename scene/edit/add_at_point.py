@@ -23,11 +23,13 @@ def add_at_point(building: Object, point: Floats, towards: Floats) -> Steps[Obje
     """Has SAM2 outline the window around a point, and adds it unless there is one already."""
     session_uid = building.session_uid
     editor = Editor(building)
+    point_in_metres = from_scene(building, point)
     task = OutlineClick(
         building=editor.snapshot.building,
         settings=editor.settings,
-        point=from_scene(building, point),
+        point=point_in_metres,
         towards=from_scene(building, towards),
+        adjoining=editor.adjoining(point_in_metres[None]),
     )
     outline = yield from engine.run(task)
     added = add_where_free(_editor_after_waiting(session_uid), [outline], ["window"])
@@ -39,10 +41,13 @@ def add_at_point(building: Object, point: Floats, towards: Floats) -> Steps[Obje
 def add_between_points(building: Object, point: Floats, corner: Floats, towards: Floats) -> Steps[Object]:
     """Adds the window that has two opposite corners at these points, on the wall under the first."""
     session_uid = building.session_uid
+    editor = Editor(building)
+    corners = from_scene(building, np.array([point, corner]))
     task = OutlineBox(
-        building=Editor(building).snapshot.building,
-        corners=from_scene(building, np.array([point, corner])),
+        building=editor.snapshot.building,
+        corners=corners,
         towards=from_scene(building, towards),
+        adjoining=editor.adjoining(corners),
     )
     outline = yield from engine.run(task)
     added = _editor_after_waiting(session_uid).add([outline], ["window"])

@@ -11,7 +11,9 @@ from bpy.types import Object
 from ...core.errors import InputError
 from ...core.shapes import boxes as bx
 from ...core.util.arrays import Boxes, Floats, Ints
-from .editor import Editor, remove
+from ..windows.properties import kind_of
+from .editor import Editor
+from .removing import remove
 from .wall_plane import Direction, WallPlane, group_by_wall
 
 OFF_THE_WALL = "That would not lie on a textured wall; choose a place and a size that fit."
@@ -106,7 +108,7 @@ def split(editor: Editor, windows: Sequence[Object], *, columns: int, rows: int,
     kinds = []
     for window in shrunk:
         outlines += other_pieces[window]
-        kinds += [window.get("kind", "window")] * len(other_pieces[window])
+        kinds += [kind_of(window)] * len(other_pieces[window])
     return shrunk + editor.add(outlines, kinds)
 
 
@@ -119,12 +121,15 @@ def _grid(box: Boxes, columns: int, rows: int, gap: float) -> Boxes:
 
 
 def merge(editor: Editor, windows: Sequence[Object], survivor: Object) -> list[Object]:
-    """Stretches `survivor`, which is one of the windows, over them all, and removes the others."""
+    """Stretches `survivor`, which is one of the windows, over them all, and removes the others.
+
+    It takes over their children, which stay where they are.
+    """
     others = [window for window in windows if window != survivor]
     if not others or len(group_by_wall(editor.building, [survivor, *others])) > 1:
         raise InputError("Merging takes two or more windows on one wall; select those.")
     plane = WallPlane.through(survivor)
     corners = np.concatenate([bx.corners(plane.box_of(window)) for window in windows])
     merged = _refit_or_refuse(editor, {survivor: plane.rectangle(bx.bounds(corners))})
-    remove(others)
+    remove(others, heir=survivor)
     return merged

@@ -8,6 +8,7 @@ from bpy.types import Object
 from ..viewport.selection import select_only
 from ..viewport.view import frame_window
 from ..windows.index import index
+from ..windows.properties import score_of
 
 
 class DoubtfulReview:
@@ -52,5 +53,5 @@ class DoubtfulReview:
         window = windows[self._place]
         select_only([window], window)
         frame_window(window)
-        score = window.get("score", 1)
+        score = score_of(window)
         self.caption = f"{window.name}, score {score:.2f}: {self._place + 1} of {len(windows):,} doubtful"

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 from bpy.types import Object
 
+from ...core.model import WindowKind
 from ...core.shapes.same_window import distinct_windows
 from ...core.util.arrays import Floats
 from ..windows.index import index
@@ -12,7 +13,7 @@ from .confidence import set_rejected
 from .editor import Editor
 
 
-def add_where_free(editor: Editor, outlines: Sequence[Floats], kinds: Sequence[str]) -> list[Object]:
+def add_where_free(editor: Editor, outlines: Sequence[Floats], kinds: Sequence[WindowKind]) -> list[Object]:
     """Makes a window of each outline that covers neither an existing window nor an earlier outline.
 
     Where an outline covers a window that the Confidence slider hides, that window comes back instead.

@@ -10,9 +10,9 @@ from ...core.model import WINDOW_KINDS
 from ...core.shapes.reading_order import reading_order
 from ..context import mesh_of
 from ..read.colour_source import colour_source
-from ..read.coordinates import to_metres
 from ..windows.index import index
-from ..windows.objects import free_names, has_given_name, transform_outline
+from ..windows.names import free_names, has_given_name
+from ..windows.properties import kind_of, part_of, wall_of
 
 
 def renumber(buildings: Sequence[Object]) -> list[Object]:
@@ -25,7 +25,7 @@ def renumber(buildings: Sequence[Object]) -> list[Object]:
 
     new_names: dict[ID, str] = {}
     for window in windows:
-        name = next(names_by_kind[window.get("kind", "window")])
+        name = next(names_by_kind[kind_of(window)])
         if name != window.name:
             for block in (window, *_data_named_after(window)):
                 new_names[block] = name
@@ -40,13 +40,11 @@ def renumber(buildings: Sequence[Object]) -> list[Object]:
 def _in_reading_order(building: Object) -> list[Object]:
     """Returns a building's windows by wall, row and column. Those that the Confidence slider hides come last."""
     table = index.of(building)
-    matrix = to_metres(building)
-    outlines = [transform_outline(matrix, outline) for outline in table.rings.split(table.rings.points)]
     walls = [
-        (not is_shown, window.get("part", 0), window.get("wall", 0))
+        (not is_shown, part_of(window) or 0, wall_of(window))
         for window, is_shown in zip(table.objects, table.is_shown, strict=True)
     ]
-    ordered = [table.objects[row] for row in reading_order(outlines, np.array(walls, int))]
+    ordered = [table.objects[row] for row in reading_order(table.outlines(), np.array(walls, int))]
     # An object that holds several outlines takes the place of its first.
     return list(dict.fromkeys(ordered))
 

@@ -10,6 +10,7 @@ from ...core.shapes import boxes as bx
 from ...core.shapes.on_wall import is_on_wall
 from ...core.util.arrays import Boxes, Floats
 from ..windows.index import index
+from ..windows.properties import kind_of
 from .editor import Editor
 from .free_places import add_where_free
 from .wall_plane import Direction, WallPlane
@@ -39,7 +40,7 @@ def repeat(
     for number in range(1, abs(count) + 1):
         for window, original, shift in zip(windows, originals, shifts, strict=True):
             outlines.append(original + np.sign(count) * number * shift)
-            kinds.append(window.get("kind", "window"))
+            kinds.append(kind_of(window))
     added = add_where_free(editor, outlines, kinds)
     if not added:
         raise InputError("Each copy would cover a window or leave the wall; choose another direction or spacing.")

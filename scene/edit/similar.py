@@ -8,6 +8,7 @@ from ...core.util.arrays import Floats
 from ...core.util.steps import run_blocking
 from .. import engine
 from ..windows.index import index
+from ..windows.properties import kind_of
 from .editor import Editor
 from .free_places import add_where_free
 
@@ -19,14 +20,14 @@ SIZE_FACTOR = 1.28
 def add_similar(editor: Editor, example: Object, likeness: float, *, whole_building: bool) -> list[Object]:
     """Adds a window at each free place that looks like the example, and returns those windows."""
     outlines = _similar_outlines(editor, example, likeness, whole_building)
-    return add_where_free(editor, outlines, [example.get("kind", "window")] * len(outlines))
+    return add_where_free(editor, outlines, [kind_of(example)] * len(outlines))
 
 
 def similar_windows(editor: Editor, example: Object, likeness: float, *, whole_building: bool) -> list[Object]:
     """Returns the example, and the windows of about its size at the places that look like it."""
     table = index.of(editor.building)
     rows = table.under(_similar_outlines(editor, example, likeness, whole_building), table.is_shown)
-    _, _, sizes = table.frames()
+    sizes = table.frames().sizes
     ratios = sizes / sizes[table.objects.index(example)]
     has_similar_size = ((ratios > 1 / SIZE_FACTOR) & (ratios < SIZE_FACTOR)).all(axis=1)
     found = [table.objects[row] for row in np.unique(rows[rows >= 0]) if has_similar_size[row]]
@@ -36,7 +37,12 @@ def similar_windows(editor: Editor, example: Object, likeness: float, *, whole_b
 
 def _similar_outlines(editor: Editor, example: Object, likeness: float, whole_building: bool) -> list[Floats]:
     """Returns the example's outline, moved to each place whose texture correlates with its own by `likeness`."""
+    outline = editor.outline(example)
     task = FindSimilar(
-        building=editor.snapshot.building, example=editor.outline(example), likeness=likeness, everywhere=whole_building
+        building=editor.snapshot.building,
+        example=outline,
+        likeness=likeness,
+        everywhere=whole_building,
+        adjoining=editor.adjoining(outline),
     )
     return run_blocking(engine.run(task))

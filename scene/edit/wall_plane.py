@@ -19,7 +19,7 @@ from ...core.shapes.rings import Rings
 from ...core.util.arrays import Boxes, Floats
 from ..read.coordinates import scene_to_metres, stored_pose, to_metres
 from ..viewport.selection import building_of_window
-from ..windows.objects import outline_in_building, transform_outline
+from ..windows.measuring import outline_in_building, transform_outline
 
 
 class Direction(Enum):
@@ -52,7 +52,7 @@ class WallPlane:
     def through(window: Object) -> "WallPlane":
         """Returns the plane in which a window lies, with its origin at the window's bottom left corner."""
         building = building_of_window(window)
-        corners, axes = rectangle_of(transform_outline(to_metres(building), outline_in_building(window)))
+        corners, axes = rectangle_of(transform_outline(to_metres(building), outline_in_building(window, building)))
         return WallPlane(building=building, origin=corners[0], axes=axes)
 
     @property
@@ -70,7 +70,7 @@ class WallPlane:
 
     def box_of(self, window: Object) -> Boxes:
         """Returns the box around one of the building's windows."""
-        return bx.bounds(self.flatten(transformed(self._to_metres, outline_in_building(window))))
+        return bx.bounds(self.flatten(transformed(self._to_metres, outline_in_building(window, self.building))))
 
     def rectangle(self, box: Boxes) -> Floats:
         """Returns a box's (4, 3) corners, counter-clockwise from its bottom left one."""
@@ -80,7 +80,7 @@ class WallPlane:
 def group_by_wall(building: Object, windows: Sequence[Object]) -> dict[WallPlane, list[Object]]:
     """Groups some of a building's windows by the plane that they lie in."""
     matrix = to_metres(building)
-    rings = Rings([transform_outline(matrix, outline_in_building(window)) for window in windows])
+    rings = Rings([transform_outline(matrix, outline_in_building(window, building)) for window in windows])
     middles = rings.middles(rings.axes())
     normals = rings.normals()
     groups = {}

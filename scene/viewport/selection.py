@@ -8,9 +8,11 @@ from bpy.types import Context, Object
 
 from ...core.errors import InputError
 from ..context import current_scene, current_view_layer, mesh_of
-from ..windows.history import PROPERTY
+from ..windows.history import has_history
 from ..windows.index import index
-from ..windows.objects import buildings_among, is_window
+from ..windows.objects import buildings_among
+from ..windows.ownership import building_of
+from ..windows.properties import is_window
 
 
 @dataclass
@@ -26,12 +28,12 @@ _last_building = _LastBuilding()
 
 def is_editable(obj: Object) -> bool:
     """Returns whether an object is a window that has a face and belongs to a building."""
-    if not is_window(obj) or not buildings_among([obj]):
+    if not is_window(obj) or building_of(obj) is None:
         return False
     return len(mesh_of(obj).polygons) > 0
 
 
-def building_of(obj: Object | None) -> Object | None:
+def building_for(obj: Object | None) -> Object | None:
     """Returns a window's building, any other mesh itself, and None for anything else."""
     if obj is None:
         return None
@@ -41,7 +43,8 @@ def building_of(obj: Object | None) -> Object | None:
 
 def building_of_window(window: Object) -> Object:
     """Returns the building of a window for which `is_editable` holds."""
-    [building] = buildings_among([window])
+    building = building_of(window)
+    assert building is not None
     return building
 
 
@@ -55,7 +58,7 @@ def active_building(context: Context) -> Object | None:
         if remembered is None or remembered.session_uid != _last_building.session_uid:
             return None
         return remembered
-    building = building_of(context.active_object)
+    building = building_for(context.active_object)
     _last_building.name = building.name if building else ""
     _last_building.session_uid = building.session_uid if building else 0
     return building
@@ -72,7 +75,7 @@ def chosen_objects(context: Context) -> list[Object]:
 
 def has_results(building: Object) -> bool:
     """Returns whether a building has windows, or has been searched for them."""
-    return PROPERTY in building or building in index.tables()
+    return has_history(building) or building in index.tables()
 
 
 def chosen_buildings_with_results(context: Context) -> list[Object]:

@@ -5,7 +5,7 @@ import math
 import bpy
 import numpy as np
 from bpy.types import Object, SpaceView3D
-from mathutils import Matrix, Vector
+from mathutils import Matrix
 
 from ...core.shapes.outlines import unit_vectors
 from ..edit.wall_plane import WallPlane, to_scene
