@@ -48,6 +48,8 @@ class Building:
     chosen: Bools = field(default_factory=lambda: np.zeros(0, bool))
     #: (t,) whether each triangle has been searched for windows. Empty means that all of them have.
     searched: Bools = field(default_factory=lambda: np.zeros(0, bool))
+    #: The reader's messages on images that it could not use. The triangles that show them have no texture here.
+    image_errors: tuple[str, ...] = ()
 
     def corners(self) -> Floats:
         """Returns each triangle's corners in the world, as (t, 3, 3)."""

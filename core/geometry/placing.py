@@ -1,6 +1,7 @@
 """Turns an outline drawn on a wall into a window in space."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 from functools import cache
 
 import numpy as np
@@ -8,112 +9,211 @@ import shapely
 
 from ..model import Outline, Window
 from ..shapes import boxes as bx
-from ..shapes.outlines import axes_facing
-from ..util.arrays import Bools, Floats, Ints
+from ..shapes.outlines import axes_facing, unit_vectors
+from ..util.arrays import Bools, Boxes, Floats
 from .facets import is_steep
 from .surface import Surface, apply_maps
 
 #: An outline with less than this share on the wall belongs to something else.
 LEAST_ON_WALL = 0.6
+#: Metres. Anything narrower is no window.
 SHORTEST_SIDE = 0.2
+#: Metres within which triangles are in one plane. It is less than a window's offset, so none of them shows through it.
 FLAT_WITHIN = 0.004
-#: Cracks this narrow between triangles are rounding, not edges of the wall.
-CRACK = 0.002
+#: A step or a gap of fewer metres is a seam between two surfaces or tiles, and a window goes on across it. A greater
+#: one is an edge of the wall, at which the window ends.
+WIDEST_SEAM = 0.05
+#: Metres of rounding in a wall's edges and an outline's corners.
+ROUNDING = 0.002
+#: An outline with this share on a flat wall is wholly on it.
+WHOLE_SHARE = 0.9995
+#: On a scan this share is enough, since the rest is holes where its triangles lean too far to be wall.
+WHOLE_SHARE_OF_SCAN = 0.85
+#: Square metres below which an outline only touches a triangle.
+TOUCHING_AREA = 1e-9
+_RECTANGLE_CORNERS = 4
+
+
+@dataclass(frozen=True)
+class _Fit:
+    """How an outline lies on a surface."""
+
+    #: (n, 3) in the world, counter-clockwise from the bottom left corner.
+    outline: Floats
+    #: The metres that its plane comes forward for each metre along the wall's x, and along its y.
+    slopes: tuple[float, float]
+    #: The row of the triangle under most of it.
+    row: int
 
 
 def place(surface: Surface, outlines: Sequence[Outline], wall_number: int, *, trim: bool = True) -> list[Window | None]:
-    """Lays outlines in metres on the surface under them, trimmed to the wall's edges; None where too little is left."""
+    """Lays outlines, in the wall's metres, on the triangles under them.
+
+    Args:
+        trim: Cut each outline where the wall ends or steps back. Otherwise it keeps its shape.
+
+    Returns:
+        A window for each outline, or None where too little of it is on the wall.
+    """
     if not outlines:
         return []
-    is_plain, rows, rectangles = _plain(surface, outlines)
-    wall, windows = surface.wall, list[Window | None]()
-    laid = wall.to_world(np.dstack([rectangles, apply_maps(surface.to_depth[rows][:, None], rectangles)]))
 
+    # Most windows of a wall share a plane, and so their axes.
     @cache
     def axes_of(slope_x: float, slope_y: float) -> Floats | None:
-        normal = np.array([-slope_x, -slope_y, 1]) @ wall.axes
-        normal /= np.linalg.norm(normal)
+        normal = unit_vectors(np.array([-slope_x, -slope_y, 1]) @ surface.wall.axes)
         return axes_facing(normal) if is_steep(normal) else None
 
-    for outline, plain, row, world in zip(outlines, is_plain.tolist(), rows.tolist(), laid, strict=True):
-        axes = None
-        if plain:
-            axes = axes_of(*surface.to_depth[row, :2, 0].tolist())
-        elif fitted := _fitted(surface, outline.points, trim):
-            flat, to_depth, row = fitted
-            world = wall.to_world(np.column_stack([flat, apply_maps(to_depth, flat)]))
-            axes = axes_of(*to_depth[:2, 0].tolist()) if np.ptp(flat, axis=0).min() >= SHORTEST_SIDE else None
-        source = int(surface.texture_of[row]), surface.building.name
-        windows.append(
-            None
-            if axes is None
-            else Window(outline.kind, float(outline.score), wall_number, world, axes, *source, layout=outline.layout)
+    quick_fits = _fit_rectangles(surface, outlines, trim=trim)
+    windows: list[Window | None] = []
+    for index, outline in enumerate(outlines):
+        fit = quick_fits.get(index) or _fit_outline(surface, outline.points, trim=trim)
+        axes = axes_of(*fit.slopes) if fit else None
+        if fit is None or axes is None:
+            windows.append(None)
+            continue
+        window = Window(
+            kind=outline.kind,
+            score=float(outline.score),
+            wall=wall_number,
+            outline=fit.outline,
+            axes=axes,
+            texture=int(surface.texture_of[fit.row]),
+            building=surface.building.name,
+            layout=outline.layout,
         )
+        windows.append(window)
     return windows
 
 
-def _plain(surface: Surface, outlines: Sequence[Outline]) -> tuple[Bools, Ints, Floats]:
-    """Whether each is an upright rectangle well inside one flat face, as most are; its triangle; and its corners."""
-    points = np.array([outline.points if len(outline.points) == 4 else np.zeros((4, 2)) for outline in outlines])
-    boxes = bx.bounds(points)
-    rectangles, rows = bx.corners(boxes), surface.row_at(bx.centres(boxes))
-    is_plain = (abs(points[:, :, None] - rectangles[:, None]).sum(axis=3).min(axis=1) < 1e-9).all(axis=1)
-    is_plain &= (bx.sizes(boxes).min(axis=1) >= SHORTEST_SIDE) & (rows >= 0) & surface.holds(boxes)
-    own, near = surface.near_each(boxes[is_plain])
-    own = np.flatnonzero(is_plain)[own]
-    steps = apply_maps((surface.to_depth[near] - surface.to_depth[rows[own]])[:, None], rectangles[own])
-    is_plain[own[abs(steps).max(axis=(1, 2)) >= FLAT_WITHIN]] = False
-    return is_plain, rows, rectangles
+def _fit_rectangles(surface: Surface, outlines: Sequence[Outline], *, trim: bool) -> dict[int, _Fit]:
+    """Fits, all at once, the outlines that are upright rectangles on one flat face, as most are. Keys are indices."""
+    indices = np.flatnonzero([len(outline.points) == _RECTANGLE_CORNERS for outline in outlines])
+    points = np.reshape([outlines[index].points for index in indices], (-1, _RECTANGLE_CORNERS, 2))
+    drawn_boxes = bx.bounds(points)
+    # The outer panes of a curtain wall end at the wall's edges, or a fraction of a pixel beyond them.
+    boxes = bx.clipped(drawn_boxes, *surface.wall.size) if trim else drawn_boxes
+    rows = surface.row_at(bx.centres(boxes))
+    is_plain = _is_upright_rectangle(points) & (rows >= 0)
+    is_plain &= bx.areas(boxes) >= LEAST_ON_WALL * bx.areas(drawn_boxes)
+    is_plain &= bx.sizes(boxes).min(axis=1) >= SHORTEST_SIDE
+    inner_boxes = bx.around(bx.centres(boxes), bx.sizes(boxes) - ROUNDING)
+    is_plain[is_plain] = surface.holds(inner_boxes[is_plain])
+    is_plain[is_plain] = _is_flat_under(surface, inner_boxes[is_plain], surface.to_depth[rows[is_plain]])
+
+    rectangles = bx.corners(boxes[is_plain])
+    to_depth = surface.to_depth[rows[is_plain]]
+    in_world = surface.wall.to_world(np.dstack([rectangles, apply_maps(to_depth[:, None], rectangles)]))
+    fits = {}
+    for index, outline, (slope_x, slope_y), row in zip(
+        indices[is_plain].tolist(), in_world, to_depth[:, :2, 0].tolist(), rows[is_plain].tolist(), strict=True
+    ):
+        fits[index] = _Fit(outline=outline, slopes=(slope_x, slope_y), row=row)
+    return fits
 
 
-def _fitted(surface: Surface, outline: Floats, trim: bool) -> tuple[Floats, Floats, int] | None:
-    """The outline as it fits on the wall, the plane that it rests in, and the triangle under most of it."""
-    shape, rows = shapely.Polygon(outline), surface.near(bx.bounds(outline))
+def _is_upright_rectangle(points: Floats) -> Bools:
+    """Returns whether each set of (n, 4, 2) points has one at every corner of its bounding box."""
+    corners = bx.corners(bx.bounds(points))
+    distances = abs(points[:, :, None] - corners[:, None]).sum(axis=3)
+    return np.isclose(distances.min(axis=1), 0, atol=1e-9).all(axis=1)
+
+
+def _is_flat_under(surface: Surface, boxes: Boxes, to_depth: Floats) -> Bools:
+    """Returns whether all the triangles near each box lie in that box's plane, which `to_depth` gives."""
+    box_indices, rows = surface.near_each(boxes)
+    to_step = surface.to_depth[rows] - to_depth[box_indices]
+    steps = apply_maps(to_step[:, None], bx.corners(boxes[box_indices]))
+    is_flat = np.ones(len(boxes), bool)
+    is_flat[box_indices[abs(steps).max(axis=(1, 2)) >= FLAT_WITHIN]] = False
+    return is_flat
+
+
+class _Footprint:
+    """The pieces into which a surface's triangles divide a shape."""
+
+    def __init__(self, surface: Surface, shape: shapely.Geometry) -> None:
+        near_rows = surface.near(np.array(shape.bounds))
+        pieces = shapely.intersection(surface.shapes[near_rows], shape)
+        areas = shapely.area(pieces)
+        is_piece = areas > TOUCHING_AREA
+        self.rows = near_rows[is_piece]
+        self.pieces = pieces[is_piece]
+        #: Each piece's share of the shape.
+        self.shares = areas[is_piece] / shape.area
+        self._corners, self._piece_of = shapely.get_coordinates(self.pieces, return_index=True)
+        self._depths = apply_maps(surface.to_depth[self.rows[self._piece_of]], self._corners)[:, 0]
+
+    def main_row(self) -> int:
+        """Returns the row under most of the shape. Of two with the same share, that is the foremost."""
+        return int(self.rows[np.lexsort((self.rows, self.shares.round(3)))[-1]])
+
+    def _heights_above(self, to_depth: Floats) -> Floats:
+        """Returns how far each corner of each piece stands in front of a plane."""
+        return self._depths - apply_maps(to_depth, self._corners)[:, 0]
+
+    def is_within(self, distance: float, to_depth: Floats) -> Bools:
+        """Returns whether each piece stays within this distance of a plane."""
+        is_near = np.ones(len(self.rows), dtype=bool)
+        is_near[self._piece_of[abs(self._heights_above(to_depth)) > distance]] = False
+        return is_near
+
+    def resting_plane(self, to_depth: Floats, is_support: Bools) -> Floats:
+        """Returns the plane moved forward or back until it rests on the highest point of the supporting pieces."""
+        resting = to_depth.copy()
+        resting[2] += self._heights_above(to_depth)[is_support[self._piece_of]].max()
+        return resting
+
+
+def _fit_outline(surface: Surface, outline: Floats, *, trim: bool) -> _Fit | None:
+    """Fits an outline of any shape, on any surface. Returns None if too little of it is on the wall."""
+    shape = shapely.Polygon(outline)
     if not shape.is_valid:
         shape = shape.convex_hull
-    pieces = shapely.intersection(surface.shapes[rows], shape)
-    shares = shapely.area(pieces) / max(shape.area, 1e-12)
-    rows, pieces, shares = (values[shares > 1e-9] for values in (rows, pieces, shares))
-    if shares.sum() < LEAST_ON_WALL:
+    if shape.area <= TOUCHING_AREA:
+        return None
+    footprint = _Footprint(surface, shape)
+    if footprint.shares.sum() < LEAST_ON_WALL:
         return None
 
-    main = rows[np.lexsort((rows, shares.round(3)))[-1]]
-    to_depth = surface.to_depth[main]
-    points, piece_of = shapely.get_coordinates(pieces, return_index=True)
-    depths = apply_maps(surface.to_depth[rows[piece_of]], points)[:, 0]
-    level = np.ones(len(rows), dtype=bool)
-    level[piece_of[abs(depths - apply_maps(to_depth, points)[:, 0]) > FLAT_WITHIN]] = False
-    if shares[level].sum() >= LEAST_ON_WALL:
-        covered = shapely.union_all(pieces[level])
+    row = footprint.main_row()
+    to_depth = surface.to_depth[row]
+    if footprint.shares[footprint.is_within(FLAT_WITHIN, to_depth)].sum() >= LEAST_ON_WALL:
+        is_support = footprint.is_within(WIDEST_SEAM, to_depth)
+        whole_share = WHOLE_SHARE
     else:
-        # On a scanned or curved wall no triangle holds the window, so it rests on the highest point under it.
-        covered = shapely.union_all(pieces)
-        to_depth = np.average(surface.to_depth[rows], axis=0, weights=shares)
-        to_depth[2] += (depths - apply_maps(to_depth, points)[:, 0]).max()
-        covered = shape if covered.area > 0.85 * shape.area else covered
+        # On a scanned or curved wall no one plane holds the window, so it takes the mean of those under it.
+        to_depth = np.average(surface.to_depth[footprint.rows], axis=0, weights=footprint.shares)
+        is_support = np.ones(len(footprint.rows), bool)
+        whole_share = WHOLE_SHARE_OF_SCAN
+    to_depth = footprint.resting_plane(to_depth, is_support)
+    if trim:
+        shape = _trimmed(shape, shapely.union_all(footprint.pieces[is_support]), whole_share)
+    if shape.is_empty or bx.sizes(np.array(shape.bounds)).min() < SHORTEST_SIDE:
+        return None
 
-    if trim and covered.area < 0.9995 * shape.area:
-        shape = _largest_piece(covered)
-    return None if shape.is_empty else (from_bottom_left(shape), to_depth, main)
+    points = from_bottom_left(shape)
+    slope_x, slope_y = to_depth[:2, 0].tolist()
+    in_world = surface.wall.to_world(np.column_stack([points, apply_maps(to_depth, points)]))
+    return _Fit(outline=in_world, slopes=(slope_x, slope_y), row=row)
 
 
-def _largest_piece(covered: shapely.Geometry) -> shapely.Polygon:
-    closed = covered.buffer(CRACK, join_style="mitre").buffer(-CRACK, join_style="mitre")
-    return max(shapely.get_parts(closed), key=lambda part: part.area, default=shapely.Polygon()).simplify(CRACK)
+def _trimmed(shape: shapely.Polygon, supported: shapely.Geometry, whole_share: float) -> shapely.Polygon:
+    """Returns the shape itself if `whole_share` of it is supported, and otherwise the largest supported piece."""
+    if supported.area >= whole_share * shape.area:
+        return shape
+    # Growing and shrinking again closes the gap at a seam.
+    grown = supported.buffer(WIDEST_SEAM / 2, join_style="mitre")
+    closed = grown.buffer(-WIDEST_SEAM / 2, join_style="mitre")
+    if closed.area >= whole_share * shape.area:
+        return shape
+    largest = max(shapely.get_parts(closed), key=lambda part: part.area, default=shapely.Polygon())
+    return largest.simplify(ROUNDING)
 
 
 def from_bottom_left(shape: shapely.Polygon) -> Floats:
-    ring = np.array(shape.exterior.coords)[:-1]
-    ring = ring if shape.exterior.is_ccw else ring[::-1]
-    return np.roll(ring, -int(ring.sum(axis=1).argmin()), axis=0)
-
-
-def in_reading_order(windows: Sequence[Window], axes: Floats) -> list[Window]:
-    """One wall's windows by row from the top, and from left to right within a row."""
-    across, levels = (np.reshape([window.centre for window in windows], (-1, 3)) @ axes[:2].T).T.tolist()
-    rows, floor = dict[int, float](), np.inf
-    for index in sorted(range(len(windows)), key=lambda index: -levels[index]):
-        if levels[index] < floor:
-            floor = levels[index] - windows[index].height / 2
-        rows[index] = floor
-    return [windows[index] for index in sorted(rows, key=lambda index: (-rows[index], across[index]))]
+    """Returns a polygon's (n, 2) corners, counter-clockwise from the one that is furthest to the bottom left."""
+    corners = np.array(shape.exterior.coords)[:-1]
+    if not shape.exterior.is_ccw:
+        corners = corners[::-1]
+    return np.roll(corners, -int(corners.sum(axis=1).argmin()), axis=0)

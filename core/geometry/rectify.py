@@ -88,7 +88,7 @@ def _uv_grids(to_uv: Floats, triangle_at: Ints, first_centre: Floats, pixel_step
 
 
 def fill_holes(picture: Pixels) -> Pixels:
-    """Returns an RGBA picture as RGB in which each transparent pixel repeats the nearest opaque one. RGB stays as is."""
+    """Returns an RGB or RGBA picture as RGB, in which each transparent pixel repeats the nearest opaque one."""
     if picture.shape[2] == _RGB_CHANNELS:
         return np.ascontiguousarray(picture)
     is_hole = picture[..., 3] == 0

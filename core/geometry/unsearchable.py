@@ -10,7 +10,7 @@ from ..errors import InputError
 
 
 class Cause(Enum):
-    """What keeps every wall of a building from being searched. The causes that say most about a whole job come first."""
+    """What keeps every wall of a building from being searched. Those that say most about a job come first."""
 
     #: The images on its walls are missing, damaged or too large.
     UNREADABLE_IMAGES = auto()

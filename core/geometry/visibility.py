@@ -54,8 +54,12 @@ class Occluders:
             undecided = undecided[~escaped]
         return is_open
 
+    def is_clear(self, points: Floats, directions: Floats, reach: float) -> Bools:
+        """Returns whether a ray from each of (n, 3) points travels `reach` metres without hitting anything."""
+        return self._is_clear((points - self._middle).astype(np.float32), directions, reach)
+
     def _is_clear(self, starts: Floats, directions: Floats, reach: float) -> Bools:
-        """Returns whether each ray travels `reach` metres without hitting anything."""
+        """Does what `is_clear` does, for float32 points that are measured from the scene's middle."""
         if self._is_empty or not len(starts):
             return np.ones(len(starts), dtype=bool)
         limits = np.full(len(starts), reach, np.float32)

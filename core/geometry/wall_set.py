@@ -13,6 +13,7 @@ from ..limits import LARGEST_WALL, MOST_REPEATS
 from ..model import Building
 from ..util.arrays import Bools, Floats
 from . import unsearchable
+from .joined_walls import JoinedWalls
 from .surface import Surface
 from .textures import TextureStore
 from .tiles import split_tile
@@ -97,6 +98,14 @@ class WallSet:
                     numbers[surface] = number
         return numbers
 
+    @cached_property
+    def joined_walls(self) -> JoinedWalls:
+        """The legible walls, joined where a facade continues from one building to the next."""
+        numbers: dict[Surface, int] = {}
+        for building in self.buildings:
+            numbers |= self.legible(building)
+        return JoinedWalls(numbers, self.occluders)
+
     def bare_surfaces(self, part: Building) -> list[Surface]:
         """Returns the part's walls in the open that show no image."""
         bare = replace(part, uvs=np.zeros_like(part.uvs))
@@ -136,9 +145,12 @@ class WallSet:
     def warnings(self) -> list[str]:
         """The messages on unusable images and on unsearchable buildings.
 
-        A building with no texture at all is left out: whoever read it knows better what it lacks.
+        A building with no texture at all, or with `image_errors`, is left out: whoever read it has said what it lacks.
         """
-        reasons = [reason.message for building, reason in self.unsearchable.items() if building.textures]
+        reasons = []
+        for building, reason in self.unsearchable.items():
+            if building.textures and reason.message not in building.image_errors:
+                reasons.append(reason.message)
         return list(dict.fromkeys([*self.image_warnings, *reasons]))
 
     def require_searchable(self) -> None:
@@ -151,6 +163,8 @@ class WallSet:
 
     def _diagnose(self, building: Building) -> Unsearchable:
         """Works out why a building has no legible wall."""
+        if building.image_errors and not self.textured_surfaces(building):
+            return Unsearchable(Cause.UNREADABLE_IMAGES, building.image_errors[0])
         if not building.textures:
             return unsearchable.no_textured_wall(building.name)
         without_uvs = replace(building, uvs=np.zeros_like(building.uvs))

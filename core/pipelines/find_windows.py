@@ -3,22 +3,21 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-import numpy as np
-
 from ..detection.loaded_networks import networks_for
-from ..geometry.crops import write_crops
+from ..geometry.collecting import WindowCollector
 from ..geometry.exposure import exposure
-from ..geometry.placing import in_reading_order, place
 from ..geometry.regions import regions_by_image
-from ..geometry.surface import Surface
-from ..geometry.visibility import Occluders
 from ..geometry.wall_set import WallSet
-from ..model import Findings, Outline, Region, Window
+from ..model import Building, Findings, Region
 from ..settings import Folders, Settings
-from ..shapes import boxes as bx
 from ..util.progress import Progress, no_progress, sub_progress
 from ..util.stopwatch import Stopwatch
 from .search import Search
+
+#: The shares of the job that are done when the models start to load, when the search starts, and when it ends.
+LOADING_STARTS = 0.02
+SEARCH_STARTS = 0.05
+SEARCH_ENDS = 0.95
 
 
 def find_windows(
@@ -29,55 +28,59 @@ def find_windows(
     regions: Sequence[Region] = (),
     progress: Progress = no_progress,
 ) -> Findings:
-    """Without a `crops_folder` the windows get no pictures."""
-    stopwatch = Stopwatch()
-    walls_of = [wall_set.legible(building) for building in wall_set.buildings]
-    numbers = {surface: number for walls in walls_of for surface, number in walls.items()}
+    """Searches the buildings' walls, lays what is found on them, and cuts each window's picture.
+
+    Args:
+        crops_folder: Where the pictures are written. Without it the windows get none.
+        regions: The user's prompts on textures. Without any, every wall is searched.
+
+    Raises:
+        UnsearchableError: No building has a wall that can be searched.
+    """
     wall_set.require_searchable()
-    by_image = regions_by_image(regions, wall_set.buildings, wall_set.store)
-    progress(0.02, "Loading the models")
+    regions_of = regions_by_image(regions, wall_set.buildings, wall_set.store)
+    stopwatch = Stopwatch()
+    with stopwatch.stage("walls"):
+        surfaces = wall_set.joined_walls.surfaces
+    progress(LOADING_STARTS, "Loading the models")
     with stopwatch.stage("load"):
         networks = networks_for(settings, folders)
 
-    search = Search(by_image, settings.threshold, networks, stopwatch, sub_progress(progress, 0.05, 0.95))
-    on_wall: dict[Surface, list[Window]] = {surface: [] for surface in numbers}
-    spares: dict[Surface, list[Window]] = {surface: [] for surface in numbers}
-    for surface, outlines in (search.in_textures if settings.preset == "paper" else search.on_walls)(list(numbers)):
+    search_progress = sub_progress(progress, SEARCH_STARTS, SEARCH_ENDS)
+    search = Search(regions_of, settings.threshold, networks, stopwatch, search_progress)
+    found = search.in_textures(surfaces) if settings.preset == "paper" else search.on_walls(surfaces)
+    accepted = WindowCollector(wall_set)
+    near_misses = WindowCollector(wall_set)
+    for surface, outlines in found:
         with stopwatch.stage("placing"):
-            wanted = [o for o in outlines if settings.accepts(o.kind, o.score)]
-            placed = list(filter(None, place(surface, wanted, numbers[surface])))
-            on_wall[surface] += _in_the_open(placed, wall_set.occluders)
-            near_misses = [_sketch(surface, o, numbers[surface]) for o in outlines if settings.spares(o.kind, o.score)]
-            spares[surface] += _in_the_open(near_misses, wall_set.occluders)
+            accepted.place(surface, [outline for outline in outlines if settings.accepts(outline.kind, outline.score)])
+            near_misses.sketch(
+                surface, [outline for outline in outlines if settings.spares(outline.kind, outline.score)]
+            )
 
-    progress(0.95, "Cutting textures")
-    with stopwatch.stage("crops"):
-        ordered = [(s, window) for s, windows in on_wall.items() for window in in_reading_order(windows, s.wall.axes)]
-        cropped, pages = [window for _, window in ordered], list[Path]()
-        if crops_folder:
-            cropped, pages = write_crops(ordered, crops_folder, share=settings.shares_pages(len(ordered)))
-    on_wall = {surface: [] for surface in numbers}
-    for (surface, _), window in zip(ordered, cropped, strict=True):
-        on_wall[surface].append(window)
+    progress(SEARCH_ENDS, "Cutting textures")
+    pages: list[Path] = []
+    if crops_folder:
+        with stopwatch.stage("crops"):
+            pages = accepted.write_crops(crops_folder, share=settings.shares_pages(len(accepted)))
     with stopwatch.stage("walls"):
-        areas = tuple(sum(exposure(surface, wall_set.occluders)[0] for surface in walls) for walls in walls_of)
-
-    def by_building(windows: dict[Surface, list[Window]]) -> tuple[tuple[Window, ...], ...]:
-        return tuple(tuple(window for surface in walls for window in windows[surface]) for walls in walls_of)
-
-    unreadable = tuple(map(wall_set.unreadable_textures, wall_set.buildings))
-    details = str(networks.device), dict(stopwatch.seconds), tuple(wall_set.warnings)
-    return Findings(by_building(on_wall), tuple(pages), *details, by_building(spares), areas, unreadable)
-
-
-def _sketch(surface: Surface, outline: Outline, wall_number: int) -> Window:
-    """On the wall's plane. It is laid on the surface only if the user lowers the confidence that far."""
-    wall, flat = surface.wall, bx.corners(bx.bounds(outline.points))
-    return Window(outline.kind, float(outline.score), wall_number, wall.to_world(flat), wall.axes, -1, layout=outline.layout)
-
-
-def _in_the_open(windows: list[Window], occluders: Occluders) -> list[Window]:
-    centres, normals = (
-        np.reshape(rows, (-1, 3)) for rows in ([w.centre for w in windows], [w.axes[2] for w in windows])
+        wall_areas = tuple(_open_wall_area(wall_set, building) for building in wall_set.buildings)
+    return Findings(
+        windows=accepted.by_building(),
+        pages=tuple(pages),
+        device=str(networks.device),
+        seconds=dict(stopwatch.seconds),
+        warnings=tuple(wall_set.warnings),
+        spares=near_misses.by_building(),
+        wall_areas=wall_areas,
+        unreadable_textures=tuple(wall_set.unreadable_textures(building) for building in wall_set.buildings),
     )
-    return [window for window, seen in zip(windows, occluders.sees_the_sky(centres, normals), strict=True) if seen]
+
+
+def _open_wall_area(wall_set: WallSet, building: Building) -> float:
+    """Returns the square metres of the building's legible walls that face the open air."""
+    total = 0.0
+    for surface in wall_set.legible(building):
+        open_area, _ = exposure(surface, wall_set.occluders)
+        total += open_area
+    return total

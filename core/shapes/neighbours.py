@@ -11,7 +11,7 @@ PAIRS_AT_ONCE = 16_384
 def meeting_pairs(low: Floats, high: Floats, other_low: Floats, other_high: Floats) -> tuple[Ints, Ints]:
     """Returns the indices of each box and other box that touch or overlap, in no particular order.
 
-    The first set is halved again and again, as in a k-d tree, and each half keeps only the other boxes within its bounds.
+    The first set is halved again and again, as in a k-d tree, and each half keeps only the other boxes near it.
 
     Args:
         low, high: (n, d) corners of the first set of axis-aligned boxes. One that is not finite meets nothing.

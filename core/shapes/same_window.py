@@ -97,7 +97,7 @@ def distinct_windows(outlines: Sequence[Floats]) -> Ints:
 
 
 def unsuppressed(count: int, earlier: Ints, later: Ints) -> Ints:
-    """Returns which of `count` ranks remain when, of each pair of ranks, the earlier removes the later if it remains."""
+    """Returns which of `count` ranks remain when, of each pair, the earlier removes the later if it remains."""
     remains = np.ones(count, bool)
     order = np.argsort(earlier, kind="stable")
     for winner, loser in zip(earlier[order].tolist(), later[order].tolist(), strict=True):

@@ -79,7 +79,8 @@ def test_rectifying_undoes_any_uv_layout(patterned, seed):
 @given(seed=seeds)
 def test_a_texture_point_is_found_wherever_the_wall_shows_it(patterned, seed):
     rng = np.random.default_rng(seed)
-    to_uv, spot = random_mapping(rng), rng.uniform((0.1, 0.1), (9.9, 5.9))
+    to_uv = random_mapping(rng)
+    spot = rng.uniform((0.1, 0.1), (9.9, 5.9))
     [surface] = surfaces(scattered_wall(rng, patterned.textures, to_uv))
     uv = apply_maps(to_uv, spot) % 1
     found = np.concatenate(
@@ -92,10 +93,8 @@ def test_a_texture_point_is_found_wherever_the_wall_shows_it(patterned, seed):
 @given(seeds)
 def test_the_barycentric_form_agrees_with_the_papers_equations_4_to_9(seed):
     rng = np.random.default_rng(seed)
-    corners, uvs = (
-        rng.uniform(-20, 20, (3, 3)),
-        np.array([[0.1, 0.1], [0.9, 0.2], [0.4, 0.9]]) + rng.uniform(0, 0.1, (3, 2)),
-    )
+    corners = rng.uniform(-20, 20, (3, 3))
+    uvs = np.array([[0.1, 0.1], [0.9, 0.2], [0.4, 0.9]]) + rng.uniform(0, 0.1, (3, 2))
     uv = rng.dirichlet(np.ones(3)) @ uvs
     projection = np.vstack([uvs.T, np.ones(3)]) @ np.linalg.pinv(np.vstack([corners.T, np.ones(3)]))
     ray = (np.linalg.pinv(projection) @ np.append(uv, 1))[:3]
@@ -194,15 +193,19 @@ def test_a_crop_is_at_least_as_sharp_as_its_wall_whatever_its_neighbours(pattern
 
 @given(seed=seeds)
 def test_outlines_measure_the_same_together_as_one_by_one(seed):
-    rng, outlines, expected = np.random.default_rng(seed), [], []
+    rng = np.random.default_rng(seed)
+    outlines = []
+    expected = []
     for count in rng.integers(3, 9, rng.integers(6)):
-        turns, normal = (np.arange(count) + rng.random()) * 2 * np.pi / count, rng.normal(size=3)
+        turns = (np.arange(count) + rng.random()) * 2 * np.pi / count
+        normal = rng.normal(size=3)
         flat = np.column_stack([np.cos(turns), np.sin(turns)]) * rng.uniform(0.2, 3, 2)
         axes = axes_facing(normal / np.linalg.norm(normal))
         outlines.append(flat @ axes[:2] + rng.uniform(0, 5e6, 3))
         expected.append([shapely.Polygon(flat).area, *np.ptp(flat, axis=0), *axes.ravel()])
     rings = Rings(outlines)
-    areas, axes = np.linalg.norm(rings.area_normals, axis=1), rings.axes()
+    areas = np.linalg.norm(rings.area_normals, axis=1)
+    axes = rings.axes()
     measured = np.column_stack([areas, rings.sizes(axes), axes.reshape(-1, 9)])
     assert np.allclose(measured, np.reshape(expected, (-1, 12)), atol=1e-6)
     assert all(np.array_equal(*pair) for pair in zip(rings.split(rings.points), outlines, strict=True))

@@ -87,7 +87,8 @@ def test_a_dropped_repeat_does_not_drop_the_next_window():
 def test_dividing_the_boxes_finds_the_pairs_that_comparing_all_does(seed):
     rng = np.random.default_rng(seed)
     low, other_low = rng.uniform(0, 30, (2, 300, 3))
-    high, other_high = (low, other_low) + rng.exponential(2, (2, 300, 3))
+    high = low + rng.exponential(2, low.shape)
+    other_high = other_low + rng.exponential(2, low.shape)
     found = np.column_stack(neighbours.meeting_pairs(low, high, other_low, other_high))
     expected = np.argwhere(((low[:, None] <= other_high) & (high[:, None] >= other_low)).all(axis=2))
     assert sorted(found.tolist()) == expected.tolist()
