@@ -4,7 +4,7 @@ import json
 import math
 import struct
 from pathlib import Path
-from typing import Any, TypeAlias
+from typing import Any, TypeAlias, TypeVar
 from urllib.parse import quote, unquote
 
 from ..errors import InputError
@@ -16,6 +16,7 @@ from .names import shortened_property_name
 from .prepared import PreparedModel, origin_near, unreadable_model_error
 
 JsonObject: TypeAlias = dict[str, Any]
+Value = TypeVar("Value")
 
 #: A GLB's magic, version and length, and then the length and the type of its JSON chunk.
 _GLB_HEADER = struct.Struct("<4sIII4s")
@@ -72,7 +73,7 @@ def _serialise(model: JsonObject, binary_chunks: bytes | None) -> bytes:
     return _GLB_HEADER.pack(b"glTF", 2, length, len(text), b"JSON") + text + binary_chunks
 
 
-def _member(parent: JsonObject, key: str, default: Any) -> Any:
+def _member(parent: JsonObject, key: str, default: Value) -> Value:
     """Returns a member that must have the type of `default`, or `default` if it is absent or null."""
     value = parent.get(key)
     if value is None:
@@ -82,9 +83,14 @@ def _member(parent: JsonObject, key: str, default: Any) -> Any:
     return value
 
 
+def _object(parent: JsonObject, key: str) -> JsonObject:
+    """Returns a member that must be an object; empty if it is absent."""
+    return _member(parent, key, {})
+
+
 def _array_of(item_type: type, parent: JsonObject, key: str) -> list[Any]:
     """Returns an array whose items must have one type; empty if it is absent."""
-    items = _member(parent, key, [])
+    items: list[Any] = _member(parent, key, [])
     if not all(isinstance(item, item_type) for item in items):
         raise _MalformedError
     return items
@@ -107,7 +113,7 @@ def _triangle_count(model: JsonObject) -> int:
     corner_count = 0
     for mesh in _array_of(dict, model, "meshes"):
         for primitive in _array_of(dict, mesh, "primitives"):
-            positions = _member(_member(primitive, "attributes", {}), "POSITION", 0)
+            positions = _member(_object(primitive, "attributes"), "POSITION", 0)
             accessor = _member(primitive, "indices", positions)
             if not 0 <= accessor < len(counts):
                 raise _MalformedError
@@ -128,8 +134,8 @@ def _pop_tile_centre(model: JsonObject) -> list[float]:
     """Removes the CESIUM_RTC extension, which Blender does not know, and returns its centre with Y up."""
     for key in ("extensionsUsed", "extensionsRequired"):
         model[key] = [name for name in _array_of(str, model, key) if name != "CESIUM_RTC"]
-    extensions = _member(model, "extensions", {})
-    x, y, z = _point(_member(_member(extensions, "CESIUM_RTC", {}), "center", [0, 0, 0]))
+    extensions = _object(model, "extensions")
+    x, y, z = _point(_member(_object(extensions, "CESIUM_RTC"), "center", [0, 0, 0]))
     extensions.pop("CESIUM_RTC", None)
     return [x, z, -y]
 
@@ -140,7 +146,7 @@ def _take_off_origin(model: JsonObject, prepared: PreparedModel) -> None:
     roots = _root_nodes(model)
     positions = []
     for root in roots:
-        matrix = _member(root, "matrix", [])
+        matrix = _array_of(object, root, "matrix")
         translation = _point(matrix[_MATRIX_TRANSLATION] if matrix else _member(root, "translation", [0, 0, 0]))
         positions.append([value + shift for value, shift in zip(translation, centre, strict=True)])
 

@@ -26,9 +26,10 @@ _IMAGE = re.compile(
     re.MULTILINE | re.IGNORECASE,
 )
 #: OBJ declares no encoding, and older Windows programs write in the system's code page: Chinese, Japanese, Korean,
-#: traditional Chinese, and then those for European, Turkish, Hebrew, Arabic, Vietnamese and Thai text.
-_CODE_PAGES = ("gb18030", "cp932", "cp949", "cp950", "cp1252", "cp1250", "cp1251")
-_CODE_PAGES += ("cp1253", "cp1254", "cp1255", "cp1256", "cp1257", "cp1258", "cp874")
+#: traditional Chinese, and then those for European, Turkish, Hebrew, Arabic, Baltic and Thai text.
+_EAST_ASIAN_CODE_PAGES = ("gb18030", "cp932", "cp949", "cp950")
+_ONE_BYTE_CODE_PAGES = ("cp1252", "cp1250", "cp1251", "cp1253", "cp1254", "cp1255", "cp1256", "cp1257", "cp874")
+_CODE_PAGES = _EAST_ASIAN_CODE_PAGES + _ONE_BYTE_CODE_PAGES
 #: A file with no line feed in this many bytes ends its lines with carriage returns alone.
 _LONGEST_FIRST_LINE = 4096
 

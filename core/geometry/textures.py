@@ -76,5 +76,5 @@ def _wrapped(coordinates: Floats, extension: str) -> Floats:
     if extension == "REPEAT":
         return coordinates - np.floor(coordinates)
     if extension == "MIRROR":
-        return 1 - abs(coordinates % 2 - 1)
+        return 1.0 - np.abs(coordinates % 2.0 - 1.0)
     return coordinates

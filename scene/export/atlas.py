@@ -17,6 +17,7 @@ from ..read.colour_source import colour_source
 from ..read.faces import read_uvs
 from ..read.images import pixels_of
 from ..windows.crop_materials import is_crop, plain_material, principled, shading_digest
+from ..windows.reimport import GLASS_COLOUR
 from .copies import Copies
 from .materials import MaterialCopier
 from .textures import encode_png
@@ -24,7 +25,7 @@ from .textures import encode_png
 #: Pixels by which float32 UVs may miss a pixel's edge, without the crop growing by a row.
 _UV_ROUNDING = 0.01
 #: A Principled BSDF's inputs for a smooth, translucent, grey-blue pane.
-_GLASS = {"Base Color": (0.25, 0.36, 0.42, 1), "Roughness": 0.05, "Alpha": 0.6}
+_GLASS = {"Base Color": (*GLASS_COLOUR, 1), "Roughness": 0.05, "Alpha": 0.6}
 
 
 @dataclass(frozen=True)

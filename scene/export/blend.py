@@ -10,7 +10,7 @@ from ..context import current_scene
 from ..read.images import check_decodes, image_path, is_on_disk
 from ..read.shown_images import shown_tiles_on_disk
 from ..read.udim import FIRST_TILE
-from ..windows.objects import is_window
+from ..windows.properties import is_window
 from .failures import writing
 
 

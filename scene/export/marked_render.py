@@ -5,11 +5,11 @@ from pathlib import Path
 
 import bpy
 import numpy as np
-from bpy.types import ID, Material, Object, Scene, SunLight
+from bpy.types import ID, Material, Object, Scene, ShaderNodeBackground, SunLight
 from mathutils import Vector
 
 from ..context import current_scene, mesh_of
-from ..read.node_links import output_node
+from ..read.node_links import input_of, output_node
 from ..windows.crop_materials import plain_material
 from .failures import writing
 
@@ -43,6 +43,8 @@ def render_marked(
 
     # Cycles needs no graphics card.
     scene.render.engine = "CYCLES"  # type: ignore[assignment]
+    assert scene.cycles is not None
+    assert scene.view_settings is not None
     scene.cycles.samples = _SAMPLES
     scene.cycles.use_denoising = False
     scene.cycles.max_bounces = 1
@@ -115,6 +117,6 @@ def _add_daylight(scene: Scene) -> None:
         world.use_nodes = True
     assert world.node_tree is not None
     for node in world.node_tree.nodes:
-        if node.type == "BACKGROUND":
-            node.inputs["Color"].default_value = _SKY  # type: ignore[attr-defined]
+        if isinstance(node, ShaderNodeBackground):
+            input_of(node, "Color").default_value = _SKY  # type: ignore[attr-defined]
     scene.world = world

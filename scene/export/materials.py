@@ -1,7 +1,7 @@
 """Gives copied meshes materials of their own, which show the export's image files and point to no others."""
 
 import numpy as np
-from bpy.types import Image, Material, Mesh, NodeTree, ShaderNodeGroup, ShaderNodeTexEnvironment, ShaderNodeTexImage
+from bpy.types import Image, Material, Mesh, Node, NodeTree, ShaderNodeGroup, ShaderNodeTexEnvironment, ShaderNodeTexImage
 
 from ...core.util.arrays import Bools, Floats
 from ..mesh_arrays import read_array, write_uvs
@@ -18,7 +18,8 @@ _ImageNode = ShaderNodeTexImage | ShaderNodeTexEnvironment
 
 def _is_plain(source: ColourSource, mesh: Mesh) -> bool:
     """Returns whether FBX can say it: the image goes straight into a Principled BSDF, by the first UV map as it is."""
-    links = source.image_node.outputs[0].links or ()
+    image_node: Node = source.image_node
+    links = image_node.outputs[0].links or ()
     targets = [link.to_socket.identifier for link in links if link.to_socket]
     is_direct = not source.groups and "Base Color" in targets
     is_unmapped = source.uv_layer(mesh) == mesh.uv_layers[0] and np.allclose(source.mapping, np.eye(3, 2))
@@ -82,7 +83,7 @@ class MaterialCopier:
             return
         slots = face_slots(mesh)
         used_slots = set(slots.tolist()) if len(originals) > 1 else {0}
-        # Baking overwrites the first UV map and adds slots, so the slots are made valid first.
+        # Baking may add slots, which must not catch the faces that point past the last one.
         mesh.polygons.foreach_set("material_index", slots)
         for slot, material in enumerate(originals):
             if slot not in used_slots or not mesh.polygons:

@@ -1,7 +1,8 @@
 """Cuts holes for windows into the copy of a building, with reveals that lead back to the sunken windows."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from typing import Any
 
 import bmesh
 import numpy as np
@@ -90,6 +91,7 @@ def cut_openings(mesh: Mesh, outlines: Sequence[Floats], recess: float) -> None:
 def _outlines_by_face(shape: BMesh, outlines: Sequence[Floats]) -> dict[BMFace, list[int]]:
     """Returns, for each face that may lie under some outlines, their indices."""
     tree = BVHTree.FromBMesh(shape)
+    assert tree is not None
     numbers_by_face = defaultdict(list)
     for number, outline in enumerate(outlines):
         middle = outline.mean(axis=0)
@@ -106,7 +108,7 @@ def _outlines_by_face(shape: BMesh, outlines: Sequence[Floats]) -> dict[BMFace, 
     return numbers_by_face
 
 
-def _add_face_like(shape: BMesh, corners: Sequence[BMVert], template: BMFace) -> None:
+def _add_face_like(shape: BMesh, corners: list[BMVert], template: BMFace) -> None:
     """Adds a face that takes its material, UVs and colours from `template`."""
     face = shape.faces.new(corners, template)
     face.normal_update()
@@ -136,9 +138,10 @@ def _add_pierced_copy(shape: BMesh, face: BMFace, outlines: Sequence[Floats]) ->
     for ring in [boundary, *(_projected(outline, origin, normal) for outline in outlines)]:
         polygons.append(list(range(len(points), len(points) + len(ring))))
         points += [Vector(point) for point in ((ring - origin) @ axes.T).tolist()]
-    new_points, _, triangles, point_sources, _, triangle_sources = delaunay_2d_cdt(
-        points, [], polygons, _TRIANGLES_INSIDE, _MERGE_DISTANCE
-    )
+    # Blender's stubs say that it returns nothing.
+    triangulate: Callable[..., tuple[list[Any], ...]] = delaunay_2d_cdt  # type: ignore[assignment]
+    triangulation = triangulate(points, [], polygons, _TRIANGLES_INSIDE, _MERGE_DISTANCE)
+    new_points, _, triangles, point_sources, _, triangle_sources = triangulation
     kept = [corners for corners, within in zip(triangles, triangle_sources, strict=True) if within == [_WALL_POLYGON]]
     if len(kept) == sum(_WALL_POLYGON in within for within in triangle_sources):
         return False

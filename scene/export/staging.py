@@ -112,7 +112,7 @@ class _HierarchyCopier:
             mesh.flip_normals()
             if mesh.has_custom_normals:
                 # A zero vector stands for the face's own normal.
-                mesh.normals_split_custom_set([(0, 0, 0)] * len(mesh.loops))
+                mesh.normals_split_custom_set([[0.0, 0.0, 0.0]] * len(mesh.loops))
         return mesh
 
     def _add_windows(self, building: Object, building_node: ExportNode, to_export: Floats) -> None:

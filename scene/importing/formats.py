@@ -1,4 +1,4 @@
-"""The mesh formats that can be imported: for each, how its file is readied and which of Blender's importers reads it."""
+"""The mesh formats that can be imported: how each is readied, and which of Blender's importers reads it."""
 
 from collections.abc import Callable
 from dataclasses import dataclass

@@ -19,7 +19,7 @@ from ..operator_errors import OperatorError, real_operator_errors
 from ..read.coordinates import ORIGIN, shift_in_scene
 from ..read.images import image_cache_folder
 from ..read.shown_images import MODEL_FOLDER, shown_files
-from ..windows.objects import is_window
+from ..windows.properties import is_window
 from ..windows.repair import repair_scene
 from .city import import_city
 from .formats import IMPORTERS, Importer

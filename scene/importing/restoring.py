@@ -21,7 +21,7 @@ from ..mesh_arrays import vertex_positions
 from ..read.coordinates import FULL_NAME
 from ..read.images import NOT_AN_IMAGE, image_path, is_on_disk
 from ..read.shown_images import MODEL_FOLDER
-from ..windows.objects import is_window
+from ..windows.properties import is_window
 
 
 def _placeholder_in(name: str) -> str:

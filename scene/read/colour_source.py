@@ -12,6 +12,7 @@ from bpy.types import (
     ShaderNodeAttribute,
     ShaderNodeGroup,
     ShaderNodeMapping,
+    ShaderNodeTexCoord,
     ShaderNodeTexImage,
     ShaderNodeUVMap,
 )
@@ -19,7 +20,7 @@ from mathutils import Euler, Matrix, Vector
 
 from ...core.util.arrays import Floats
 from ..mesh_arrays import render_uv_map
-from .node_links import Feed, NodePath, feed_of, output_node
+from .node_links import Feed, NodePath, feed_of, input_of, output_node
 
 #: Shader inputs that carry the visible colour, by Blender's untranslated identifiers.
 _COLOUR_INPUTS = ("Base Color", "Color", "Emission Color")
@@ -66,11 +67,11 @@ def colour_source(material: Material | None) -> ColourSource | None:
     assert isinstance(path.node, ShaderNodeTexImage)
 
     matrix = Matrix()
-    feed = feed_of(path.node.inputs["Vector"], path.groups)
+    feed = feed_of(input_of(path.node, "Vector"), path.groups)
     while feed and isinstance(feed.path.node, ShaderNodeMapping):
         if not feed.path.node.mute:
             matrix = matrix @ _mapping_matrix(feed.path.node)
-        feed = feed_of(feed.path.node.inputs["Vector"], feed.path.groups)
+        feed = feed_of(input_of(feed.path.node, "Vector"), feed.path.groups)
 
     uv_map = _uv_map_name(feed)
     if uv_map is None:
@@ -112,10 +113,10 @@ def _mapping_matrix(node: ShaderNodeMapping) -> Matrix:
     """Returns what a Mapping node does to a point."""
 
     def value(name: str) -> Vector:
-        return Vector(node.inputs[name].path_resolve("default_value"))
+        return Vector(input_of(node, name).path_resolve("default_value"))
 
     location = value("Location") if node.vector_type in ("POINT", "TEXTURE") else None
-    matrix = Matrix.LocRotScale(location, Euler(value("Rotation")), value("Scale"))
+    matrix = Matrix.LocRotScale(location, Euler(value("Rotation").to_tuple()), value("Scale"))
     return matrix.inverted_safe() if node.vector_type == "TEXTURE" else matrix
 
 
@@ -128,4 +129,4 @@ def _uv_map_name(feed: Feed | None) -> str | None:
         return node.uv_map
     if isinstance(node, ShaderNodeAttribute):
         return node.attribute_name
-    return "" if node.type == "TEX_COORD" and feed.socket.identifier == "UV" else None
+    return "" if isinstance(node, ShaderNodeTexCoord) and feed.socket.identifier == "UV" else None

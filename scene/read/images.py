@@ -51,7 +51,7 @@ def packed_data(image: Image, tile: int = FIRST_TILE) -> bytes | None:
     """Returns the content of the file that is packed for an image or one of its tiles, if there is one."""
     for packed in image.packed_files:
         if packed.packed_file and (image.source != "TILED" or packed.tile_number == tile):
-            return packed.packed_file.data
+            return packed.packed_file.data  # type: ignore[return-value]
     return None
 
 
@@ -140,7 +140,7 @@ def check_decodes(image: Image, tile: int = FIRST_TILE) -> None:
 def keeps_its_colour_space(image: Image) -> bool:
     """Returns whether `image_file` holds the image's own values, rather than linear light converted to sRGB."""
     space = image.colorspace_settings
-    if space is None or space.name == "sRGB" or space.is_data:
+    if space is None or str(space.name) == "sRGB" or space.is_data:
         return True
     try:
         # The header is asked first, since `is_float` decodes the whole image.

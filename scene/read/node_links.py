@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from dataclasses import dataclass
 
-from bpy.types import Material, Node, NodeSocket, NodeTree, ShaderNodeGroup, ShaderNodeTree
+from bpy.types import Material, Node, NodeGroupInput, NodeGroupOutput, NodeReroute, NodeSocket, NodeTree, ShaderNodeGroup, ShaderNodeTree
 
 
 @dataclass(frozen=True)
@@ -30,6 +30,11 @@ def output_node(material: Material | None) -> Node | None:
     return tree.get_output_node("EEVEE") or tree.get_output_node("CYCLES")
 
 
+def input_of(node: Node, key: str | int) -> NodeSocket:
+    """Returns an input by its name or index. Blender's stubs allow that only on a plain `Node`."""
+    return node.inputs[key]
+
+
 def feed_of(socket: NodeSocket, groups: tuple[ShaderNodeGroup, ...]) -> Feed | None:
     """Returns what feeds an input socket, or None if nothing does.
 
@@ -48,14 +53,14 @@ def feed_of(socket: NodeSocket, groups: tuple[ShaderNodeGroup, ...]) -> Feed | N
     assert node is not None
     assert output is not None
 
-    if node.type == "REROUTE":
-        return feed_of(node.inputs[0], groups)
+    if isinstance(node, NodeReroute):
+        return feed_of(input_of(node, 0), groups)
     if isinstance(node, ShaderNodeGroup) and node.node_tree:
         group_output = _active_group_output(node.node_tree)
         if group_output is None:
             return None
         return feed_of(_same_socket(group_output.inputs, output), (*groups, node))
-    if node.type == "GROUP_INPUT" and groups:
+    if isinstance(node, NodeGroupInput) and groups:
         return feed_of(_same_socket(groups[-1].inputs, output), groups[:-1])
     return Feed(socket=output, path=NodePath(groups, node))
 
@@ -63,7 +68,7 @@ def feed_of(socket: NodeSocket, groups: tuple[ShaderNodeGroup, ...]) -> Feed | N
 def _active_group_output(tree: NodeTree) -> Node | None:
     """Returns the Group Output node that counts; a group may have several."""
     for node in tree.nodes:
-        if node.type == "GROUP_OUTPUT" and getattr(node, "is_active_output", False):
+        if isinstance(node, NodeGroupOutput) and node.is_active_output:
             return node
     return None
 

@@ -72,7 +72,7 @@ def shown_tiles_on_disk(objects: Iterable[Object]) -> dict[Image, set[int]]:
     def images_of(material: Material) -> set[Image]:
         nodes = material.node_tree.nodes if material.node_tree else ()
         # Each of thousands of windows may have a material with just a packed crop, and following links is slow.
-        if not any(node.type == "GROUP" or getattr(node, "image", None) in on_disk for node in nodes):
+        if not any(isinstance(node, ShaderNodeGroup) or getattr(node, "image", None) in on_disk for node in nodes):
             return set()
         return on_disk.intersection(getattr(path.node, "image", None) for path in shown_image_nodes(material))
 

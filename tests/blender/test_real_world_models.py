@@ -16,11 +16,13 @@ import pytest
 from hypothesis import Phase, given, settings
 from hypothesis import strategies as st
 from mathutils import Matrix
+from PIL import ExifTags, Image
 
 from support.helpers import assert_same_windows, reported, windowsmith
 from support.scene_helpers import image_node, outline_of, select, windows_in_scene
 from windowsmith import api
 from windowsmith.benchmarks.data import site_of
+from windowsmith.core.formats.image_headers import read_header
 from windowsmith.core.formats.pictures import encode_png, read_picture
 from windowsmith.core.formats.wavefront import write_obj
 from windowsmith.core.geometry.pose import TURNS
@@ -242,6 +244,44 @@ def test_kinds_of_image(building, house, tmp_path, name, packed):
         image.pack()
         (tmp_path / name).unlink()
     assert_same_walls(site_in_scene(building), house, tolerance=1.5 if name in ENCODINGS else 16)
+
+
+@pytest.mark.parametrize("orientation", [2, 3, 6, 7])
+def test_a_tiff_with_an_orientation_tag_is_read_as_blender_shows_it(building, house, tmp_path, orientation):
+    atlas = read_picture(house.building.textures[0].path)
+    Image.fromarray(atlas).save(tmp_path / "turned.tif", tiffinfo={ExifTags.Base.Orientation: orientation})
+    image = image_node(building).image = bpy.data.images.load(str(tmp_path / "turned.tif"))
+    shown = np.empty((image.size[1], image.size[0], 4), np.float32)
+    image.pixels.foreach_get(shown.ravel())
+    assert np.array_equal((shown[::-1, :, :3] * 255).round(), atlas)
+    assert_same_walls(site_in_scene(building), house)
+
+
+@pytest.mark.parametrize("packed", [False, True])
+@pytest.mark.parametrize("name", ["clear.png", "clear.tif", "clear.tga", "clear.webp", "deep.png", "deep.tif"])
+def test_a_texture_whose_alpha_is_0_keeps_its_colours(building, house, tmp_path, name, packed):
+    atlas = read_picture(house.building.textures[0].path)
+    clear = np.dstack([atlas, np.zeros(atlas.shape[:2], np.uint8)])
+    if name.startswith("deep"):
+        cv2.imwrite(str(tmp_path / name), cv2.cvtColor(clear, cv2.COLOR_RGBA2BGRA).astype(np.uint16) * 257)
+    else:
+        Image.fromarray(clear).save(tmp_path / name, lossless=True, exact=True)
+    image = image_node(building).image = bpy.data.images.load(str(tmp_path / name))
+    if packed:
+        image.pack()
+    assert_same_walls(site_in_scene(building), house)
+    bpy.ops.windowsmith.export_unity(filepath=str(tmp_path / "out" / "house.fbx"))
+    [exported] = (tmp_path / "out" / "house_textures").iterdir()
+    assert abs(read_picture(exported).astype(int) - atlas).mean() < 1
+
+
+@pytest.mark.parametrize("file_format", ["OPEN_EXR", "TARGA", "JPEG2000", "IRIS", "DPX", "CINEON", "BMP"])
+def test_the_header_of_every_format_that_blender_writes_is_known(empty_scene, tmp_path, file_format):
+    image = bpy.data.images.new("wall", 53, 37, float_buffer=file_format in ("OPEN_EXR", "DPX", "CINEON"))
+    image.file_format = file_format
+    image.save(filepath=str(tmp_path / "wall"))
+    header = read_header(tmp_path / "wall")
+    assert (header.width, header.height) == (53, 37)
 
 
 @pytest.mark.parametrize("packed", [False, True])
