@@ -28,31 +28,9 @@ class EnrichTask(Task):
 
     def run(self, outputs: StagedOutputs, progress: Progress) -> TaskResult:
         """Enriches the model."""
-        from . import runner
         from .enrich_input import enrich_model
 
-        former = runner.Task(
-            ("", ""),
-            self.input,
-            outputs.folder / outputs.name,
-            self.settings,
-            self.folders,
-            self.exports,
-            self.export_settings,
-            origin=self.origin,
-            shared_origin=self.shared_origin,
-            boxes=self.boxes,
-            points=self.points,
-        )
-        done = enrich_model(former, outputs.folder, progress)
-        files = done.made_from and [self.input.absolute().parent / name for name in done.made_from["files"]]
-        return TaskResult(
-            summary=done.summary,
-            building_count=done.buildings,
-            warnings=done.warnings,
-            origin=done.origin,
-            fingerprint=self.fingerprint(files or ()) if done.made_from else None,
-        )
+        return enrich_model(self, outputs, progress)
 
     @property
     def needs_origin(self) -> bool:

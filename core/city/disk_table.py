@@ -1,52 +1,54 @@
-"""Temporary tables on disk, so that memory does not grow with the city."""
+"""A temporary table on disk, so that memory does not grow with the city."""
 
-import json
+import pickle
 import sqlite3
 from collections.abc import Iterator
-from typing import Any
+from typing import Generic, TypeVar
 
-import numpy as np
-
-from ..util.arrays import Floats
+Value = TypeVar("Value")
 
 
-class DiskTable:
-    """JSON values by key, in the order in which they came. SQLite deletes the file when the shelf goes."""
-
-    def __init__(self) -> None:
-        self._db = sqlite3.connect("")
-        self._db.execute("CREATE TABLE shelf (key TEXT PRIMARY KEY, value TEXT)")
-
-    def add(self, key: str, value: object) -> None:
-        """The first value for a key stays."""
-        self._db.execute("INSERT OR IGNORE INTO shelf VALUES (?, ?)", (key, json.dumps(value)))
-
-    def get(self, key: str | None) -> Any:
-        row = self._db.execute("SELECT value FROM shelf WHERE key = ?", [key]).fetchone()
-        return row and json.loads(row[0])
-
-    def items(self) -> Iterator[tuple[str, Any]]:
-        return ((key, json.loads(value)) for key, value in self._db.execute("SELECT * FROM shelf ORDER BY rowid"))
-
-    def __del__(self) -> None:
-        self._db.close()
+def temporary_database() -> sqlite3.Connection:
+    """Returns an empty database on disk. The garbage collector may close it from any thread."""
+    return sqlite3.connect("", check_same_thread=False)
 
 
-class Neighbourhood:
-    """Every building's triangles, by their place on the map."""
+class DiskTable(Generic[Value]):
+    """Values by key, in the order in which they came. A key may have several.
+
+    The file is private to this process, and SQLite deletes it when the table goes.
+    """
 
     def __init__(self) -> None:
-        self._db = sqlite3.connect("")
-        self._db.execute("CREATE VIRTUAL TABLE plans USING rtree(number, west, east, south, north, +corners)")
+        self._database = temporary_database()
+        self._database.execute("CREATE TABLE entries (key TEXT, value BLOB)")
+        self._database.execute("CREATE INDEX by_key ON entries (key)")
+        self.is_empty = True
 
-    def add(self, number: int, corners: Floats) -> None:
-        bounds = np.column_stack([corners.min(axis=(0, 1)), corners.max(axis=(0, 1))])[:2].ravel().tolist()
-        self._db.execute("INSERT INTO plans VALUES (?, ?, ?, ?, ?, ?)", (number, *bounds, corners.tobytes()))
+    def add(self, key: str, value: Value) -> None:
+        """Stores a value after any that the key has."""
+        self._database.execute("INSERT INTO entries VALUES (?, ?)", (key, pickle.dumps(value)))
+        self.is_empty = False
 
-    def around(self, points: Floats, reach: float) -> dict[int, Floats]:
-        query = "SELECT number, corners FROM plans WHERE east > ? AND north > ? AND west < ? AND south < ?"
-        bounds = [*(points.min(axis=0)[:2] - reach), *(points.max(axis=0)[:2] + reach)]
-        return {number: np.frombuffer(data).reshape(-1, 3, 3) for number, data in self._db.execute(query, bounds)}
+    def get_all(self, key: str) -> list[Value]:
+        """Returns a key's values, oldest first."""
+        if self.is_empty:
+            return []
+        rows = self._database.execute("SELECT value FROM entries WHERE key = ? ORDER BY rowid", [key])
+        return [pickle.loads(value) for (value,) in rows]
+
+    def get(self, key: str) -> Value | None:
+        """Returns a key's first value, or None."""
+        values = self.get_all(key)
+        return values[0] if values else None
+
+    def items(self) -> Iterator[tuple[str, Value]]:
+        """Yields every value with its key, oldest first."""
+        for key, value in self._database.execute("SELECT key, value FROM entries ORDER BY rowid"):
+            yield key, pickle.loads(value)
+
+    def __contains__(self, key: str) -> bool:
+        return self._database.execute("SELECT 1 FROM entries WHERE key = ?", [key]).fetchone() is not None
 
     def __del__(self) -> None:
-        self._db.close()
+        self._database.close()

@@ -1,195 +1,213 @@
 """Reads CityGML 1.0, 2.0 and 3.0, one top-level member at a time."""
 
+import io
+import os
 from collections.abc import Iterator
+from functools import cached_property, lru_cache
 from pathlib import Path
-from typing import Any
 from urllib.parse import unquote
 
-import numpy as np
 from lxml import etree
 
 from ..errors import InputError
-from ..model import Texture
-from ..util.arrays import Floats
-from ..util.files import locate
+from ..util.locating import locate
 from .disk_table import DiskTable
-from .frame import Frame
-from .model import WRAP_MODES, CityObject, Geometry, Polygon
+from .frame import Frame, Sample
+from .gml_appearance import RingTexture, ring_textures, target_ids
+from .gml_attributes import attributes_of
+from .gml_geometry import FileIndex, MemberGeometry, ring_points
+from .gml_names import HREF, Element, buildings_in, elements_by_id, id_of, ids_in, linked_id, name_of, namespaces
+from .model import CityObject
+from .themes import Themes
+from .unique_ids import UniqueIds
 
-VERSIONS = {f"http://www.opengis.net/citygml/{version}.0": version for version in (1, 2, 3)}
-HREF = "{http://www.w3.org/1999/xlink}href"
-_POLYGONS = ("Polygon", "Triangle", "Rectangle", "PolygonPatch")
-
-
-def name_of(element: Any) -> str:
-    """Without the namespace; empty for a comment."""
-    return element.tag.rpartition("}")[2] if isinstance(element.tag, str) else ""
-
-
-def id_of(element: Any) -> str | None:
-    return element.get("{http://www.opengis.net/gml}id") or element.get("{http://www.opengis.net/gml/3.2}id")
-
-
-def boundary_surfaces(feature: Any) -> list[Any]:
-    holders = (child for child in feature if name_of(child) in ("boundedBy", "boundary"))
-    return [surface for holder in holders for surface in holder if name_of(surface).endswith("Surface")]
+VERSIONS = {namespaces(version)["core"]: version for version in (1, 2, 3)}
+#: The properties through which a geometry may link to a surface that stands elsewhere.
+_GEOMETRY_LINKS = ("{*}surfaceMember", "{*}baseSurface", "{*}solidMember", "{*}exterior", "{*}interior")
+#: The endings of the names of the elements that a texture can lie on.
+_SURFACE_NAMES = ("LinearRing", "Polygon", "Surface", "Shell", "Tin")
+#: The buildings of a city mostly name their own images, one after the other.
+_REMEMBERED_IMAGE_PATHS = 256
 
 
-def _numbers(element: Any) -> Floats:
-    return np.array("".join(element.itertext(etree.Element)).replace(",", " ").split(), dtype=float)
+def _geometry_links(element: Element) -> set[str]:
+    """Returns the ids that the geometry below an element links to."""
+    return {linked_id(link.get(HREF)) for link in element.iter(*_GEOMETRY_LINKS) if link.get(HREF)}
 
 
-def _ring(ring: Any) -> Floats:
-    """With its closing point, if the file has one."""
-    lists = list(ring.iter("{*}posList", "{*}pos", "{*}coordinates"))
-    if not lists or lists[0].get("srsDimension") == "2":
-        return np.zeros((0, 3))
-    try:
-        points = np.concatenate([_numbers(one) for one in lists]).reshape(-1, 3)
-        if not (abs(points) < 1e9).all():
-            raise ValueError
-    except ValueError as error:
-        raise InputError(f"The ring in line {ring.sourceline} is no list of 3D points; repair the file.") from error
-    return points
+def _surface_ids(member: Element) -> set[str]:
+    """Returns the ids of the rings and the geometric surfaces below an element."""
+    elements = member.iter("{http://www.opengis.net/gml}*", "{http://www.opengis.net/gml/3.2}*")
+    return {id_of(element) for element in elements if name_of(element).endswith(_SURFACE_NAMES)} - {""}
 
 
-def _polygons_in(element: Any, by_id: dict[str, Any], seen: set[Any], flip: bool = False) -> Iterator[tuple[Any, bool]]:
-    """Through xlinks, each once, with whether it is used reversed."""
-    if element is None or element in seen:
-        return
-    seen.add(element)
-    if name_of(element) in _POLYGONS:
-        yield element, flip
-    elif name_of(element):
-        flip ^= element.get("orientation") == "-"
-        for child in [by_id.get(element.get(HREF).rpartition("#")[2])] if element.get(HREF) else element:
-            yield from _polygons_in(child, by_id, seen, flip)
+def _wanted_id(feature: Element, place: int) -> str:
+    """Returns a building's gml:id, or else a name from its line and its place within its member."""
+    return id_of(feature) or f"building_{feature.sourceline}_{place}"
 
 
-def _attributes(feature: Any) -> dict[str, Any]:
-    """The plain and the generic ones, also from within sets."""
-    found: dict[str, Any] = {}
-    for child in feature:
-        name = name_of(child)
-        if name and not len(child) and (child.text or "").strip():
-            found[name] = _typed(child.text.strip(), is_number=name in ("measuredHeight", "storeysAboveGround"))
-        elif name.endswith(("Attribute", "AttributeSet")):
-            for value in child.iter("{*}value"):
-                holder = value.getparent()
-                is_number = name_of(holder).lower().startswith(("int", "double", "measure"))
-                found[holder.get("name") or holder.findtext("{*}name") or name] = _typed(value.text or "", is_number)
-    return found
-
-
-def _typed(text: str, is_number: bool) -> Any:
-    try:
-        return (
-            (int(text) if text.strip().isdigit() else float(text)) if is_number and np.isfinite(float(text)) else text
-        )
-    except ValueError:
-        return text
+def _sample_of(member: Element) -> Sample | None:
+    """Returns the rings of a member, or None if it has none in 3D."""
+    rings = [ring_points(ring) for ring in member.iter("{*}LinearRing")]
+    rings = [ring for ring in rings if len(ring)]
+    return Sample(points=rings[0], rings=rings) if rings else None
 
 
 class CityGml:
-    def __init__(self, path: Path) -> None:
-        """Textures may stand anywhere in the file, so a first pass puts their coordinates on a shelf."""
-        self.path, self.theme, self._textured = path, "", DiskTable()
-        self._images: dict[str, Path] = {}
-        system, sample = "", None
-        for member in self.members():
-            for texture in member.iter("{*}ParameterizedTexture") if name_of(member) else ():
-                self._shelve(texture)
-            if sample is None and name_of(member):
-                system = next(iter(member.xpath(".//@srsName")), system)
-                sample = next((ring for ring in map(_ring, member.iter("{*}LinearRing")) if len(ring)), None)
-        self.frame = Frame(str(system), sample)
+    """A CityGML file. Opening it goes through it once, to index what one member may need from another.
 
-    def members(self) -> Iterator[Any]:
-        """The root's children, each complete. Nothing that the file points to is ever loaded."""
-        options = {"resolve_entities": False, "no_network": True, "load_dtd": False}
+    Args:
+        up, unit: As for `Frame`.
+    """
+
+    def __init__(self, path: Path, up: str = "auto", unit: str = "auto") -> None:
+        self.path = path
+        self.folder: Path | None = path.parent
+        #: The root element without its children, and the CityGML version. Both are set as the file is read.
+        self.root: Element
+        self.version: int
+        self.image_path = lru_cache(_REMEMBERED_IMAGE_PATHS)(self._find_image)
+        #: By (member, place in it): the new id of each building whose own is taken.
+        self._new_ids: dict[tuple[int, int], str] = {}
+
+        themes = Themes()
+        far_textures: DiskTable[RingTexture] = DiskTable()
+        far_links: set[str] = set()
+        building_ids = UniqueIds()
+        system_name = ""
+        sample = None
+        for number, member in self.numbered_members():
+            own_ids = ids_in(member)
+            far_links |= _geometry_links(member) - own_ids
+            for texture in ring_textures(member):
+                themes.add(texture.theme, texture.address)
+                if texture.ring_id not in own_ids:
+                    far_textures.add(texture.ring_id, texture)
+            for place, feature in enumerate(buildings_in(member)):
+                if not building_ids.claim(_wanted_id(feature, place)):
+                    self._new_ids[number, place] = _wanted_id(feature, place)
+            if sample is None:
+                system_name = str(next(iter(member.xpath(".//@srsName")), system_name))
+                sample = _sample_of(member)
+
+        # Only now is it known which ids the later buildings have.
+        self._new_ids = {position: building_ids.take(wanted) for position, wanted in self._new_ids.items()}
+        self.frame = Frame(system_name, sample, up, unit)
+        self.warnings = themes.rank(self.image_path)
+        self._index = FileIndex(
+            frame=self.frame,
+            themes=themes,
+            far_textures=far_textures,
+            far_surfaces=self._collect_surfaces(far_links),
+            image_path=self.image_path,
+        )
+
+    def children(self) -> Iterator[Element]:
+        """Yields the root's elements and comments, each complete and only until the next is asked for.
+
+        Nothing that the file points to is ever loaded.
+        """
         try:
-            with self.path.open("rb") as file:
-                events = etree.iterparse(file, ("start", "end"), **options)
-                _, self.root = next(events)
-                self._check_root()
+            # lxml encodes a file's name as UTF-8 unless that is bytes already.
+            with io.BufferedReader(io.FileIO(os.fsencode(self.path))) as file:
+                events = etree.iterparse(
+                    file, ("start", "end"), resolve_entities=False, no_network=True, load_dtd=False
+                )
+                _, root = next(events)
+                self._take_root(root)
                 for event, element in events:
-                    if event == "end" and element.getparent() is self.root:
-                        while self.root[0] is not element:
-                            if self.root[0].tag is etree.Comment:
-                                yield self.root[0]
-                            del self.root[0]
+                    if event == "end" and element.getparent() is root:
+                        yield from _drop_children_before(element)
                         yield element
                         element.clear()
         except etree.XMLSyntaxError as error:
             raise InputError(f"The XML is broken ({error.msg}); download or export the file again.") from error
 
-    def _check_root(self) -> None:
-        if self.root.getroottree().docinfo.doctype:
+    def numbered_members(self) -> Iterator[tuple[int, Element]]:
+        """Yields the root's elements, each with its place among `children`."""
+        return ((number, child) for number, child in enumerate(self.children()) if name_of(child))
+
+    def _take_root(self, root: Element) -> None:
+        """Keeps the root element and the version, or refuses a file that is no CityGML."""
+        if root.getroottree().docinfo.doctype:
             raise InputError("The file has a DOCTYPE, which CityGML does not use; remove that and its entities.")
-        if name_of(self.root) != "CityModel" or etree.QName(self.root).namespace not in VERSIONS:
+        namespace = root.tag.partition("}")[0].removeprefix("{")
+        if name_of(root) != "CityModel" or namespace not in VERSIONS:
             raise InputError("This is not CityGML 1.0, 2.0 or 3.0; convert it to one of them.")
-        self.version = VERSIONS[etree.QName(self.root).namespace]
+        self.root = root
+        self.version = VERSIONS[namespace]
 
-    def _shelve(self, texture: Any) -> None:
-        appearance = next(texture.iterancestors("{*}Appearance"), None)
-        self.theme = self.theme or (appearance is not None and appearance.findtext("{*}theme")) or ""
-        image = (texture.findtext("{*}imageURI") or "").strip(), (texture.findtext("{*}wrapMode") or "wrap").strip()
-        if not image[0] or texture.findtext("{*}isFront") in ("false", "0"):
-            return
-        for listed in texture.iter("{*}TexCoordList"):
-            # 2.0 names each list's ring in an attribute, and 3.0 in elements after the lists.
-            rings = iter([ring.text for ring in listed.iter("{*}ring")])
-            for uvs in listed.iter("{*}textureCoordinates"):
-                ring = (uvs.get("ring") or next(rings, None) or "").strip().rpartition("#")[2]
-                self._textured.add(ring, [*image, uvs.text or ""])
+    def _collect_surfaces(self, wanted: set[str]) -> DiskTable[bytes]:
+        """Returns the XML of the elements with these ids, and of all that they link to in turn."""
+        surfaces: DiskTable[bytes] = DiskTable()
+        looked_for: set[str] = set()
+        while wanted:
+            looked_for |= wanted
+            linked: set[str] = set()
+            for _, member in self.numbered_members():
+                found = ids_in(member) & wanted
+                by_id = elements_by_id(member) if found else {}
+                for key in found:
+                    surfaces.add(key, etree.tostring(by_id[key], with_tail=False))
+                    linked |= _geometry_links(by_id[key])
+            wanted = linked - looked_for
+        return surfaces
 
-    def image_path(self, address: str) -> Path:
-        if address not in self._images:
-            path = locate(address, [self.path.parent])
-            self._images = {address: path if path.is_file() else locate(unquote(address), [self.path.parent])}
-        return self._images[address]
+    def _find_image(self, address: str) -> Path:
+        """Returns the file that an imageURI means, which may or may not be percent-encoded."""
+        path = locate(address, [self.path.parent])
+        return path if path.is_file() else locate(unquote(address), [self.path.parent])
 
-    def _polygon(self, element: Any, flip: bool, surface: int, kind: str) -> Polygon | None:
-        rings, uvs, texture = list[Floats](), [], None
-        for ring in element.iter("{*}LinearRing"):
-            points = _ring(ring)
-            count = len(points) - int(len(points) > 0 and (points[0] == points[-1]).all())
-            if count < 3:
-                if not rings:
-                    return None
-                continue
-            rings.append(self.frame.to_metres(points[:count])[:: -1 if flip else 1])
-            if shelved := self._textured.get(id_of(ring)):
-                address, wrap, text = shelved
-                texture = texture or Texture(address, self.image_path(address), WRAP_MODES.get(wrap, "REPEAT"))
-                values = np.array(text.split()[: 2 * count], dtype=float)
-                if len(values) == 2 * count:
-                    uvs.append(values.reshape(-1, 2)[:: -1 if flip else 1])
-        if len(uvs) != len(rings):
-            texture, uvs = None, []
-        return Polygon(rings, surface, kind, texture, uvs, id_of(element)) if rings else None
+    def shown_textures(self, member: Element) -> list[Element]:
+        """Returns the textures in a member that lie on some surface of the file."""
+        textures = list(member.iter("{*}ParameterizedTexture", "{*}GeoreferencedTexture"))
+        own_surfaces = _surface_ids(member) if textures else set()
+        shown = []
+        for texture in textures:
+            targets = target_ids(texture)
+            if targets & own_surfaces or any(target in self._all_surfaces for target in targets):
+                shown.append(texture)
+        return shown
 
-    def objects_in(self, member: Any) -> list[tuple[Any, CityObject]]:
-        """Each building and part in a member, with its element."""
-        features = list(member.iter("{*}Building", "{*}BuildingPart")) if name_of(member) else []
-        by_id = {key: element for element in member.iter(etree.Element) if (key := id_of(element))} if features else {}
-        ids = {feature: id_of(feature) or f"building_{feature.sourceline}_{n}" for n, feature in enumerate(features)}
-        objects = []
-        for feature in features:
-            holders = [*enumerate(boundary_surfaces(feature)), (-1, feature)]
-            geometries = [geometry for lod in range(5) if (geometry := self._geometry(holders, lod, by_id)).polygons]
-            parent = ids.get(next(feature.iterancestors("{*}Building"), None), "")
-            objects.append((feature, CityObject(ids[feature], geometries, _attributes(feature), parent)))
+    @cached_property
+    def _all_surfaces(self) -> DiskTable[None]:
+        """The ids of all the file's rings and surfaces. Only a texture outside its building makes this pass needed."""
+        table: DiskTable[None] = DiskTable()
+        for _, member in self.numbered_members():
+            for key in _surface_ids(member):
+                table.add(key, None)
+        return table
+
+    def objects_in(self, number: int, member: Element) -> dict[Element, CityObject]:
+        """Returns each building and part in one of `numbered_members`, by its element."""
+        features = buildings_in(member)
+        if not features:
+            return {}
+        geometry = MemberGeometry(member, self._index)
+        objects: dict[Element, CityObject] = {}
+        for place, feature in enumerate(features):
+            building = next(feature.iterancestors("{*}Building"), None)
+            objects[feature] = CityObject(
+                id=self._new_ids.get((number, place)) or _wanted_id(feature, place),
+                geometries=geometry.geometries_of(feature),
+                attributes=attributes_of(feature),
+                parent=objects[building].id if building in objects else "",
+            )
         return objects
 
-    def _geometry(self, holders: list[tuple[int, Any]], lod: int, by_id: dict[str, Any]) -> Geometry:
-        polygons, seen, is_solid = [], set[Any](), False
-        for number, holder in holders:
-            for child in (child for child in holder if name_of(child).startswith(f"lod{lod}")):
-                is_solid |= name_of(child).endswith("Solid")
-                kind = name_of(holder) if number >= 0 else ""
-                polygons += [self._polygon(*found, number, kind) for found in _polygons_in(child, by_id, seen)]
-        return Geometry(lod, [polygon for polygon in polygons if polygon], is_solid)
-
     def families(self) -> Iterator[list[CityObject]]:
-        return filter(None, ([obj for _, obj in self.objects_in(member)] for member in self.members()))
+        """Yields each building with its parts. A member may be a group of several."""
+        for number, member in self.numbered_members():
+            families: dict[str, list[CityObject]] = {}
+            for obj in self.objects_in(number, member).values():
+                families.setdefault(obj.parent if obj.parent in families else obj.id, []).append(obj)
+            yield from families.values()
+
+
+def _drop_children_before(element: Element) -> Iterator[Element]:
+    """Frees the siblings before an element, and yields the comments among them."""
+    root = element.getparent()
+    while root[0] is not element:
+        if root[0].tag is etree.Comment:
+            yield root[0]
+        del root[0]

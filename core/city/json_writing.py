@@ -1,178 +1,216 @@
 """Writes CityJSON 2.0: the input with LoD3 added, or one made from another format."""
 
 import copy
-import json
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
-from typing import IO, Any
 
-import numpy as np
+from ..util.atomic import atomic_write
+from ..util.json_stream import StreamedObject, write_json_stream
+from .converting import convertible_geometries
+from .images import ExportedImages
+from .json_reading import BUILDING_TYPES, CityJson
+from .json_structure import JsonObject, expect, geometries_of, optional, surface_geometries, value_at
+from .json_tables import KnownVertices, Tables
+from .model import (
+    SEARCHED_ATTRIBUTE,
+    City,
+    CityObject,
+    Geometry,
+    Lod3,
+    Lod3Source,
+    Opening,
+    Polygon,
+    SemanticSurface,
+)
+from .reference_systems import epsg_code
 
-from ..model import Texture
-from ..util.arrays import Floats
-from ..util.files import atomic_write
-from .frame import Frame
-from .images import Images
-from .json_reading import CityJson, per_surface, surfaces_of
-from .model import WRAP_MODES, City, CityObject, Lod3, Lod3Source, Polygon
-
-
-class _Tables:
-    """The lists that geometries point into."""
-
-    def __init__(self, frame: Frame, images: Images) -> None:
-        self._frame, self._images = frame, images
-        self.scale, self.translate = frame.step, np.zeros(3)
-        self.vertices: list[Floats] = []
-        self.uvs: list[Floats] = []
-        self.textures: list[dict[str, Any]] = []
-        self._texture_numbers: dict[Texture, int] = {}
-        self._vertex_count = self._uv_count = 0
-
-    def start_from(self, city: CityJson) -> None:
-        # A file in centimetres is rewritten in millimetres, or the windows would leave their walls' planes.
-        finer = 10 ** np.ceil(np.log10(city.scale / self._frame.step) - 1e-6).clip(0)
-        self.scale, self.translate = city.scale / finer, city.translate
-        self.vertices, self.uvs = [np.round(city.vertices * finer).astype(np.int64)], [city.uvs]
-        self._vertex_count, self._uv_count = len(city.vertices), len(city.uvs)
-        for number, entry in enumerate(city.appearance.get("textures", ())):
-            self._texture_numbers[city.texture(number)] = number
-            self.textures.append(entry | {"image": self._images.address(city.texture(number))})
-
-    def _texture(self, texture: Texture) -> int:
-        if texture not in self._texture_numbers:
-            self._texture_numbers[texture], address = len(self.textures), self._images.address(texture)
-            wrap = next(mode for mode, extension in WRAP_MODES.items() if extension == texture.extension)
-            self.textures.append(
-                {"type": "PNG" if address.endswith(".png") else "JPG", "image": address, "wrapMode": wrap}
-            )
-        return self._texture_numbers[texture]
-
-    def _painted(self, polygon: Polygon) -> list[list[int | None]]:
-        if not polygon.texture:
-            return [[None]]
-        rings: list[list[int | None]] = []
-        for uvs in polygon.uvs:
-            rings.append([self._texture(polygon.texture), *range(self._uv_count, self._uv_count + len(uvs))])
-            self.uvs.append(uvs.round(7))
-            self._uv_count += len(uvs)
-        return rings
-
-    def geometry(
-        self, lod: int, polygons: Sequence[Polygon], is_solid: bool, theme: str, known: dict[tuple[int, ...], int]
-    ) -> dict[str, Any]:
-        """`known` holds the object's vertices so far, which are used again."""
-        points = self._frame.to_file(np.concatenate([ring for polygon in polygons for ring in polygon.rings]))
-        if not self.vertices:
-            self.translate = np.floor(points[0])
-        rows = list(map(tuple, np.round((points - self.translate) / self.scale).astype(np.int64).tolist()))
-        new = [row for row in dict.fromkeys(rows) if row not in known]
-        known |= {row: self._vertex_count + number for number, row in enumerate(new)}
-        self.vertices.append(np.array(new, np.int64).reshape(-1, 3))
-        self._vertex_count += len(new)
-        indices = (known[row] for row in rows)
-        surfaces = [[[next(indices) for _ in ring] for ring in polygon.rings] for polygon in polygons]
-        geometry: dict[str, Any] = {
-            "type": "Solid" if is_solid else "MultiSurface",
-            "lod": str(lod),
-            "boundaries": _nested(surfaces, is_solid),
-        }
-        if any(polygon.texture for polygon in polygons):
-            geometry["texture"] = {theme: {"values": _nested(list(map(self._painted, polygons)), is_solid)}}
-        return geometry
+#: For textures whose file gives their theme no name.
+DEFAULT_THEME = "rgbTexture"
 
 
-def _nested(values: list[Any], is_solid: bool) -> list[Any]:
-    return [values] if is_solid else values
+class _SemanticList:
+    """The semantic surfaces of one written geometry.
+
+    Args:
+        inherited: Those of the input's geometry that it is made from, which keep their numbers and attributes.
+    """
+
+    def __init__(self, inherited: list[JsonObject]) -> None:
+        self.entries = copy.deepcopy(inherited)
+        self._has_inherited = bool(inherited)
+        self._numbers: dict[SemanticSurface | Opening, int] = {}
+
+    def number_of_surface(self, surface: SemanticSurface) -> int:
+        """Returns a surface's place in the list, adding it if need be."""
+        if self._has_inherited and surface.listing is not None:
+            return surface.number
+        if surface not in self._numbers:
+            self._numbers[surface] = len(self.entries)
+            self.entries.append({"type": surface.type})
+        return self._numbers[surface]
+
+    def number_for(self, polygon: Polygon) -> int | None:
+        """Returns the place of a polygon's opening, or else of its surface; None if it has neither."""
+        wall = self.number_of_surface(polygon.surface) if polygon.surface else None
+        opening = polygon.opening
+        if opening is None:
+            return wall
+        if opening not in self._numbers:
+            self._numbers[opening] = len(self.entries)
+            entry = opening.attributes | {"type": opening.kind.title()}
+            if opening.id:
+                entry["id"] = opening.id
+            if wall is not None:
+                entry["parent"] = wall
+                self.entries[wall]["children"] = [*optional(self.entries[wall], "children", list), len(self.entries)]
+            self.entries.append(entry)
+        return self._numbers[opening]
 
 
-def _add_lod3(
-    tables: _Tables, entry: dict[str, Any], source: dict[str, Any], lod3: Lod3, known: dict[Any, int], is_solid: bool
-) -> None:
-    surfaces = copy.deepcopy(source.get("semantics", {}).get("surfaces", []))
-    polygons, meanings = [], []
-    for polygon, openings in lod3.panels:
-        wall = polygon.surface if polygon.surface >= 0 else len(surfaces)
-        surfaces += [{"type": polygon.kind}] * (polygon.surface < 0)
-        polygons.append(polygon)
-        meanings.append(wall)
-        for opening in openings:
-            surfaces[wall].setdefault("children", []).append(len(surfaces))
-            polygons.append(opening.polygon)
-            meanings.append(len(surfaces))
-            surfaces.append({"type": opening.kind.title(), "parent": wall, "id": opening.id, **opening.attributes})
-    geometry = tables.geometry(3, polygons, is_solid, next(iter(source["texture"])), known)
-    geometry["semantics"] = {"surfaces": surfaces, "values": _nested(meanings, is_solid)}
-    for theme, material in source.get("material", {}).items():
-        listed = per_surface(source, material.get("values"))
-        values = {"values": _nested([listed[polygon.key] for polygon in polygons], is_solid)}
-        geometry.setdefault("material", {})[theme] = material if "value" in material else values
-    entry["geometry"].append(geometry)
-    entry["attributes"] = (entry.get("attributes") or {}) | {k: v for k, v in lod3.attributes.items() if v is not None}
+class _Nesting:
+    """How some polygons are nested in a written geometry: as a flat list, by shell, or by solid and shell."""
+
+    def __init__(self, polygons: list[Polygon]) -> None:
+        self.polygons = polygons
+        self._solids = Geometry(lod=0, polygons=polygons).solids()
+        self.type = {0: "MultiSurface", 1: "Solid"}.get(len(self._solids), "CompositeSolid")
+
+    def values(self, value_of: Callable[[Polygon], object]) -> Sequence[object]:
+        """Returns a value for each polygon, nested as the boundaries are."""
+        if not self._solids:
+            return [value_of(polygon) for polygon in self.polygons]
+        by_solid = []
+        for shells in self._solids:
+            by_solid.append([list(map(value_of, shell)) for shell in shells])
+        return by_solid[0] if len(by_solid) == 1 else by_solid
 
 
-def _enriched(city: CityJson, tables: _Tables, lod3_of: Lod3Source) -> Iterator[tuple[str, Any]]:
+def _nestings_of(geometry: Geometry) -> list[_Nesting]:
+    """Returns a geometry's solids, and apart from them what bounds none. One CityJSON geometry cannot hold both."""
+    in_solids = [polygon for polygon in geometry.polygons if polygon.shell]
+    loose = [polygon for polygon in geometry.polygons if not polygon.shell]
+    return [_Nesting(polygons) for polygons in (in_solids, loose) if polygons]
+
+
+class _GeometryWriter:
+    """Turns the geometries of one object into JSON.
+
+    Args:
+        source: The input's geometry that they are made from, if the input is CityJSON. Its semantic surfaces and its
+            materials carry over.
+    """
+
+    def __init__(self, tables: Tables, source: JsonObject | None = None) -> None:
+        self._tables = tables
+        self._source = source or {}
+        self._known: KnownVertices = tables.vertices_of(source) if source else {}
+
+    def write(self, geometry: Geometry, unsearched_walls: Sequence[SemanticSurface] = ()) -> list[JsonObject]:
+        """Returns one JSON geometry, or two where some polygons bound a solid and others do not."""
+        return [self._write(nesting, geometry.lod, unsearched_walls) for nesting in _nestings_of(geometry)]
+
+    def _write(self, nesting: _Nesting, lod: int, unsearched_walls: Sequence[SemanticSurface]) -> JsonObject:
+        """Returns one JSON geometry."""
+        rings_of = self._tables.add_vertices(nesting.polygons, self._known)
+        written: JsonObject = {"type": nesting.type, "lod": str(lod), "boundaries": nesting.values(rings_of.get)}
+        semantics = _SemanticList(optional(optional(self._source, "semantics", dict), "surfaces", list))
+        values = nesting.values(semantics.number_for)
+        for wall in unsearched_walls:
+            number = semantics.number_of_surface(wall)
+            semantics.entries[number][SEARCHED_ATTRIBUTE] = False
+        if semantics.entries:
+            written["semantics"] = {"surfaces": semantics.entries, "values": values}
+        themes = dict.fromkeys(polygon.theme for polygon in nesting.polygons if polygon.texture)
+        if themes:
+            written["texture"] = {theme or DEFAULT_THEME: self._texture_of(nesting, theme) for theme in themes}
+        if materials := optional(self._source, "material", dict):
+            written["material"] = {theme: _material_of(nesting, material) for theme, material in materials.items()}
+        return written
+
+    def _texture_of(self, nesting: _Nesting, theme: str) -> JsonObject:
+        """Returns one theme's texture references."""
+        return {"values": nesting.values(lambda polygon: self._tables.add_texture_references(polygon, theme))}
+
+
+def _material_of(nesting: _Nesting, source_material: object) -> JsonObject:
+    """Returns one theme's materials, where each polygon has that of the one that it was cut from."""
+    material = expect(source_material, dict, "a material theme")
+    if "value" in material:
+        return material
+
+    def number_for(polygon: Polygon) -> object:
+        return value_at(material.get("values"), polygon.key) if isinstance(polygon.key, tuple) else None
+
+    return {"values": nesting.values(number_for)}
+
+
+def _add_lod3(entry: JsonObject, writer: _GeometryWriter, lod3: Lod3) -> None:
+    """Adds the new LoD3 and its attributes to a city object."""
+    entry["geometry"] += writer.write(lod3.geometry, lod3.unsearched_walls)
+    entry["attributes"] = optional(entry, "attributes", dict) | lod3.attributes
+
+
+def _enriched_objects(city: CityJson, tables: Tables, lod3_of: Lod3Source) -> Iterator[tuple[str, JsonObject]]:
+    """Yields all the input's objects by their ids, with LoD3 added to its buildings."""
+    templates = optional(optional(city.header, "geometry-templates", dict), "templates", list)
     for key, entry in city.objects.items():
-        if entry["type"] in ("Building", "BuildingPart") and (lod3 := lod3_of(obj := city.object_from(key, entry))):
-            source = surfaces_of(entry)[[geometry is obj.best for geometry in obj.geometries].index(True)]
-            used = [index for rings in per_surface(source, source["boundaries"]) for ring in rings for index in ring]
-            known = dict(zip(map(tuple, tables.vertices[0][used].tolist()), used, strict=True))
-            _add_lod3(tables, entry, source, lod3, known, obj.best.is_solid)
+        for geometry in geometries_of(entry):
+            if geometry.get("type") == "GeometryInstance" and geometry.get("template") in range(len(templates)):
+                tables.note_source_textures(expect(templates[int(geometry["template"])], dict, "a template"))
+            tables.note_source_textures(geometry)
+        if entry["type"] in BUILDING_TYPES:
+            obj = city.object_from(key, entry)
+            if lod3 := lod3_of(obj):
+                source = surface_geometries(entry)[obj.geometries.index(obj.geometry_to_search)]
+                _add_lod3(entry, _GeometryWriter(tables, source), lod3)
         yield key, entry
 
 
-def _entry(obj: CityObject, tables: _Tables, lod3_of: Lod3Source) -> dict[str, Any]:
-    entry: dict[str, Any] = {
-        "type": "BuildingPart" if obj.parent else "Building",
-        "attributes": obj.attributes,
-        "geometry": [],
-    }
-    known: dict[tuple[int, ...], int] = {}
-    for geometry in (geometry for geometry in obj.geometries if geometry.lod < 4 and geometry.polygons):
-        written = tables.geometry(geometry.lod, geometry.polygons, geometry.is_solid, "rgbTexture", known)
-        if kinds := {polygon.surface: polygon.kind for polygon in geometry.polygons if polygon.surface >= 0}:
-            surfaces = [{"type": kinds.get(number, "WallSurface")} for number in range(max(kinds) + 1)]
-            meanings = [polygon.surface if polygon.surface >= 0 else None for polygon in geometry.polygons]
-            written["semantics"] = {"surfaces": surfaces, "values": _nested(meanings, geometry.is_solid)}
-        entry["geometry"].append(written)
-        if geometry is obj.best and (lod3 := lod3_of(obj)):
-            _add_lod3(tables, entry, written, lod3, known, geometry.is_solid)
+def _new_entry(obj: CityObject, tables: Tables, lod3_of: Lod3Source) -> JsonObject:
+    """Returns the JSON of a building or a part from another format."""
+    writer = _GeometryWriter(tables)
+    entry: JsonObject = {"type": "Building", "attributes": obj.attributes, "geometry": []}
+    for geometry in convertible_geometries(obj):
+        entry["geometry"] += writer.write(geometry)
+    if lod3 := lod3_of(obj):
+        _add_lod3(entry, writer, lod3)
     return entry
 
 
-def _converted(city: City, tables: _Tables, lod3_of: Lod3Source) -> Iterator[tuple[str, Any]]:
+def _converted_objects(city: City, tables: Tables, lod3_of: Lod3Source) -> Iterator[tuple[str, JsonObject]]:
+    """Yields the buildings and parts of a city that is not CityJSON, by their ids."""
     for building, *parts in city.families():
-        yield building.id, _entry(building, tables, lod3_of) | ({"children": [p.id for p in parts]} if parts else {})
-        yield from ((part.id, _entry(part, tables, lod3_of) | {"parents": [building.id]}) for part in parts)
+        entry = _new_entry(building, tables, lod3_of)
+        if parts:
+            entry["children"] = [part.id for part in parts]
+        yield building.id, entry
+        for part in parts:
+            yield part.id, _new_entry(part, tables, lod3_of) | {"type": "BuildingPart", "parents": [building.id]}
 
 
-def _write_rows(file: IO[str], tables: Sequence[Floats]) -> None:
-    blocks = (table[start : start + 10_000] for table in tables for start in range(0, len(table), 10_000))
-    file.write("[")
-    file.writelines("," * bool(number) + _text(block.tolist())[1:-1] for number, block in enumerate(blocks))
-    file.write("]")
-
-
-def _text(value: object) -> str:
-    return json.dumps(value, ensure_ascii=False, separators=(",", ":"))
-
-
-def write_cityjson(city: City, path: Path, images: Images, lod3_of: Lod3Source) -> None:
-    tables, header, appearance = _Tables(city.frame, images), dict[str, Any](), dict[str, Any]()
-    if isinstance(city, CityJson):
-        tables.start_from(city)
-        header, appearance, objects = city.header, city.appearance, _enriched(city, tables, lod3_of)
+def _root_members(city: City, images: ExportedImages, lod3_of: Lod3Source) -> Iterator[tuple[str, object]]:
+    """Yields the members of the file's root. The tables come after the objects, whose writing fills them."""
+    source = city if isinstance(city, CityJson) else None
+    tables = Tables(city.frame, images, source)
+    yield "type", "CityJSON"
+    yield "version", "2.0"
+    if source:
+        yield from (member for member in source.header.items() if member[0] not in ("type", "version", "transform"))
+        yield "CityObjects", StreamedObject(_enriched_objects(source, tables, lod3_of))
     else:
-        objects = _converted(city, tables, lod3_of)
-        if code := city.frame.crs and city.frame.crs.to_epsg():
-            header = {"metadata": {"referenceSystem": f"https://www.opengis.net/def/crs/EPSG/0/{code}"}}
+        if city.frame.crs and (code := epsg_code(city.frame.crs)):
+            yield "metadata", {"referenceSystem": f"https://www.opengis.net/def/crs/EPSG/0/{code}"}
+        yield "CityObjects", StreamedObject(_converted_objects(city, tables, lod3_of))
+    yield "transform", tables.transform()
+    yield "vertices", tables.vertices()
+    appearance: JsonObject = dict(source.appearance) if source else {}
+    appearance["textures"] = tables.textures()
+    appearance["vertices-texture"] = tables.texture_vertices()
+    yield "appearance", StreamedObject(appearance.items())
+
+
+def write_cityjson(city: City, path: Path, images: ExportedImages, lod3_of: Lod3Source) -> None:
+    """Writes a city, one object at a time, with whatever `lod3_of` gives for each."""
     with atomic_write(path) as partial, partial.open("w", encoding="utf-8", errors="replace") as file:
-        file.write('{"type":"CityJSON","version":"2.0","CityObjects":{')
-        file.writelines(f"{',' * bool(n)}\n{_text(key)}:{_text(entry)}" for n, (key, entry) in enumerate(objects))
-        header = header | {"transform": {"scale": tables.scale.tolist(), "translate": tables.translate.tolist()}}
-        file.write(f"}},\n{_text({key: header[key] for key in header if key not in ('type', 'version')})[1:-1]}")
-        file.write(',\n"vertices":')
-        _write_rows(file, tables.vertices)
-        file.write(f',\n"appearance":{_text(appearance | {"textures": tables.textures})[:-1]},\n"vertices-texture":')
-        _write_rows(file, tables.uvs)
-        file.write("}}\n")
+        write_json_stream(file, StreamedObject(_root_members(city, images, lod3_of)))
+        file.write("\n")

@@ -1,103 +1,88 @@
-"""Cuts windows into a building's polygons."""
+"""Cuts windows into the polygons of some buildings."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 import numpy as np
-import shapely
 
-from ..formats.report import ReportedWindow
-from ..geometry.placing import SHORTEST_SIDE, from_bottom_left
-from ..shapes import boxes as bx
-from ..shapes.outlines import axes_facing, normal_of
+from ..shapes.outlines import normal_of
 from ..util.arrays import Floats
-from .meshing import Flattened, kind_by_slope, merged
+from .holes import HoleFinder
+from .merging import merged, with_surfaces
 from .model import Opening, Polygon
-
-#: Metres of wall that stay between a hole and an edge or another hole. Rings that touch make a polygon invalid.
-MARGIN = 0.02
-#: How far a window may lie off a polygon, and how much of it that must hold to get the hole.
-OFF_PLANE, LEAST_SHARE = 0.5, 0.3
+from .panels import Hole, Panel
+from .stitching import stitched
 
 
-class _Panel:
-    def __init__(self, polygon: Polygon) -> None:
-        self.plane = Flattened(polygon)
-        self.holes: list[Floats] = []
-        self.openings: list[Opening] = []
-        self._room: shapely.Geometry | None = None
-        self._taken = np.zeros((0, 4))
+class OpeningCutter:
+    """Takes windows one by one with `plan`, and then gives each building's polygons with real openings.
 
-    def room_for(self, outline: Floats) -> shapely.Polygon:
-        """The part of the outline that may become a hole."""
-        if self._room is None:
-            self._room = self.plane.shape.buffer(-MARGIN, join_style="mitre")
-            shapely.prepare(self._room)
-        flat = self.plane.flatten(outline)
-        shape = shapely.make_valid(shapely.Polygon(flat))
-        shape = shape if self._room.contains(shape) else shape & self._room
-        for index in np.flatnonzero(bx.overlap(self._taken, bx.bounds(flat)) > 0):
-            shape -= shapely.Polygon(self.holes[index]).buffer(MARGIN, join_style="mitre")
-        parts = [part for part in shapely.get_parts(shape) if isinstance(part, shapely.Polygon) and not part.interiors]
-        return max(parts, key=lambda part: part.area, default=shapely.Polygon()).simplify(0.002)
-
-    def cut(self, hole: Floats) -> Floats:
-        self.holes.append(hole)
-        self._taken = np.vstack([self._taken, bx.bounds(hole) + np.array([-1, -1, 1, 1]) * MARGIN])
-        return self.plane.origin + hole @ self.plane.axes[:2]
-
-    def filling(self, window: ReportedWindow, ring: Floats) -> Opening:
-        wall = self.plane.polygon
-        uvs = [self.plane.uvs_at(self.plane.flatten(ring))] if wall.texture else []
-        figures = {"name": window.name, "width": window.width, "height": window.height, "score": window.score}
-        return Opening(f"{window.kind}_{window.id}", window.kind, figures, replace(wall, rings=[ring], uvs=uvs))
-
-    def pierced(self) -> Polygon:
-        wall = self.plane.polygon
-        rings = [self.plane.origin + hole[::-1] @ self.plane.axes[:2] for hole in self.holes]
-        uvs = [self.plane.uvs_at(hole[::-1]) for hole in self.holes] if wall.texture else []
-        return replace(wall, rings=[*wall.rings, *rings], uvs=[*wall.uvs, *uvs])
-
-
-def _resized(window: ReportedWindow, outline: Floats) -> ReportedWindow:
-    width, height = np.ptp(outline @ axes_facing(normal_of(outline))[:2].T, axis=0).round(4).tolist()
-    return replace(window, outline=outline.tolist(), width=width, height=height)
-
-
-def cut_openings(
-    polygons: Sequence[Polygon], windows: Sequence[ReportedWindow]
-) -> tuple[list[tuple[Polygon, list[Opening]]], list[ReportedWindow]]:
-    """The polygons with their holes and fillings, and the windows as they were trimmed to fit.
-
-    A window that no polygon holds enough of, as on a scanned wall, lies on the wall without a hole.
+    Args:
+        polygons: By the id of their building or part. A window may run on from one of these into another.
     """
-    ground = min(polygon.rings[0][:, 2].min() for polygon in polygons)
-    panels = [_Panel(replace(p, kind=p.kind or kind_by_slope(p, ground))) for p in merged(polygons)]
-    usable = [panel for panel in panels if len(panel.plane.triangles)]
-    low, high = (np.array([bound(p.plane.points, axis=0) for p in usable]) for bound in (np.min, np.max))
-    normals, origins = np.array([p.plane.axes[2] for p in usable]), np.array([p.plane.origin for p in usable])
-    trimmed = []
-    for window in windows:
-        outline = np.array(window.outline)
-        normal, middle = normal_of(outline), outline.mean(axis=0)
-        apart = np.maximum(low - outline.max(axis=0), outline.min(axis=0) - high).max(axis=1)
-        off, facing = abs(((middle - origins) * normals).sum(axis=1)), normals @ normal
-        near = np.flatnonzero((apart < OFF_PLANE) & (off < OFF_PLANE) & (abs(facing) > 0.7))
-        rooms = {index: usable[index].room_for(outline) for index in near}
-        # Of two polygons one behind the other, the window is in the nearer.
-        best = max(
-            rooms,
-            key=lambda i: rooms[i].area * (1 - off[i] + 0.01 * facing[i]),
-            default=np.maximum(apart, off).argmin(),
-        )
-        room, panel = rooms.get(best, shapely.Polygon()), usable[best]
-        fits = room.area > LEAST_SHARE * shapely.Polygon(panel.plane.flatten(outline)).area
-        if fits and bx.sizes(np.array(room.bounds)).min() >= SHORTEST_SIDE / 2:
-            ring = panel.cut(from_bottom_left(room))
-            # The filling turns as its wall does, to close the solid; the report's outline faces outward.
-            window = _resized(window, ring if facing[best] > 0 else ring[::-1])
-        else:
-            ring = outline
-        panel.openings.append(panel.filling(window, ring))
-        trimmed.append(window)
-    return [(panel.pierced(), panel.openings) for panel in panels], trimmed
+
+    def __init__(self, polygons: Mapping[str, Sequence[Polygon]]) -> None:
+        self._panels: dict[str, list[Panel]] = {}
+        for object_id, own in polygons.items():
+            self._panels[object_id] = [Panel(polygon, object_id) for polygon in with_surfaces(merged(own))]
+        self._finder = HoleFinder([panel for panels in self._panels.values() for panel in panels])
+        #: For each opening with a hole, the panel whose wall it belongs to.
+        self._main_panels: dict[Opening, Panel] = {}
+        #: By object: the fillings of the windows that got no hole.
+        self._without_holes: dict[str, list[Polygon]] = {object_id: [] for object_id in polygons}
+
+    def plan(self, object_id: str, outline: Floats, opening: Opening) -> Floats:
+        """Plans the hole for one object's window, and returns its (n, 3) outline as that was trimmed to fit.
+
+        A window that the walls do not hold enough of gets no hole. It lies on the wall, and is no part of the solid.
+        """
+        fit = self._finder.fit(outline, object_id)
+        if fit is None:
+            self._lay_on_wall(object_id, outline, opening)
+            return outline
+        on_panels = [panel.flat.plane.project(fit.outline, normal_of(outline)) for panel in fit.panels]
+        for panel, on_panel in zip(fit.panels, on_panels, strict=True):
+            panel.add_hole(Hole(opening=opening, outline=on_panel, crosses_edge=len(fit.panels) > 1))
+        self._main_panels[opening] = fit.panels[0]
+        return on_panels[0] if fit.is_flat else outline
+
+    def _lay_on_wall(self, object_id: str, outline: Floats, opening: Opening) -> None:
+        """Adds a filling that lies on its object's nearest polygon, and shows that one's texture."""
+        panel = self._finder.nearest_panel(outline, object_id)
+        if panel:
+            uvs = panel.flat.uvs_on([panel.flat.plane.flatten(outline)])
+            filling = replace(panel.flat.polygon, rings=[outline], uvs=uvs, opening=opening, shell=None)
+            self._without_holes[object_id].append(filling)
+
+    def cut(self) -> dict[str, list[Polygon]]:
+        """Returns each object's polygons: its walls with their holes, and then the fillings."""
+        walls: dict[str, list[Polygon]] = {object_id: [] for object_id in self._panels}
+        pieces: dict[Opening, list[Polygon]] = {opening: [] for opening in self._main_panels}
+        for object_id in self._panels:
+            for polygon in self._cut_object(object_id):
+                main = self._main_panels.get(polygon.opening) if polygon.opening else None
+                if polygon.opening is None or main is None:
+                    walls[object_id].append(polygon)
+                elif main.object_id == object_id:
+                    pieces[polygon.opening].append(replace(polygon, surface=main.flat.polygon.surface))
+                else:
+                    # The window stays whole in its own building. The neighbour needs its piece only to close a solid.
+                    own_polygon = main.flat.polygon
+                    guest = replace(polygon, surface=own_polygon.surface, shell=None, key=own_polygon.key)
+                    pieces[polygon.opening].append(guest)
+                    if polygon.shell:
+                        walls[object_id].append(replace(polygon, surface=None, opening=None))
+        for opening, own_pieces in pieces.items():
+            walls[self._main_panels[opening].object_id] += merged(own_pieces)
+        return {object_id: polygons + self._without_holes[object_id] for object_id, polygons in walls.items()}
+
+    def _cut_object(self, object_id: str) -> list[Polygon]:
+        """Returns the pieces that one object's panels are cut into."""
+        panels = self._panels[object_id]
+        polygons = []
+        for panel in panels:
+            cut_panel = panel.cut()
+            polygons += cut_panel.walls + cut_panel.fillings
+        if not any(panel.has_notches for panel in panels):
+            return polygons
+        return stitched(polygons, old_points=np.concatenate([panel.flat.points for panel in panels]))

@@ -1,61 +1,108 @@
 """What was found for each building of a city, and the files made from that."""
 
 from collections.abc import Collection, Iterator, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
 
-from ..formats.report import ReportedWindow
-from ..survey.facade import Facade, building_figures
+from ..formats.image_files import outside_image_warnings
+from ..formats.kinds import EXPORTS
+from ..formats.report import ReportedBuilding, ReportedWindow
+from ..survey.facade import Facade
 from .disk_table import DiskTable
 from .gml_reading import CityGml
 from .gml_writing import write_citygml
-from .images import Images
+from .images import ExportedImages
 from .json_reading import CityJson
 from .json_writing import write_cityjson
 from .model import City, CityObject, Lod3
-from .openings import cut_openings
+
+#: A warning names this many images, and counts the rest.
+_NAMED_IMAGES = 5
 
 
-class Results:
+@dataclass(frozen=True)
+class ObjectResult:
+    """What was found on one building or part."""
+
+    #: In the frame's metres, trimmed to their holes.
+    windows: Sequence[ReportedWindow]
+    #: Whether any of its walls was searched.
+    is_searched: bool
+
+
+class CityResults:
+    """The results for a whole city. They wait on disk."""
+
     def __init__(self, city: City) -> None:
-        self._city, self._windows, self._facades = city, DiskTable(), DiskTable()
-        self.window_count = self.building_count = 0
+        self.city = city
+        #: By the id of each building or part that has a shape.
+        self.objects: DiskTable[ObjectResult] = DiskTable()
+        self._lod3s: DiskTable[Lod3] = DiskTable()
+        self._facades: DiskTable[list[Facade]] = DiskTable()
+        self.window_count = 0
+        self.building_count = 0
 
-    def add_windows(self, obj: CityObject, windows: Sequence[ReportedWindow]) -> list[ReportedWindow]:
-        """Returns them trimmed to the polygons that will hold them."""
-        trimmed = cut_openings(obj.best.polygons, windows)[1] if windows else []
-        self._windows.add(obj.id, [vars(window) for window in trimmed])
-        self.window_count, self.building_count = self.window_count + len(trimmed), self.building_count + 1
-        return trimmed
+    def add(self, obj: CityObject, result: ObjectResult, facades: Sequence[Facade], lod3: Lod3 | None) -> None:
+        """Keeps all that is known of one object."""
+        self.objects.add(obj.id, result)
+        self._facades.add(obj.id, [replace(facade, parent=obj.parent) for facade in facades])
+        if lod3:
+            self._lod3s.add(obj.id, lod3)
+        self.window_count += sum(window.kind != "balcony" for window in result.windows)
+        self.building_count += 1
 
-    def add_facades(self, obj: CityObject, facades: Sequence[Facade]) -> None:
-        self._facades.add(obj.id, [vars(facade) | {"parent": obj.parent} for facade in facades])
-
-    def windows(self) -> Iterator[tuple[str, list[ReportedWindow]]]:
-        """In the file's own coordinates."""
-        to_file = self._city.frame.to_file
-        for key, listed in self._windows.items():
-            windows = (ReportedWindow(**window) for window in listed)
-            yield key, [replace(window, outline=to_file(np.array(window.outline)).tolist()) for window in windows]
+    def reported_buildings(self) -> Iterator[ReportedBuilding]:
+        """Yields each object's windows in the file's own coordinates."""
+        to_file = self.city.frame.to_file
+        for object_id, result in self.objects.items():
+            windows = [replace(window, outline=to_file(np.array(window.outline)).tolist()) for window in result.windows]
+            yield ReportedBuilding(name=object_id, windows=windows)
 
     def facades(self) -> Iterator[Facade]:
-        return (Facade(**facade) for _, listed in self._facades.items() for facade in listed)
+        """Yields the surveyed facades of all objects."""
+        for _, facades in self._facades.items():
+            yield from facades
 
-    def _lod3(self, obj: CityObject) -> Lod3 | None:
-        windows = self._windows.get(obj.id)
-        if windows is None or not obj.takes_lod3:
-            return None
-        panels, _ = cut_openings(obj.best.polygons, [ReportedWindow(**window) for window in windows])
-        figures = building_figures([Facade(**facade) for facade in self._facades.get(obj.id) or ()])
-        return Lod3(panels, {f"windowsmith_{name}": value for name, value in figures.items()})
+    def write(self, folder: Path, name: str, kinds: Collection[str]) -> "WrittenImages":
+        """Writes the city as each of "citygml" and "cityjson" that is in `kinds`."""
+        city = self.city
+        written = WrittenImages(model_folder=city.folder, copied=set(), left_out=set())
+        for kind, write, own_format in (("citygml", write_citygml, CityGml), ("cityjson", write_cityjson, CityJson)):
+            if kind in kinds:
+                convert = not isinstance(city, own_format)
+                images = ExportedImages(folder, name, convert=convert, from_blender=city.folder is None)
+                write(city, folder / f"{name}.{EXPORTS[kind]}", images, lambda obj: self._lod3s.get(obj.id))
+                written.copied.update(images.copied)
+                written.left_out.update(images.left_out)
+        return written
 
-    def write(self, folder: Path, name: str, kinds: Collection[str]) -> None:
-        city = self._city
-        if "citygml" in kinds:
-            images = Images(folder, name, convert=not isinstance(city, CityGml))
-            write_citygml(city, folder / f"{name}.gml", images, self._lod3)
-        if "cityjson" in kinds:
-            images = Images(folder, name, convert=not isinstance(city, CityJson))
-            write_cityjson(city, folder / f"{name}.city.json", images, self._lod3)
+
+@dataclass(frozen=True)
+class WrittenImages:
+    """What became of the images that an export's surfaces show."""
+
+    #: None for a city that is made of meshes.
+    model_folder: Path | None
+    copied: set[Path]
+    #: The addresses of those that are missing, or are no image.
+    left_out: set[str]
+
+    def left_out_warnings(self) -> list[str]:
+        """Names the files that were left out, if there are any."""
+        if not self.left_out:
+            return []
+        names = ", ".join(f'"{address}"' for address in sorted(self.left_out)[:_NAMED_IMAGES])
+        if len(self.left_out) > _NAMED_IMAGES:
+            names += f" and {len(self.left_out) - _NAMED_IMAGES:,} more"
+        return [f"The export lacks the files that are missing or are no image: {names}."]
+
+    def warnings(self) -> list[str]:
+        """Names the images that came from outside the model's folder, and the files that were left out."""
+        outside = outside_image_warnings(self.model_folder, self.copied) if self.model_folder else []
+        return outside + self.left_out_warnings()
+
+
+#: The former name, until the benchmarks have moved.
+Results = CityResults

@@ -1,78 +1,128 @@
-"""Goes through a city group by group, finding or taking its windows and surveying its facades."""
+"""Goes through a city group by group: takes its windows from a source, cuts them in, and surveys its facades."""
 
-import itertools
-from collections import defaultdict
-from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field
-from pathlib import Path
-from typing import TypeAlias
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Protocol
 
 import numpy as np
 
-from ..city.model import City
-from ..city.results import Results
-from ..city.sources import in_groups
-from ..errors import InputError
-from ..formats.report import ReportedWindow, window_id
+from ..city.file_windows import opening_for, with_outline
+from ..city.groups import Group, in_groups
+from ..city.lod3 import lod3_from
+from ..city.meshing import Triangulation
+from ..city.model import City, CityObject, Polygon
+from ..city.openings import OpeningCutter
+from ..city.results import CityResults, ObjectResult
+from ..city.unique_ids import UniqueIds
+from ..formats.report import ReportedWindow
 from ..geometry.wall_set import WallSet
-from ..settings import Folders, Settings
+from ..model import Building
+from ..survey.facade import Facade
 from ..survey.walls import survey_wall_set
+from ..util.arrays import Bools
 from ..util.progress import Progress, sub_progress
 
-#: Takes a group's site, and returns each of its buildings' windows; None leaves a building out.
-WindowSource: TypeAlias = Callable[[WallSet, Progress], Sequence[Sequence[ReportedWindow] | None]]
+
+class WindowSource(Protocol):
+    """Where a city's windows come from: the networks, or a scene in which the user has corrected them."""
+
+    def prepare(self, obj: CityObject, mesh: Building) -> Building:
+        """Returns an object's mesh, with `searched` set for the triangles that this source knows about."""
+
+    def windows(
+        self, objects: Sequence[CityObject], wall_set: WallSet, progress: Progress
+    ) -> list[list[ReportedWindow]]:
+        """Returns each object's windows in the frame's metres. The wall set holds their prepared meshes."""
 
 
-@dataclass
-class Finder:
-    """A source of windows that runs the networks, and keeps account."""
+@dataclass(frozen=True)
+class Wanted:
+    """What to make of a city besides its windows."""
 
-    settings: Settings
-    folders: Folders
-    device: str = ""
-    seconds: dict[str, float] = field(default_factory=lambda: defaultdict(float))
-    warnings: list[str] = field(default_factory=list)
-    images: set[Path] = field(default_factory=set)
-    _numbers: dict[str, "itertools.count[int]"] = field(default_factory=dict)
-
-    def __call__(self, wall_set: WallSet, progress: Progress) -> list[list[ReportedWindow]]:
-        from .find_windows import find_windows
-
-        self.warnings += [warning for warning in wall_set.warnings if "no textured wall" not in warning]
-        self.images |= {texture.path for building in wall_set.buildings for texture in building.textures}
-        if not any(map(wall_set.legible, wall_set.buildings)):
-            return [[] for _ in wall_set.buildings]
-        findings = find_windows(wall_set, self.settings, self.folders, None, (), progress)
-        self.device = findings.device
-        for stage, taken in findings.seconds.items():
-            self.seconds[stage] += taken
-        return [
-            [ReportedWindow.of(w, self._name(w.kind), window_id(w.building, w.centre, taken)) for w in windows]
-            for windows, taken in ((windows, set[str]()) for windows in findings.windows)
-        ]
-
-    def _name(self, kind: str) -> str:
-        return f"{kind}_{next(self._numbers.setdefault(kind, itertools.count()))}"
-
-    def check(self) -> None:
-        if not self.device:
-            raise InputError(next(iter(self.warnings), "No building has a textured wall; get the textured edition."))
+    facades: bool = False
+    #: An LoD3 has the survey's figures as attributes, so it needs the facades too.
+    lod3: bool = False
+    #: Whether those figures follow the survey paper's equations.
+    as_the_paper: bool = False
 
 
-def given(windows: Mapping[str, Sequence[ReportedWindow]]) -> WindowSource:
-    return lambda wall_set, _: [windows.get(building.name) for building in wall_set.buildings]
+def enrich_city(city: City, source: WindowSource, wanted: Wanted, progress: Progress) -> CityResults:
+    """Returns the results for every building and part that has a shape."""
+    progress(0, "Reading the city")
+    results = CityResults(city)
+    opening_ids = UniqueIds()
+    for group in in_groups(city):
+        objects = list(group.meshes)
+        meshes = [source.prepare(obj, mesh.building) for obj, mesh in group.meshes.items()]
+        wall_set = WallSet(meshes, [group.neighbours], is_pose_known=city.frame.crs is not None)
+        found = source.windows(objects, wall_set, sub_progress(progress, group.start, group.end))
+        searched = [_searched_triangles(mesh, wall_set) for mesh in meshes]
 
+        polygons = _polygons_for_lod3(group, searched, found)
+        cutter = OpeningCutter(polygons)
+        for index, obj in enumerate(objects):
+            if obj.id in polygons:
+                found[index] = [_planned(window, obj, cutter, opening_ids) for window in found[index]]
+        cut_polygons = cutter.cut() if wanted.lod3 else {}
 
-def enrich_city(
-    city: City, source: WindowSource, progress: Progress, *, survey: bool, as_the_paper: bool = False
-) -> Results:
-    results = Results(city)
-    for group, around, start, end in in_groups(city, progress):
-        wall_set = WallSet(list(group.values()), [around])
-        found = source(wall_set, sub_progress(progress, start, end))
-        trimmed = [[] if own is None else results.add_windows(obj, own) for obj, own in zip(group, found, strict=True)]
-        if survey:
-            outlines = [[np.array(w.outline) for w in own if w.kind == "window"] for own in trimmed]
-            for obj, facades in zip(group, survey_wall_set(wall_set, outlines, as_the_paper=as_the_paper), strict=True):
-                results.add_facades(obj, [facade for facade, _ in facades])
+        facades = _facades(wall_set, found, wanted)
+        for index, obj in enumerate(objects):
+            result = ObjectResult(windows=found[index], is_searched=bool(searched[index].any()))
+            lod3 = lod3_from(cut_polygons[obj.id], facades[index]) if obj.id in cut_polygons else None
+            results.add(obj, result, facades[index], lod3)
     return results
+
+
+def _searched_triangles(mesh: Building, wall_set: WallSet) -> Bools:
+    """Returns whether each triangle was searched: its source says so, and it shows an image that is sharp enough."""
+    if mesh in wall_set.unsearchable:
+        return np.zeros(len(mesh.triangles), bool)
+    searched = mesh.searched & ~np.isin(mesh.texture_of, [-1, *wall_set.unreadable_textures(mesh)])
+    legible = wall_set.legible(mesh)
+    for surface in wall_set.textured_surfaces(mesh):
+        if surface not in legible:
+            searched[surface.triangles] = False
+    return searched
+
+
+def _marked_polygons(obj: CityObject, mesh: Triangulation, searched: Bools) -> list[Polygon]:
+    """Returns an object's polygons, each marked as searched if all its triangles were."""
+    polygons = obj.geometry_to_search.polygons
+    is_searched = np.ones(len(polygons), bool)
+    is_searched[mesh.polygon_of[~searched]] = False
+    return [replace(polygon, is_searched=flag) for polygon, flag in zip(polygons, is_searched.tolist(), strict=True)]
+
+
+def _polygons_for_lod3(
+    group: Group, searched: list[Bools], found: list[list[ReportedWindow]]
+) -> dict[str, list[Polygon]]:
+    """Returns, by id, the polygons of the objects that get an LoD3: those of whose windows something is known."""
+    polygons = {}
+    for (obj, mesh), own_searched, windows in zip(group.meshes.items(), searched, found, strict=True):
+        if obj.can_take_lod3 and (windows or own_searched.any()):
+            polygons[obj.id] = _marked_polygons(obj, mesh, own_searched)
+    return polygons
+
+
+def _planned(window: ReportedWindow, obj: CityObject, cutter: OpeningCutter, opening_ids: UniqueIds) -> ReportedWindow:
+    """Plans a window's hole, and returns the window as it was trimmed to fit. A balcony is no opening."""
+    if window.kind == "balcony":
+        return window
+    opening = opening_for(window, opening_ids.take(f"{window.kind}_{window.id}"))
+    trimmed = with_outline(window, cutter.plan(obj.id, np.array(window.outline), opening))
+    # Only now is its size known.
+    opening.attributes.update(width=trimmed.width, height=trimmed.height)
+    return trimmed
+
+
+def _facades(wall_set: WallSet, found: list[list[ReportedWindow]], wanted: Wanted) -> list[list[Facade]]:
+    """Returns each building's facades, or none if they are not wanted."""
+    if not (wanted.facades or wanted.lod3):
+        return [[] for _ in found]
+    outlines = []
+    for windows in found:
+        outlines.append([np.array(window.outline) for window in windows if window.kind == "window"])
+    facades = []
+    for walls in survey_wall_set(wall_set, outlines, as_the_paper=wanted.as_the_paper):
+        facades.append([facade for facade, _ in walls])
+    return facades

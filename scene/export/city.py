@@ -1,65 +1,140 @@
-"""Writes buildings with their windows as they stand as CityGML or CityJSON."""
+"""Writes buildings with their windows, as they now stand, as CityGML or CityJSON."""
 
-import json
-from collections.abc import Collection, Sequence
+import itertools
+from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
 
 import numpy as np
+from bpy.types import Object
 
+from ...core.engine.tasks.city import Target, WriteImportedCity, WriteMeshesAsCity, WrittenCity
 from ...core.errors import InputError
+from ...core.formats.city_link import CityLink, LinkedBuilding
 from ...core.formats.report import ReportedWindow
+from ...core.geometry.pose import TURNS
+from ...core.geometry.pose_unit import UNITS
 from ...core.settings import Settings
-from ...core.shapes.outlines import translation
+from ...core.shapes.outlines import transformed, translation
 from ...core.util.steps import Steps
 from .. import engine
-from ..importing.city import FORMAT, SOURCE
+from ..mesh_arrays import evaluated_mesh
 from ..read.buildings import read_buildings
-from ..read.coordinates import full_name, scene_origin, scene_to_metres
+from ..read.coordinates import scene_origin, scene_to_metres, stored_pose, unit_scale
+from ..read.shown_images import name_outside_images
+from ..windows.nearest import triangles_of
 from ..windows.objects import buildings_among, windows_by_building
-from ..windows.reporting import describe_windows, transform_report
+from ..windows.origins import CITY_LINK, by_origin
+from ..windows.repair import repair_scene
+from ..windows.reporting import describe_windows
+from ..windows.searched import searched_triangles
+
+#: A building whose matrix differs from its imported one by less has not been turned or scaled.
+_MATRIX_TOLERANCE = 1e-4
 
 
-def source_of(buildings: Sequence[Any]) -> Path | None:
-    """The city model that they were imported from."""
-    sources: list[Any] = [json.loads(obj[SOURCE]) if SOURCE in obj else {"file": ""} for obj in buildings]
-    if any(source.get("format", FORMAT) > FORMAT for source in sources):
-        raise InputError("These buildings were imported by a newer Windowsmith; update the add-on.")
-    if len({source["file"] for source in sources}) > 1:
+def source_of(objects: Sequence[Object]) -> Path | None:
+    """Returns the city model that some of the objects were imported from, or None if none was."""
+    return _one_file([CityLink.from_text(obj[CITY_LINK]) for obj in objects if obj.get(CITY_LINK)])
+
+
+def _one_file(links: Sequence[CityLink]) -> Path | None:
+    """Returns the file that all the links lead to, or refuses if there are several."""
+    files = {link.file for link in links}
+    if len(files) > 1:
         raise InputError("These buildings come from several files; select those of one, and export each in turn.")
-    return Path(sources[0]["file"]) if sources and sources[0]["file"] else None
+    return next(iter(files), None)
+
+
+def export_city_model(
+    objects: Sequence[Object], settings: Settings, folder: Path, name: str, kinds: Sequence[str]
+) -> Steps[WrittenCity]:
+    """Writes NAME.gml, NAME.city.json or both into a folder.
+
+    If some of the objects were imported from a city model, it writes that model with their windows, wherever they now
+    stand in the scene, and leaves the other objects out. Otherwise it makes a new city model of the meshes.
+    """
+    repair_scene()
+    buildings = buildings_among(objects)
+    target = Target(folder=folder, name=name, kinds=list(kinds), as_the_paper=settings.preset == "paper")
+    source = source_of(buildings)
+    if source is None:
+        return (yield from _export_meshes(buildings, settings, target))
+    if not source.is_file():
+        raise InputError(f"{source} is gone; put the imported file back there, since the export adds to it.")
+    linked, warnings = _linked_buildings(buildings)
+    _one_file([building.link for building in linked])
+    up, unit = _pose_of_file(next(obj for obj in buildings if obj.get(CITY_LINK)))
+    written = yield from engine.run(WriteImportedCity(source=source, up=up, unit=unit, buildings=linked, target=target))
+    return replace(written, warnings=warnings + written.warnings)
+
+
+def _linked_buildings(buildings: Sequence[Object]) -> tuple[list[LinkedBuilding], list[str]]:
+    """Returns the imported buildings among some objects, and warnings about the windows that cannot be exported."""
+    windows_of = windows_by_building()
+    linked: dict[tuple[str, str], LinkedBuilding] = {}
+    warnings = []
+    # Blender numbers a copy's name, so by name the original comes first.
+    for obj in sorted(buildings, key=lambda obj: obj.name):
+        with evaluated_mesh(obj) as mesh:
+            middles = triangles_of(mesh).mean(axis=1)
+            searched = searched_triangles(obj, mesh)
+        for origin in by_origin(obj, windows_of[obj]):
+            earlier = linked.get((origin.name, origin.link))
+            is_copy = earlier is not None and (bool(earlier.windows) or not origin.windows)
+            if is_copy or not origin.link:
+                if origin.windows:
+                    reason = "is a copy of another building" if is_copy else "is not from the imported city model"
+                    warnings.append(f'"{obj.name}" {reason}, so it and its windows were left out.')
+                continue
+            # An import of an earlier release may have been taken for a tile, whose windows are listed by part.
+            by_part = describe_windows(origin.name, origin.windows, origin.to_imported)
+            linked[origin.name, origin.link] = LinkedBuilding(
+                id=origin.name,
+                link=CityLink.from_text(origin.link),
+                windows=list(itertools.chain.from_iterable(by_part.values())),
+                middles=transformed(origin.to_imported, middles),
+                searched=searched,
+            )
+    return list(linked.values()), warnings
+
+
+def _pose_of_file(building: Object) -> tuple[str, str]:
+    """Returns the Up and the Unit of an imported building's file.
+
+    Find Windows may have learnt since the import that the file lies on its side, or is not in metres. That is the
+    file's doing only if the user has not turned or scaled the building.
+    """
+    link = CityLink.from_text(building[CITY_LINK])
+    matrix = np.array(building.matrix_world)[:3, :3] * unit_scale()
+    to_imported = by_origin(building, [])[0].to_imported[:3, :3]
+    pose = stored_pose(building)
+    if np.allclose(matrix, to_imported, atol=_MATRIX_TOLERANCE) and not np.allclose(pose, np.eye(3)):
+        for up, unit in itertools.product(TURNS, UNITS):
+            if np.allclose(pose, TURNS[up] * UNITS[unit]):
+                return up, "auto" if unit == "m" else unit
+    return link.up, link.unit
+
+
+def _export_meshes(buildings: Sequence[Object], settings: Settings, target: Target) -> Steps[WrittenCity]:
+    """Writes meshes as a new city model, upright, in metres, and at their model's own place on the map."""
+    snapshots, _ = yield from read_buildings(buildings, settings)
+    windows_by_uid = {obj.session_uid: windows for obj, windows in windows_by_building().items()}
+    meshes = []
+    windows: dict[str, list[ReportedWindow]] = {}
+    for snapshot in snapshots:
+        shift = scene_to_metres(snapshot.pose)[:3, :3] @ scene_origin()
+        building = snapshot.building
+        meshes.append(replace(building, vertices=building.vertices + shift))
+        own_windows = windows_by_uid.get(snapshot.session_uid, [])
+        windows.update(describe_windows(building.name, own_windows, translation(shift) @ snapshot.to_metres))
+    written = yield from engine.run(WriteMeshesAsCity(meshes=meshes, windows=windows, target=target))
+    return replace(written, warnings=[*written.warnings, *name_outside_images(buildings)])
 
 
 def export_city(
-    objects: Sequence[Any], settings: Settings, folder: Path, name: str, kinds: Collection[str]
-) -> Steps[dict[str, list[ReportedWindow]]]:
-    """Returns the windows as they were trimmed to fit, in the model's own coordinates.
-
-    Buildings from a city model are written as that file holds them, wherever they stand in the scene.
-    """
-    buildings, windows_of = buildings_among(objects), windows_by_building()
-    described, meshes, back = dict[str, list[ReportedWindow]](), [], dict[str, Any]()
-    if source := source_of(buildings):
-        if not source.is_file():
-            raise InputError(f"{source} is gone; put the imported file back there, since the export adds to it.")
-        # The first of two copies of a building is the original.
-        for obj in reversed(buildings):
-            described |= describe_windows(
-                full_name(obj), windows_of[obj], translation(json.loads(obj[SOURCE])["origin"])
-            )
-    else:
-        by_uid = {obj.session_uid: own for obj, own in windows_of.items()}
-        for snapshot in (yield from read_buildings(buildings, settings))[0]:
-            to_map = translation((scene_to_metres(snapshot.pose) @ np.append(scene_origin(), 0))[:3])
-            meshes.append(replace(snapshot.building, vertices=snapshot.building.vertices + to_map[:3, 3]))
-            own = describe_windows(
-                snapshot.building.name, by_uid.get(snapshot.session_uid, []), to_map @ snapshot.to_metres
-            )
-            described, back = described | own, back | dict.fromkeys(own, np.linalg.inv(scene_to_metres(snapshot.pose)))
-    request = {key: list(map(vars, own)) for key, own in described.items()}
-    with engine.job(meshes, settings) as job:
-        target: dict[str, Any] = {"folder": str(folder), "name": name, "kinds": list(kinds)}
-        answer = yield from job.run("write_city", source=source and str(source), windows=request, **target)
-    written = {key: [ReportedWindow(**window) for window in answer.get(key, ())] for key in described}
-    return {key: dict(transform_report({key: own}, back.get(key, np.eye(4))))[key] for key, own in written.items()}
+    objects: Sequence[Object], settings: Settings, folder: Path, name: str, kinds: Sequence[str]
+) -> Steps[dict[str, range]]:
+    """The former form of `export_city_model`, until its operator has moved."""
+    written = yield from export_city_model(objects, settings, folder, name, kinds)
+    return {name: range(written.window_count)}

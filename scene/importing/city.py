@@ -1,79 +1,152 @@
 """Makes objects of the buildings in a CityGML or CityJSON file."""
 
 import json
+import os
 from pathlib import Path
-from typing import Any
 
 import bpy
 import numpy as np
+from bpy.types import Material, Mesh, Object
 
-from ...core.formats.exchange import load_buildings
-from ...core.model import Building, Texture
-from ...core.settings import Settings
-from ...core.util.steps import Steps
+from ...core.engine.tasks.city import CityMesh, ReadCity
+from ...core.formats.city_link import CityLink
+from ...core.formats.names import property_names
+from ...core.model import Texture
+from ...core.util.arrays import Floats
+from ...core.util.names import valid_text
+from ...core.util.steps import Step, Steps, run_blocking
 from .. import engine
-from ..read.coordinates import FULL_NAME, far_origin, shift_in_scene, unit_scale
+from ..context import current_scene, current_view_layer
+from ..mesh_arrays import attribute_values, write_uvs
+from ..read.coordinates import FULL_NAME, ORIGIN, far_origin, shift_in_scene, unit_scale
+from ..read.mesh import BATCH_IDS
+from ..read.shown_images import MODEL_FOLDER
 from ..windows.crop_materials import plain_material, remove_unused
+from ..windows.origins import CITY_LINK, mark_imported
+from ..windows.properties import MARK
 
-#: A building's custom property: its file, and where its own origin lies in that file's metres.
-SOURCE = "_windowsmith_city"
-FORMAT = 1
+#: The share of the import that reading the file takes.
+_READING = 0.7
+#: Blender's integer properties have 32 bits.
+_INTEGER_LIMIT = 2**31
 
 
-def _mesh(building: Building, centre: Any, kinds: list[str], materials: dict[Texture, Any]) -> Any:
+class _Materials:
+    """One material for each of a city's textures."""
+
+    def __init__(self, model_folder: Path) -> None:
+        self._model_folder = model_folder
+        self.made: dict[Texture, Material] = {}
+
+    def showing(self, texture: Texture) -> Material:
+        """Returns a texture's material. Its image is read only when Blender needs the pixels."""
+        if texture not in self.made:
+            image = bpy.data.images.new(valid_text(texture.path.name), 1, 1)
+            image.source = "FILE"
+            image.filepath = os.fsencode(texture.path)  # type: ignore[assignment]  # As bytes, it need not be UTF-8.
+            image[MODEL_FOLDER] = valid_text(str(self._model_folder))
+            self.made[texture] = plain_material(valid_text(texture.path.stem), image, texture.extension)
+        return self.made[texture]
+
+
+def _new_mesh(city_mesh: CityMesh, origin: Floats, materials: _Materials) -> Mesh:
+    """Returns a building's mesh around a point of the frame, with its textures and its surfaces' types."""
+    building = city_mesh.building
     mesh = bpy.data.meshes.new(building.name)
-    mesh.from_pydata((building.vertices - centre).tolist(), [], building.triangles.tolist())
-    mesh.uv_layers.new(name="UVMap").uv.foreach_set("vector", building.uvs.astype(np.float32).ravel())
+    mesh.from_pydata((building.vertices - origin).tolist(), [], building.triangles.tolist())
+    write_uvs(mesh, mesh.uv_layers.new(name="UVMap"), building.uvs.reshape(-1, 2))
     for texture in building.textures:
-        if texture not in materials:
-            image = bpy.data.images.new(texture.path.name, 1, 1)
-            image.source, image.filepath = "FILE", str(texture.path)
-            materials[texture] = plain_material(texture.path.stem, image, texture.extension)
-        mesh.materials.append(materials[texture])
+        mesh.materials.append(materials.showing(texture))
     if (building.texture_of < 0).any():
         mesh.materials.append(None)
-    mesh.polygons.foreach_set("material_index", (building.texture_of % len(mesh.materials)).astype(np.int32))
-    names, numbers = np.unique(kinds, return_inverse=True)
-    mesh.attributes.new("surface_type", "INT", "FACE").data.foreach_set("value", numbers.astype(np.int32))
-    mesh["surface_types"] = ",".join(names)
+    slots = np.where(building.texture_of < 0, len(building.textures), building.texture_of)
+    mesh.polygons.foreach_set("material_index", slots.astype(np.int32))
+
+    type_names, type_numbers = np.unique(city_mesh.surface_types, return_inverse=True)
+    mesh.attributes.new("surface_type", "INT", "FACE")
+    attribute_values(mesh, "surface_type").foreach_set("value", type_numbers.astype(np.int32))
+    mesh["surface_types"] = ",".join(type_names)
+    # One batch id for all: the file says that this is one building, however many separate structures it has.
+    mesh.attributes.new(BATCH_IDS[0], "INT", "POINT")
     mesh.validate()
     return mesh
 
 
 def _as_property(value: object) -> object:
-    is_plain = isinstance(value, str | float) or (isinstance(value, int) and abs(value) < 2**31)
-    return value if is_plain else json.dumps(value, ensure_ascii=False)
+    """Returns an attribute's value as a custom property can hold it: as it is, or else as JSON."""
+    if isinstance(value, str | float) or (isinstance(value, int) and abs(value) < _INTEGER_LIMIT):
+        return value
+    return json.dumps(value, ensure_ascii=False)
 
 
-def import_city(path: Path) -> Steps[list[Any]]:
-    """Each building has its origin at its own foot, so that none is rounded however wide the city."""
-    with engine.job([], Settings()) as job:
-        listed = yield from job.run("read_city", 0, 0.7, path=str(path))
-        buildings = load_buildings(job.folder)
-    first = next(building.vertices[0] for building in buildings if len(building.vertices))
-    materials: dict[Texture, Any] = {}
-    objects: dict[str, Any] = {}
-    centres = {}
+def _new_object(city_mesh: CityMesh, link: CityLink, materials: _Materials) -> Object:
+    """Returns a building's object, which is in no collection yet. One without a shape is an Empty."""
+    building = city_mesh.building
+    mesh = _new_mesh(city_mesh, np.array(link.origin), materials) if len(building.triangles) else None
+    obj = bpy.data.objects.new(building.name, mesh)
+    for name, property_name in property_names(city_mesh.attributes, reserved=(FULL_NAME, MARK)).items():
+        obj[property_name] = _as_property(city_mesh.attributes[name])
+    obj[FULL_NAME] = building.name
+    obj[CITY_LINK] = link.to_text()
+    if mesh:
+        mark_imported(obj)
+    return obj
+
+
+def _add_to_scene(objects: dict[str, Object], origins: dict[str, Floats], first_point: Floats) -> None:
+    """Links the buildings, placed so that they meet what was imported before. A part is placed by its parent."""
+    taken_off = far_origin(first_point)
+    shift = shift_in_scene(taken_off, is_first=not current_scene().objects) - taken_off
+    collection = bpy.context.collection or current_scene().collection
+    for name, obj in objects.items():
+        if not obj.parent:
+            obj.location = ((origins[name] + shift) / unit_scale()).tolist()
+            obj.scale = [1 / unit_scale()] * 3
+        collection.objects.link(obj)
+
+
+def import_city(path: Path, up: str = "auto", unit: str = "auto") -> Steps[list[Object]]:
+    """Adds an object for each building and part, upright and in true metres, and returns them.
+
+    Each has its origin at its own foot, so that none is rounded however wide the city.
+
+    Args:
+        path: An absolute one, since the buildings keep it for their export.
+        up, unit: Those of the settings.
+    """
+    city_meshes = yield from engine.run(ReadCity(path, up, unit), 0, _READING)
+    first_point = next(mesh.building.vertices[0] for mesh in city_meshes if len(mesh.building.vertices))
+    materials = _Materials(path.parent)
+    objects: dict[str, Object] = {}
+    origins: dict[str, Floats] = {}
     try:
-        for number, (building, details) in enumerate(zip(buildings, listed, strict=True)):
-            has_shape = len(building.triangles) > 0
-            centre = centres[building.name] = np.floor(building.vertices.min(axis=0) if has_shape else first)
-            mesh = _mesh(building, centre, details["kinds"], materials) if has_shape else None
-            obj = objects[building.name] = bpy.data.objects.new(building.name, mesh)
-            for name, value in details["attributes"].items():
-                obj[name.encode()[:63].decode(errors="ignore").lstrip("_") or "attribute"] = _as_property(value)
-            obj[FULL_NAME] = building.name
-            obj[SOURCE] = json.dumps({"format": FORMAT, "file": str(path), "origin": centre.tolist()})
-            if parent := objects.get(details["parent"]):
-                obj.parent, obj.location = parent, centre - centres[details["parent"]]
-            yield 0.7 + 0.3 * number / len(buildings), "Making buildings", False
-        origin = far_origin(first)
-        shift = shift_in_scene(origin, is_first=not bpy.context.scene.objects) - origin
-        for name, obj in objects.items():
-            if not obj.parent:
-                obj.location, obj.scale = (centres[name] + shift) / unit_scale(), (1 / unit_scale(),) * 3
-            bpy.context.collection.objects.link(obj)
+        for number, city_mesh in enumerate(city_meshes):
+            name = city_mesh.building.name
+            vertices = city_mesh.building.vertices
+            origins[name] = np.floor(vertices.min(axis=0) if len(vertices) else first_point)
+            link = CityLink(file=path, origin=origins[name].tolist(), up=up, unit=unit)
+            objects[name] = _new_object(city_mesh, link, materials)
+            if city_mesh.parent in objects:
+                objects[name].parent = objects[city_mesh.parent]
+                objects[name].location = (origins[name] - origins[city_mesh.parent]).tolist()
+            yield Step(_READING + (1 - _READING) * number / len(city_meshes), "Making buildings")
+        _add_to_scene(objects, origins, first_point)
     finally:
-        remove_unused([*objects.values(), *(obj.data for obj in objects.values() if obj.data), *materials.values()])
-    bpy.context.view_layer.update()
+        # After a cancelled import nothing is in the scene, so all of it goes.
+        meshes = [obj.data for obj in objects.values() if obj.data]
+        remove_unused([*objects.values(), *meshes, *materials.made.values()])
+    current_view_layer().update()
     return list(objects.values())
+
+
+def open_city_model(path: Path, origin: list[float] | None, up: str, unit: str) -> list[Object]:
+    """Replaces the open file by a city model, and returns its meshes.
+
+    Args:
+        origin: The point of the frame to put at the scene's origin, if the city lies near it.
+    """
+    bpy.ops.wm.read_homefile(use_empty=True, use_factory_startup=True)
+    if origin and any(origin):
+        current_scene()[ORIGIN] = origin
+    objects = run_blocking(import_city(path.absolute(), up, unit))
+    return [obj for obj in objects if obj.type == "MESH"]

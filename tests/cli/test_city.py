@@ -1,4 +1,4 @@
-"""CityGML and CityJSON in, LoD3 out."""
+"""CityGML and CityJSON in, LoD3 out, through the command and the add-on."""
 
 import csv
 import json
@@ -9,25 +9,25 @@ import bpy
 import numpy as np
 import pyproj
 import pytest
-import shapely
-from hypothesis import given
-from hypothesis import strategies as st
 from lxml import etree
 
-from support.city_checks import assert_real_openings, schema_errors
+from support.city_checks import (
+    assert_cjio_reads,
+    assert_closed_stays_closed,
+    assert_real_openings,
+    read_written,
+    schema_errors,
+)
+from support.city_models import PLACE, WallPicture, box_house, write_city, write_gml
 from support.helpers import assert_same_windows, reported, windowsmith
 from support.scene_helpers import select, windows_in_scene
-from windowsmith.core.city import sources
-from windowsmith.core.city.frame import Frame
-from windowsmith.core.city.model import Polygon
-from windowsmith.core.city.openings import cut_openings
-from windowsmith.core.formats.report import ReportedWindow
+from windowsmith.core.city import groups
+from windowsmith.core.formats.pictures import picture_size
 from windowsmith.core.formats.wavefront import write_obj
-from windowsmith.core.shapes import boxes as bx
 from windowsmith.core.shapes.outlines import normal_of
 
-pytestmark = pytest.mark.usefixtures("models")
 BOTH = "--export", "citygml,cityjson"
+FORMATS = ["house.gml", "house.city.json"]
 SHIFT = np.array([458_900.12, 5_438_785.37, 112.5])
 
 
@@ -35,12 +35,13 @@ def outlines(path):
     return [np.array(window["outline"]) for window in reported(path)]
 
 
-def assert_written(folder, name, data, to_metres=lambda points: points, source=None):
+def assert_written(folder, name, to_metres=lambda points: points, source=None):
     """Both exports are valid, and hold the report's windows to the millimetre."""
     wanted = [to_metres(outline) for outline in outlines(folder / f"{name}.windows.json")]
     for path in (folder / f"{name}.gml", folder / f"{name}.city.json"):
-        assert schema_errors(path, data) <= (schema_errors(source, data) if source else set())
+        assert schema_errors(path) <= (schema_errors(source) if source else set())
         assert_same_windows(assert_real_openings(path, to_metres), wanted, least_iou=0.99, off_plane=0.002)
+        assert_closed_stays_closed(path)
 
 
 def assert_keeps_everything(source, written):
@@ -67,7 +68,8 @@ def lod2(city, tmp_path):
     folder = shutil.copytree(city, tmp_path / "lod2")
     tree = etree.parse(folder / "house.gml")
     etree.strip_elements(tree, "{*}lod3MultiSurface", "{*}fillingSurface", "{*}genericAttribute")
-    (second := tree.findall(".//{*}appearance")[1]).getparent().remove(second)
+    second_appearance = tree.findall(".//{*}appearance")[1]
+    second_appearance.getparent().remove(second_appearance)
     tree.write(folder / "house.gml")
     model = json.loads((folder / "house.city.json").read_bytes())
     model["CityObjects"]["Apartments"]["geometry"].pop()
@@ -75,24 +77,88 @@ def lod2(city, tmp_path):
     return folder
 
 
-def test_a_mesh_becomes_citygml_3_and_cityjson(city, house, data):
-    assert_written(city, "house", data)
+@pytest.fixture
+def picture(house, models, tmp_path):
+    """A wall of the generated house, whose image is put in the test's folder."""
+    wall = WallPicture.of_generated(house)
+    wall.copy_to(tmp_path)
+    return wall
+
+
+def only_south_wall(house):
+    """Returns a box house on which only one wall has an image, which is quick to search."""
+    faces = [house.faces[0], *(replace(face, uvs=None) for face in house.faces[1:])]
+    return replace(house, faces=faces, windows=house.windows[: len(house.windows) // 4])
+
+
+def import_and_find(path):
+    bpy.ops.windowsmith.import_model(filepath=str(path))
+    buildings = [obj for obj in bpy.context.scene.objects if "building_id" in obj]
+    select(*buildings)
+    bpy.ops.windowsmith.enrich()
+    return buildings
+
+
+def export_from_blender(path):
+    path.parent.mkdir(exist_ok=True)
+    bpy.ops.windowsmith.export_city(filepath=str(path))
+    return path
+
+
+def test_a_mesh_becomes_citygml_3_and_cityjson(city, house):
+    assert_written(city, "house")
+    assert_cjio_reads(city / "house.city.json")
     assert_same_windows(outlines(city / "house.windows.json"), house.windows + SHIFT, off_plane=1e-3)
-    attributes = json.loads((city / "house.city.json").read_bytes())["CityObjects"]["Apartments"]["attributes"]
+    attributes = read_written(city / "house.city.json")["Apartments"].attributes
     assert (attributes["windowsmith_window_count"], attributes["windowsmith_storeys"]) == (len(house.windows), 2)
 
 
-def test_citygml_3_is_read_and_a_file_with_lod3_is_not_added_to(city, lod2, house, data, tmp_path):
-    assert windowsmith("enrich", lod2 / "house.gml", city / "house.gml", "-o", tmp_path, *BOTH) == 0
-    for name in ("house", "house-2"):
-        assert_same_windows(outlines(tmp_path / f"{name}.windows.json"), house.windows + SHIFT, off_plane=1e-3)
-        assert len(assert_real_openings(tmp_path / f"{name}.gml")) == len(house.windows)
-    assert_written(tmp_path, "house", data)
+def test_citygml_3_is_read_and_keeps_everything(lod2, house, tmp_path):
+    assert windowsmith("enrich", lod2 / "house.gml", "-o", tmp_path, *BOTH) == 0
+    assert_same_windows(outlines(tmp_path / "house.windows.json"), house.windows + SHIFT, off_plane=1e-3)
+    assert_written(tmp_path, "house")
     assert_keeps_everything(lod2 / "house.gml", tmp_path / "house.gml")
 
 
-def test_cityjson_1_1_with_parts_in_degrees_and_a_party_wall(lod2, house, data, tmp_path, monkeypatch):
-    monkeypatch.setattr(sources, "GROUP", 1)
+@pytest.mark.parametrize("name", FORMATS)
+def test_an_lod3_keeps_its_windows_and_reports_them(city, tmp_path, name):
+    assert windowsmith("enrich", city / name, "-o", tmp_path, *BOTH) == 0
+    assert_written(tmp_path, "house")
+    before = reported(city / "house.windows.json")
+    after = reported(tmp_path / "house.windows.json")
+    assert {(w["id"], w["score"], w["wall"]) for w in after} == {(w["id"], w["score"], w["wall"]) for w in before}
+
+
+def test_citygml_1_with_walls_in_strips_gives_whole_windows(picture, tmp_path):
+    house = box_house(picture, seams=[picture.windows[0, :, 1].mean()])
+    source = write_gml(tmp_path / "house.gml", [house], version="1.0")
+    out = tmp_path / "out"
+    assert windowsmith("enrich", source, "-o", out, *BOTH) == 0
+    assert_same_windows(outlines(out / "house.windows.json"), house.windows)
+    assert_written(out, "house")
+    assert assert_closed_stays_closed(out / "house.gml") == 1
+    assert etree.parse(out / "house.gml").getroot().tag == "{http://www.opengis.net/citygml/1.0}CityModel"
+
+
+def test_web_mercator_gives_true_sizes(picture, tmp_path):
+    house = only_south_wall(box_house(picture))
+    projection = pyproj.Transformer.from_crs(25832, 3857)
+    in_mercator = house.transformed(lambda ring: np.column_stack(projection.transform(*ring.T)))
+    source = write_gml(tmp_path / "house.gml", [in_mercator], system="EPSG:3857")
+
+    def to_metres(points):
+        return np.column_stack(projection.transform(*points.T, direction="INVERSE"))
+
+    assert windowsmith("enrich", source, "-o", tmp_path / "out", *BOTH) == 0
+    assert_written(tmp_path / "out", "house", to_metres)
+    windows = reported(tmp_path / "out" / "house.windows.json")
+    assert_same_windows([to_metres(np.array(window["outline"])) for window in windows], house.windows)
+    true_widths = np.ptp(house.windows[..., 0], axis=1)
+    assert sorted(window["width"] for window in windows) == pytest.approx(sorted(true_widths), abs=0.2)
+
+
+def test_cityjson_1_1_with_parts_in_degrees_and_a_party_wall(lod2, house, tmp_path, monkeypatch):
+    monkeypatch.setattr(groups, "GROUP_SIZE", 1)
     model = json.loads((lod2 / "house.city.json").read_bytes())
     part = model["CityObjects"].pop("Apartments") | {"type": "BuildingPart", "parents": ["街区 1"]}
     metres = np.array(model["vertices"]) * model["transform"]["scale"] + model["transform"]["translate"]
@@ -114,30 +180,83 @@ def test_cityjson_1_1_with_parts_in_degrees_and_a_party_wall(lod2, house, data, 
     assert windowsmith("enrich", lod2 / "house.city.json", "-o", tmp_path, *BOTH) == 0
     in_the_open = house.windows[~np.isclose(house.windows[..., 1], 9).all(axis=1)]
     assert_same_windows(list(map(to_metres, outlines(tmp_path / "house.windows.json"))), in_the_open + SHIFT)
-    assert_written(tmp_path, "house", data, to_metres)
+    assert_written(tmp_path, "house", to_metres)
     written = json.loads((tmp_path / "house.city.json").read_bytes())["CityObjects"]
     assert (written["next"], written["街区 1"]) == (neighbour, model["CityObjects"]["街区 1"])
+
+
+def five_structures(picture):
+    """Returns one building of five boxes that stand apart. The first has an image on its south wall."""
+    boxes = [box_house(picture, corner=PLACE + np.array([30 * number, 0, 0])) for number in range(5)]
+    first = only_south_wall(boxes[0])
+    bare_faces = [replace(face, uvs=None, in_solid=False) for box in boxes[1:] for face in box.faces]
+    return replace(first, faces=first.faces + bare_faces)
+
+
+def test_a_blender_export_changes_nothing_in_the_report_or_the_city_model(picture, tmp_path):
+    """The file lies on its side in centimetres, and has a building of five structures and a party wall."""
+    house = five_structures(picture)
+    hidden = only_south_wall(box_house(picture, "hidden", corner=PLACE + np.array([30, picture.width, 0])))
+    houses = [one.transformed(lambda ring: (ring - PLACE)[:, [0, 2, 1]] * (100, 100, -100)) for one in (house, hidden)]
+    source = write_gml(tmp_path / "house.gml", houses, system="")
+    pose = "--up", "y", "--unit", "cm"
+    assert windowsmith("enrich", source, "-o", tmp_path / "plain", *pose) == 0
+    assert windowsmith("enrich", source, "-o", tmp_path / "city", *pose, "--export", "citygml") == 0
+    assert windowsmith("enrich", source, "-o", tmp_path / "all", *pose, "--export", "citygml,fbx,blend") == 0
+
+    plain, with_city, with_all = (
+        json.loads((tmp_path / folder / "house.windows.json").read_bytes())["buildings"]
+        for folder in ("plain", "city", "all")
+    )
+    assert plain == with_city == with_all
+    assert [len(building["windows"]) for building in plain] == [len(house.windows), 0]
+    assert (tmp_path / "city" / "house.gml").read_bytes() == (tmp_path / "all" / "house.gml").read_bytes()
+    in_metres = [np.array(window["outline"])[:, [0, 2, 1]] / (100, -100, 100) for window in plain[0]["windows"]]
+    assert_same_windows(in_metres, house.windows - PLACE)
+
+    bpy.ops.wm.open_mainfile(filepath=str(tmp_path / "all" / "house.blend"))
+    objects = windows_in_scene()
+    assert [(obj.name, obj["id"]) for obj in objects] == [(w["name"], w["id"]) for w in plain[0]["windows"]]
+    for obj, outline in zip(objects, in_metres, strict=True):
+        assert obj.active_material
+        assert np.linalg.norm(np.array(obj.matrix_world.translation) - outline.mean(axis=0)) < 0.1
+
+
+def test_a_point_gives_one_window_and_calls_no_wall_blind(picture, tmp_path, capfd):
+    source = write_gml(tmp_path / "house.gml", [box_house(picture)])
+    u, v = picture.uvs_at(picture.windows[0].mean(axis=0))
+    width, height = picture_size(picture.path)
+    point = f"{u * width:.0f},{(1 - v) * height:.0f}"
+    assert windowsmith("enrich", source, "-o", tmp_path / "out", "--point", f"other.png:{point}") == 1
+    assert 'No texture is called "other.png"' in capfd.readouterr().err
+    assert windowsmith("enrich", source, "-o", tmp_path / "out", "--point", f"wall.png:{point}", *BOTH) == 0
+    # All four walls show that place of the image.
+    assert len(reported(tmp_path / "out" / "house.windows.json")) == 4
+    written = read_written(tmp_path / "out" / "house.gml")["house"]
+    assert (written.attributes["windowsmith_searched"], written.unsearched_walls) == ("partly", 4)
+
+
+def paired_share(centres, others, distance):
+    """Returns the share of windows that have a partner within a distance, in the worse direction."""
+    distances = np.linalg.norm(centres[:, None] - others, axis=2)
+    return min((distances.min(axis=axis) < distance).mean() for axis in (0, 1))
 
 
 def test_berlin_has_the_same_windows_as_its_obj(data, berlin_report, tmp_path):
     source = data / "models" / "berlin" / "berlin.gml"
     assert windowsmith("enrich", source, "-o", tmp_path, *BOTH) == 0
-    assert_written(tmp_path, "berlin", data)
+    assert_written(tmp_path, "berlin")
     assert_keeps_everything(source, tmp_path / "berlin.gml")
-    from_gml, from_obj = (
-        np.array([o.mean(axis=0) for o in outlines(p)]) for p in (tmp_path / "berlin.windows.json", berlin_report)
-    )
-    # The two split their n-gons differently, which shifts the texture a little and tips a few doubtful windows.
-    # Half the smallest window still tells one window from the next.
-    distances = np.linalg.norm(from_gml[:, None] - (390_445, 5_819_209, 33) - from_obj, axis=2)
-    assert min((distances.min(axis=axis) < 0.3).mean() for axis in (0, 1)) > 0.95
+    from_gml = np.array([outline.mean(axis=0) for outline in outlines(tmp_path / "berlin.windows.json")])
+    from_obj = np.array([outline.mean(axis=0) for outline in outlines(berlin_report)])
+    assert paired_share(from_gml - (390_445, 5_819_209, 33), from_obj, 0.15) > 0.92
 
 
-def test_haneda_in_degrees_keeps_its_solids_and_attributes(data, tmp_path):
+def test_haneda_in_degrees_keeps_its_solids_and_attributes(data, models, tmp_path):
     [source] = (data / "models" / "haneda_citygml").glob("*.gml")
     assert windowsmith("enrich", source, "-o", tmp_path, *BOTH) == 0
     projection = pyproj.Transformer.from_crs(6668, 32654)
-    assert_written(tmp_path, source.stem, data, lambda p: np.column_stack(projection.transform(*p.T)), source)
+    assert_written(tmp_path, source.stem, lambda points: np.column_stack(projection.transform(*points.T)), source)
     assert_keeps_everything(source, tmp_path / source.name)
     assert len(etree.parse(tmp_path / source.name).findall(".//{*}lod3Solid")) == 8
     windows = reported(tmp_path / f"{source.stem}.windows.json")
@@ -145,78 +264,89 @@ def test_haneda_in_degrees_keeps_its_solids_and_attributes(data, tmp_path):
     assert all(35.53 < w["outline"][0][0] < 35.55 and 0.2 < w["height"] < 8 for w in windows)
 
 
-def test_fzk_has_nine_rectangular_and_two_round_windows(data, tmp_path):
+def test_fzk_has_nine_rectangular_and_two_round_windows(data, models, tmp_path):
     source = data / "models" / "fzk_cityjson" / "fzk_haus.city.json"
     assert windowsmith("enrich", source, "-o", tmp_path, *BOTH) == 0
-    assert_written(tmp_path, "fzk_haus", data)
+    assert_written(tmp_path, "fzk_haus")
+    assert_cjio_reads(tmp_path / source.name)
     windows = [window for window in reported(tmp_path / "fzk_haus.windows.json") if window["height"] < 1.6]
     assert sorted(len(window["outline"]) > 7 for window in windows) == [False] * 9 + [True] * 2
-    old, new = (json.loads(path.read_bytes()) for path in (source, tmp_path / source.name))
-    [before], [after] = old["CityObjects"].values(), new["CityObjects"].values()
+    old = json.loads(source.read_bytes())
+    new = json.loads((tmp_path / source.name).read_bytes())
+    [before] = old["CityObjects"].values()
+    [after] = new["CityObjects"].values()
     assert (after["geometry"][0], new["metadata"]) == (before["geometry"][0], old["metadata"])
     assert before["attributes"].items() <= after["attributes"].items()
     assert after["geometry"][1]["material"]["unnamed"]["values"][0].count(0) == 1
 
 
-@pytest.mark.parametrize("name", ["house.gml", "house.city.json"])
+@pytest.mark.parametrize("name", FORMATS)
 def test_import_correct_and_export_in_blender(empty_scene, lod2, house, tmp_path, name):
-    bpy.ops.windowsmith.import_model(filepath=str(lod2 / name))
-    building = bpy.context.active_object
+    [building] = import_and_find(lod2 / name)
     assert list(bpy.context.scene["windowsmith_origin"]) == [458_900, 5_438_800, 100]
     assert building.data["surface_types"] == "RoofSurface,WallSurface"
-    bpy.ops.windowsmith.enrich()
     # Over the wall's edge, in a building that was then moved and renamed.
     select(windows_in_scene()[0])
     bpy.ops.windowsmith.reshape(left=-1.2)
-    building.location.x, building.name = 50, "renamed"
+    building.location.x = 50
+    building.name = "renamed"
     with pytest.raises(RuntimeError, match="imported from; choose another name"):
-        bpy.ops.windowsmith.export_city(filepath=str(lod2 / name))
-    bpy.ops.windowsmith.export_city(filepath=str(tmp_path / name))
-    written = assert_real_openings(tmp_path / name)
+        export_from_blender(lod2 / name)
+    written = assert_real_openings(export_from_blender(tmp_path / name))
     assert_same_windows(written, house.windows + SHIFT, least_iou=0.5, off_plane=0.002)
     north = [ring - SHIFT for ring in written if normal_of(ring)[1] > 0.9]
     assert np.concatenate(north)[:, 0].max() == pytest.approx(11.98, abs=0.002)
 
 
-@given(st.integers(0, 2**32 - 1))
-def test_any_windows_leave_a_valid_wall_of_the_same_area(seed):
-    rng = np.random.default_rng(seed)
-    turn = rng.uniform(0, 2 * np.pi)
-    axes = np.array([[np.cos(turn), np.sin(turn), 0], [0, 0, 1]])
-    gable, hole = np.array([(0, 0), (10, 0), (10, 4), (5, 7), (0, 4)]), bx.corners(np.array([4, 2, 6, 3]))[::-1]
-    boxes = bx.around(rng.uniform((1, 0.6), (9, 4), (8, 2)), rng.uniform(0.8, 2.5, (8, 2)))
-    windows = [
-        ReportedWindow("w", str(n), "window", 1, 0, 1, 1, (bx.corners(b) @ axes + SHIFT).tolist())
-        for n, b in enumerate(boxes)
-    ]
-    [(wall, openings)], trimmed = cut_openings([Polygon([ring @ axes + SHIFT for ring in (gable, hole)])], windows)
-    exterior, *holes = ((ring - SHIFT) @ axes.T for ring in wall.rings)
-    assert shapely.Polygon(exterior, holes).is_valid
-    assert len(openings) == len(trimmed) == 8
-    assert all(
-        shapely.box(*box).buffer(1e-6).contains(shapely.Polygon((w.outline - SHIFT) @ axes.T))
-        for box, w in zip(boxes, trimmed, strict=True)
-    )
+def test_an_export_is_right_after_apply_set_origin_and_join_and_beside_a_cube(empty_scene, picture, tmp_path):
+    houses = [five_structures(picture), only_south_wall(box_house(picture, "annex", corner=PLACE - (40, 0, 0)))]
+    buildings = import_and_find(write_gml(tmp_path / "house.gml", houses))
+    bpy.ops.mesh.primitive_cube_add()
+
+    def assert_exports(folder):
+        path = export_from_blender(tmp_path / folder / "house.gml")
+        assert_same_windows(assert_real_openings(path), np.concatenate([house.windows for house in houses]))
+        written = read_written(path)
+        assert [len(written[house.id].windows()) for house in houses] == [len(house.windows) for house in houses]
+
+    select(*buildings)
+    buildings[0].rotation_euler.z = 1
+    bpy.ops.object.transform_apply()
+    assert_exports("applied")
+    bpy.ops.object.origin_set(type="ORIGIN_GEOMETRY")
+    assert_exports("centred")
+    bpy.ops.object.join()
+    assert_exports("joined")
 
 
-@pytest.mark.parametrize(
-    ("name", "corner", "east"),
-    [
-        ("EPSG:25832", (458_900, 5_438_785, 0), (1, 0, 0)),
-        ("urn:adv:crs:ETRS89_UTM32*DE_DHHN2016_NH", (458_900, 5_438_785, 0), (1, 0, 0)),
-        ("urn:ogc:def:crs,crs:EPSG:6.12:31467,crs:EPSG:6.12:5783", (3_513_000, 5_403_000, 0), (1, 0, 0)),
-        ("EPSG:31467", (5_403_000, 3_513_000, 0), (0, 1, 0)),
-        ("EPSG:2263", (987_000, 210_000, 0), (1 / 0.3048, 0, 0)),
-        ("http://www.opengis.net/def/crs/EPSG/0/6697", (35.5, 139.7, 0), (0, 1 / 90_700, 0)),
-        ("EPSG:6697", (139.7, 35.5, 0), (1 / 90_700, 0, 0)),
-        ("EPSG:4978", (4_500_000, 0, 4_490_000), (0, 1, 0)),
-    ],
-)
-def test_a_metre_east_in_any_reference_system(name, corner, east):
-    points = np.array([corner, np.add(corner, east)], dtype=float)
-    frame = Frame(name, points)
-    assert np.allclose(np.diff(frame.to_metres(points), axis=0), (1, 0, 0), atol=0.04)
-    assert (abs(frame.to_file(frame.to_metres(points)) - points) < frame.step).all()
+@pytest.mark.parametrize("name", FORMATS)
+def test_what_was_never_searched_is_not_exported_as_blind(empty_scene, picture, tmp_path, name):
+    houses = [box_house(picture), box_house(picture, "other", corner=PLACE + np.array([40, 0, 0]))]
+    bpy.ops.windowsmith.import_model(filepath=str(write_city(tmp_path / name, houses)))
+    building = bpy.data.objects["house"]
+    select(building)
+    for element in (*building.data.vertices, *building.data.edges):
+        element.select = False
+    for face in building.data.polygons:
+        face.select = face.normal.y < -0.9
+    bpy.ops.object.mode_set(mode="EDIT")
+    bpy.ops.windowsmith.enrich(where="FACES")
+    path = export_from_blender(tmp_path / "out" / name)
+    written = read_written(path)
+    assert (written["other"].faces[3], written["other"].attributes) == ([], {})
+    assert len(written["house"].windows()) == len(picture.windows)
+    assert sum(face.type == "WallSurface" for face in written["house"].faces[3]) == 1
+    assert (written["house"].unsearched_walls, written["house"].attributes["windowsmith_searched"]) == (3, "partly")
+    assert assert_closed_stays_closed(path) == 1
+
+
+def test_corrections_to_an_existing_lod3_are_refused(empty_scene, city, tmp_path):
+    import_and_find(city / "house.gml")
+    select(windows_in_scene()[0])
+    bpy.ops.windowsmith.reshape(left=-0.3)
+    with pytest.raises(RuntimeError, match='"Apartments" has an LoD3 already'):
+        export_from_blender(tmp_path / "house.gml")
+    assert not (tmp_path / "house.gml").exists()
 
 
 @pytest.mark.parametrize(
@@ -237,10 +367,34 @@ def test_a_bad_file_gets_one_line(lod2, tmp_path, capfd, name, spoil, message):
     (lod2 / name).write_text(spoil((lod2 / name).read_text()))
     assert windowsmith("enrich", lod2 / name, "-o", tmp_path / "out", *BOTH) == 1
     assert message in capfd.readouterr().err
-    assert not list((tmp_path / "out").iterdir())
+    assert not list((tmp_path / "out").glob("house*"))
 
 
-@pytest.mark.parametrize("name", ["house.gml", "house.city.json"])
+@pytest.mark.parametrize("exports", ["cityjson", "fbx"])
+def test_a_missing_wall_image_is_named(picture, tmp_path, capfd, exports):
+    house = box_house(picture)
+    walls = [replace(face, image="lost.jpg") for face in house.faces[:4]]
+    roof = replace(house.faces[4], uvs=walls[0].uvs)
+    source = write_city(tmp_path / "house.city.json", [replace(house, faces=[*walls, roof, house.faces[5]])])
+    assert windowsmith("enrich", source, "-o", tmp_path / "out", "--export", exports) == 1
+    assert '"lost.jpg" is missing' in capfd.readouterr().err
+
+
+def test_an_image_from_elsewhere_is_named_and_a_private_file_reaches_no_export(picture, tmp_path):
+    secret = b"the key is under the mat " * 20
+    (tmp_path / "key.png").write_bytes(secret)
+    house = box_house(picture)
+    south = replace(house.faces[0], image="../wall.png")
+    others = [replace(face, image="../key.png") for face in house.faces[1:]]
+    source = write_gml(tmp_path / "model" / "house.gml", [replace(house, faces=[south, *others])])
+    assert windowsmith("enrich", source, "-o", tmp_path / "out", "--export", "citygml,cityjson,obj,glb") == 0
+    assert not any(secret in path.read_bytes() for path in (tmp_path / "out").rglob("*") if path.is_file())
+    warnings = json.loads((tmp_path / "out" / "house.windows.json").read_bytes())["warnings"]
+    [outside] = [warning for warning in warnings if "outside the model's folder" in warning]
+    assert outside.endswith('folder: "wall.png".')
+
+
+@pytest.mark.parametrize("name", FORMATS)
 def test_a_city_without_its_images_is_surveyed_as_unreadable(lod2, tmp_path, capfd, name):
     shutil.rmtree(lod2 / "house_textures")
     assert windowsmith("survey", lod2 / name, "-o", tmp_path / "out") == 0

@@ -1,54 +1,139 @@
 """The engine's tasks that carry city models into Blender and out again."""
 
-from dataclasses import replace
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 
-from ...city.meshing import to_mesh
-from ...city.sources import MeshCity, open_city, refusing_damage
-from ...errors import InputError
-from ...formats.exchange import load_buildings, save_buildings
+from ...formats.city_link import LinkedBuilding
 from ...formats.report import ReportedWindow
-from ...geometry.facets import welded
-from ...geometry.tiles import split_tile
-from ...pipelines.city import enrich_city, given
-from ...util.progress import Progress
+from ...model import Building
+from ..task import Task, TaskContext
 
 
-def read_city(request: dict[str, Any], folder: Path, progress: Progress) -> list[dict[str, Any]]:
-    """Saves a mesh for each building and part, and returns what else is known of them."""
-    progress(0, "Reading the city")
-    meshes, listed = [], []
-    with refusing_damage():
-        for obj in (obj for family in open_city(Path(request["path"])).families() for obj in family):
-            mesh, owner = to_mesh(obj.id, obj.best.polygons)
-            if len(owner):
-                vertex = welded(mesh.vertices, mesh.triangles)
-                firsts = mesh.triangles.ravel()[np.unique(vertex, return_index=True)[1]]
-                mesh = replace(mesh, vertices=mesh.vertices[firsts], triangles=vertex)
-            meshes.append(mesh)
-            kinds = [obj.best.polygons[index].kind for index in owner]
-            listed.append({"parent": obj.parent, "attributes": obj.attributes, "kinds": kinds})
-    if not any(len(mesh.triangles) for mesh in meshes):
-        raise InputError("The file holds no building with surfaces; check that it is the city's building layer.")
-    save_buildings(meshes, folder)
-    return listed
+@dataclass(frozen=True)
+class CityMesh:
+    """One building or part of a city model, ready to become an object."""
+
+    #: Named by its id, in the frame's metres. It has no triangles if all of its shape is in its parts.
+    building: Building
+    #: For a part, the id of its building.
+    parent: str
+    attributes: dict[str, object]
+    #: For each triangle, such as "WallSurface"; empty where the file gives none.
+    surface_types: list[str]
 
 
-def write_city(request: dict[str, Any], folder: Path, progress: Progress) -> dict[str, Any]:
-    """From the `source` file, or else from the saved meshes. Returns the windows as they were written."""
-    if request["source"]:
-        city = open_city(Path(request["source"]))
-    else:
-        city = MeshCity([part for building in load_buildings(folder) for part in split_tile(building)])
-    windows = {name: [ReportedWindow(**window) for window in own] for name, own in request["windows"].items()}
-    if not request["source"]:
-        windows = {obj.id: windows.get(obj.id, []) for [obj] in city.families()}
-    results = enrich_city(city, given(windows), progress, survey=bool(request["kinds"]))
-    written = {name: [vars(window) for window in own] for name, own in results.windows()}
-    if lost := [name for name, own in windows.items() if own and name not in written]:
-        raise InputError(f'"{lost[0]}" is no longer in the city model; import the file again.')
-    results.write(Path(request["folder"]), request["name"], request["kinds"])
-    return written
+@dataclass(frozen=True)
+class ReadCity(Task[list[CityMesh]]):
+    """Reads a CityGML or CityJSON file as meshes."""
+
+    path: Path
+    up: str = "auto"
+    unit: str = "auto"
+
+    def run(self, context: TaskContext) -> list[CityMesh]:
+        """Returns each building, followed by its parts."""
+        from ...city.meshing import triangulate
+        from ...city.model import objects_of
+        from ...city.sources import no_buildings_error, open_city
+
+        context.progress(0, "Reading the city")
+        meshes = []
+        for obj in objects_of(open_city(self.path, self.up, self.unit)):
+            polygons = obj.geometry_to_search.polygons
+            mesh = triangulate(obj.id, polygons)
+            types = [polygon.surface.type if polygon.surface else "" for polygon in polygons]
+            meshes.append(
+                CityMesh(
+                    building=_with_shared_vertices(mesh.building),
+                    parent=obj.parent,
+                    attributes=obj.attributes,
+                    surface_types=[types[index] for index in mesh.polygon_of],
+                )
+            )
+        if not any(mesh.surface_types for mesh in meshes):
+            raise no_buildings_error()
+        return meshes
+
+
+def _with_shared_vertices(building: Building) -> Building:
+    """Returns a mesh in which triangles that meet share their vertices, as they do in a modelled one."""
+    from ...geometry.facets import welded
+
+    if not len(building.triangles):
+        return building
+    triangles = welded(building.vertices, building.triangles)
+    _, first_corners = np.unique(triangles, return_index=True)
+    vertices = building.vertices[building.triangles.ravel()[first_corners]]
+    return replace(building, vertices=vertices, triangles=triangles)
+
+
+@dataclass(frozen=True)
+class Target:
+    """The files that a city export writes."""
+
+    folder: Path
+    #: Without an extension.
+    name: str
+    #: "citygml", "cityjson" or both.
+    kinds: Sequence[str]
+    #: Whether the buildings' attributes follow the survey paper's equations.
+    as_the_paper: bool = False
+
+
+@dataclass(frozen=True)
+class WrittenCity:
+    """What came of a city export."""
+
+    #: The scene's windows and doors that the file holds.
+    window_count: int
+    warnings: list[str]
+
+
+@dataclass(frozen=True)
+class WriteImportedCity(Task[WrittenCity]):
+    """Writes a city model again, with the windows that its imported buildings have in the scene."""
+
+    source: Path
+    up: str
+    unit: str
+    buildings: Sequence[LinkedBuilding]
+    target: Target
+
+    def run(self, context: TaskContext) -> WrittenCity:
+        """Writes nothing if some of the windows cannot be written."""
+        from ...city.sources import open_city
+        from ...pipelines.city import Wanted, enrich_city
+        from ...pipelines.export_city import windows_of_linked_buildings
+
+        city = open_city(self.source, self.up, self.unit)
+        given = windows_of_linked_buildings(city, self.buildings)
+        results = enrich_city(city, given, Wanted(lod3=True, as_the_paper=self.target.as_the_paper), context.progress)
+        given.require_all_used()
+        images = results.write(self.target.folder, self.target.name, self.target.kinds)
+        return WrittenCity(window_count=results.window_count, warnings=images.warnings())
+
+
+@dataclass(frozen=True)
+class WriteMeshesAsCity(Task[WrittenCity]):
+    """Writes meshes and their windows as a new city model. A tile is split into its buildings."""
+
+    meshes: Sequence[Building]
+    #: By the name of their building, in the meshes' metres.
+    windows: Mapping[str, Sequence[ReportedWindow]]
+    target: Target
+
+    def run(self, context: TaskContext) -> WrittenCity:
+        """Writes each mesh as LoD2, and as LoD3 too if it has windows or was searched."""
+        from ...city.mesh_city import MeshCity
+        from ...geometry.tiles import split_tile
+        from ...pipelines.city import Wanted, enrich_city
+        from ...pipelines.export_city import windows_of_meshes
+
+        city = MeshCity([part for mesh in self.meshes for part in split_tile(mesh)])
+        given = windows_of_meshes(city, self.windows)
+        results = enrich_city(city, given, Wanted(lod3=True, as_the_paper=self.target.as_the_paper), context.progress)
+        images = results.write(self.target.folder, self.target.name, self.target.kinds)
+        return WrittenCity(window_count=results.window_count, warnings=images.warnings())

@@ -1,0 +1,124 @@
+"""A CityGML or CityJSON input.
+
+Its windows are always found by streaming the file, which needs no Blender and little memory. An export that Blender
+writes only makes objects of those results, so the report is the same whatever is exported.
+"""
+
+import time
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from ...core.formats.image_files import outside_image_warnings
+from ...core.formats.kinds import BLENDER_EXPORTS, CITY_EXPORTS
+from ...core.model import Region, regions_from
+from ...core.util.outputs import StagedOutputs
+from ...core.util.progress import Progress
+from ...core.util.steps import run_blocking
+from .blender_model import BlenderExports, opened_model, settings_for_crops, write_blender_exports
+from .enrich_task import EnrichTask
+from .enriched import Enriched
+from .tasks import Task
+
+# A mesh input must not have to load lxml and pyproj, nor a city input Blender.
+if TYPE_CHECKING:
+    from bpy.types import Object
+
+    from ...core.city.results import CityResults
+    from ...core.formats.report import ReportedWindow
+    from ...core.pipelines.search_city import CityFinder
+
+
+@dataclass(frozen=True)
+class CitySearch:
+    """A city model that has been searched."""
+
+    results: "CityResults"
+    finder: "CityFinder"
+    warnings: list[str]
+
+    @property
+    def images(self) -> set[Path]:
+        """The image files that the search depended on."""
+        return self.finder.images
+
+
+def search_city(
+    task: Task, progress: Progress, *, survey: bool = False, lod3: bool = False, regions: Sequence[Region] = ()
+) -> CitySearch:
+    """Finds the windows of a city model. One whose walls are all unreadable is not refused: a survey can say so.
+
+    Args:
+        survey: Whether its facades are wanted.
+        lod3: Whether it is going to be written as CityGML or CityJSON.
+    """
+    from ...core.city.sources import open_city
+    from ...core.pipelines.city import Wanted, enrich_city
+    from ...core.pipelines.search_city import CityFinder
+
+    settings = task.settings
+    city = open_city(task.input, settings.up, settings.unit)
+    finder = CityFinder(settings, task.folders, regions)
+    wanted = Wanted(facades=survey, lod3=lod3, as_the_paper=settings.preset == "paper")
+    results = enrich_city(city, finder, wanted, progress)
+    return CitySearch(results=results, finder=finder, warnings=city.warnings + finder.warnings(is_written=lod3))
+
+
+def enrich_city_model(task: EnrichTask, outputs: StagedOutputs, progress: Progress) -> Enriched:
+    """Finds a city model's windows, and writes its exports."""
+    city_kinds = CITY_EXPORTS.intersection(task.exports)
+    search = search_city(task, progress, lod3=bool(city_kinds), regions=regions_from(task.boxes, task.points))
+    search.finder.require_success()
+
+    progress(1, "Exporting")
+    start = time.perf_counter()
+    written = search.results.write(outputs.folder, outputs.name, city_kinds)
+    exports = BlenderExports(origin=[0.0, 0.0, 0.0], warnings=[])
+    if BLENDER_EXPORTS.intersection(task.exports):
+        exports = _export_through_blender(task, search.results, outputs, progress)
+    outside = outside_image_warnings(task.input.parent, search.finder.readable_images | written.copied)
+    return Enriched(
+        buildings=search.results.reported_buildings(),
+        building_count=search.results.building_count,
+        window_count=search.results.window_count,
+        device=search.finder.device,
+        origin=exports.origin,
+        seconds={**search.finder.seconds, "export": time.perf_counter() - start},
+        warnings=[*search.warnings, *outside, *written.left_out_warnings(), *exports.warnings],
+        sources=search.images | written.copied,
+    )
+
+
+def _export_through_blender(
+    task: EnrichTask, results: "CityResults", outputs: StagedOutputs, progress: Progress
+) -> BlenderExports:
+    """Imports the city, makes objects of the windows that were found, and writes what Blender can."""
+    from ...scene.read.coordinates import full_name
+    from ...scene.windows.from_outlines import make_windows_from_outlines
+
+    with opened_model(task, progress, task.origin or task.shared_origin) as model:
+        searched: dict[Object, list[ReportedWindow]] = {}
+        only_prompted: dict[Object, list[ReportedWindow]] = {}
+        for building in model.meshes:
+            result = results.objects.get(full_name(building))
+            if result and result.is_searched:
+                searched[building] = _in_own_coordinates(result.windows, building)
+            elif result and result.windows:
+                only_prompted[building] = _in_own_coordinates(result.windows, building)
+        settings = settings_for_crops(task, model.settings)
+        for found, is_searched in ((searched, True), (only_prompted, False)):
+            if found:
+                run_blocking(make_windows_from_outlines(found, settings, searched=is_searched), progress)
+        return write_blender_exports(task, model.meshes, outputs)
+
+
+def _in_own_coordinates(windows: Sequence["ReportedWindow"], building: "Object") -> list["ReportedWindow"]:
+    """Moves windows from the frame's metres to the coordinates of a building that has just been imported."""
+    from ...core.formats.city_link import CityLink
+    from ...scene.windows.origins import CITY_LINK
+
+    origin = CityLink.from_text(building[CITY_LINK]).origin
+    return [replace(window, outline=(np.array(window.outline) - origin).tolist()) for window in windows]

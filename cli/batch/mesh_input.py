@@ -1,0 +1,67 @@
+"""An OBJ, glTF, FBX or .blend input, which Blender reads."""
+
+import time
+from typing import TYPE_CHECKING
+
+from ...core.formats.kinds import CITY_EXPORTS
+from ...core.formats.report import ReportedBuilding
+from ...core.model import regions_from
+from ...core.util.outputs import StagedOutputs
+from ...core.util.progress import Progress
+from ...core.util.steps import run_blocking
+from .blender_model import opened_model, settings_for_crops, write_blender_exports
+from .enrich_task import EnrichTask
+from .enriched import Enriched
+
+if TYPE_CHECKING:
+    from ...core.formats.report import ReportedWindow
+    from ...scene.find_windows import Outcome
+
+
+def enrich_mesh_model(task: EnrichTask, outputs: StagedOutputs, progress: Progress) -> Enriched:
+    """Finds the windows of a model's meshes, and writes its exports."""
+    from ...scene.export.city import export_city_model
+    from ...scene.find_windows import enrich, list_windows
+    from ...scene.windows.objects import windows_by_building
+
+    with opened_model(task, progress, task.origin or task.shared_origin) as model:
+        settings = settings_for_crops(task, model.settings)
+        regions = regions_from(task.boxes, task.points)
+        # Objects are slow to make. A report needs them only to keep the corrections to windows that a file has.
+        if task.exports or windows_by_building(with_rejected=True):
+            outcome = run_blocking(enrich(model.meshes, settings, regions), progress)
+            described = _describe_objects(outcome)
+        else:
+            described, outcome = run_blocking(list_windows(model.meshes, settings, regions), progress)
+
+        progress(1, "Exporting")
+        start = time.perf_counter()
+        warnings = list(outcome.warnings)
+        if city_kinds := sorted(CITY_EXPORTS.intersection(task.exports)):
+            written = run_blocking(export_city_model(model.meshes, settings, outputs.folder, outputs.name, city_kinds))
+            warnings += written.warnings
+        exports = write_blender_exports(task, model.meshes, outputs)
+
+    buildings = [ReportedBuilding(name=name, windows=windows) for name, windows in described]
+    return Enriched(
+        buildings=buildings,
+        building_count=len(buildings),
+        window_count=sum(window.kind != "balcony" for building in buildings for window in building.windows),
+        device=outcome.device,
+        origin=exports.origin,
+        seconds=outcome.seconds | {"export": time.perf_counter() - start},
+        warnings=warnings + exports.warnings,
+        sources=model.sources,
+    )
+
+
+def _describe_objects(outcome: "Outcome") -> list[tuple[str, list["ReportedWindow"]]]:
+    """Returns each building's name and its window objects, in the model's own coordinates."""
+    from ...scene.read.coordinates import full_name, metres_to_model, stored_pose, to_metres
+    from ...scene.windows.reporting import describe_windows, transform_report
+
+    described: list[tuple[str, list[ReportedWindow]]] = []
+    for building, windows in outcome.windows.items():
+        in_metres = describe_windows(full_name(building), windows, to_metres(building))
+        described += transform_report(in_metres, metres_to_model(stored_pose(building)))
+    return described
