@@ -1,12 +1,12 @@
 """Matches the user's regions and points to the textures that they name."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 import numpy as np
 
 from ..errors import InputError
-from ..model import Building, Region
+from ..model import Building, Region, Texture
 from ..shapes import boxes as bx
 from ..util.arrays import Floats
 from .textures import TextureStore
@@ -28,17 +28,25 @@ def regions_by_image(
     textures = [texture for building in buildings for texture in building.textures]
     by_image: dict[Path, list[Region]] = {}
     for region in regions:
-        named = {texture.path: texture for texture in textures if region.image in (texture.name, texture.path.name)}
+        named = {texture.path: texture for texture in textures if is_named_by(texture, region)}
         if not named:
-            names = sorted({texture.name for texture in textures})
-            examples = ", ".join(names[:EXAMPLE_COUNT])
-            raise InputError(
-                f'No texture is called "{region.image}"; name one of the model\'s images, such as {examples}.'
-            )
+            raise unknown_image_error(region, textures)
         for path, texture in named.items():
             _check_inside(region, store.size(texture))
             by_image.setdefault(path, []).append(region)
     return by_image
+
+
+def is_named_by(texture: Texture, region: Region) -> bool:
+    """Returns whether the region gives the texture's name or its file's name."""
+    return region.image in (texture.name, texture.path.name)
+
+
+def unknown_image_error(region: Region, textures: Iterable[Texture]) -> InputError:
+    """Returns the refusal of a region that names none of the textures."""
+    names = sorted({texture.name for texture in textures})
+    examples = ", ".join(names[:EXAMPLE_COUNT])
+    return InputError(f'No texture is called "{region.image}"; name one of the model\'s images, such as {examples}.')
 
 
 def _check_inside(region: Region, image_size: Floats) -> None:

@@ -35,6 +35,8 @@ class WallSet:
         buildings: Those to search. The textured ones also hide each other's walls. A bare one hides nothing, since it
             may be a simple stand-in drawn around another.
         neighbours: Not searched, but they can hide a wall.
+        adjoining: For an edit, the meshes that a window may cross onto. They follow `buildings` in the attribute of
+            that name, but hide nothing: every wall that the edited building has when it is searched alone must remain.
         is_pose_known: The source fixes the up axis and the unit, as a city model does, so no message suggests them.
 
     Raises:
@@ -42,23 +44,28 @@ class WallSet:
     """
 
     def __init__(
-        self, buildings: Sequence[Building], neighbours: Sequence[Building] = (), *, is_pose_known: bool = False
+        self,
+        buildings: Sequence[Building],
+        neighbours: Sequence[Building] = (),
+        *,
+        adjoining: Sequence[Building] = (),
+        is_pose_known: bool = False,
     ) -> None:
-        self.buildings = buildings
+        self.buildings = [*buildings, *adjoining]
         self.store = TextureStore()
         self._is_pose_known = is_pose_known
         # The image decoders release the GIL, so they run beside the geometry.
         with ThreadPoolExecutor(1) as decoder:
-            image_errors = decoder.map(self._decode_images, buildings)
+            image_errors = decoder.map(self._decode_images, self.buildings)
             textured = [building for building in buildings if building.textures]
             self.occluders = Occluders([*textured, *neighbours] or buildings)
             #: For each building, the separate buildings in it if it is a tile, or else itself.
-            self.parts = {building: split_tile(building) for building in buildings}
-        self._image_errors = dict(zip(buildings, image_errors, strict=True))
+            self.parts = {building: split_tile(building) for building in self.buildings}
+        self._image_errors = dict(zip(self.buildings, image_errors, strict=True))
         #: Each part's textured walls in the open. A wall's number is its place in this list.
         self.surfaces: dict[Building, list[Surface]] = {}
         self._is_textured: dict[Building, Bools] = {}
-        for building in buildings:
+        for building in self.buildings:
             for part in self.parts[building]:
                 self._is_textured[part] = ~np.isin(part.texture_of, [-1, *self._image_errors[building]])
                 walls = find_walls(part, self.occluders, self._is_textured[part])

@@ -1,7 +1,7 @@
 """What correcting windows by hand needs from the textures.
 
-The building that is edited is the first of the wall set. Any others adjoin it, so that a window can cross onto them.
-Points and outlines are in the world, and an outline is (n, 3).
+The building that is edited is the first of the wall set. The others are its `adjoining` meshes, onto which a
+window can cross. Points and outlines are in the world, and an outline is (n, 3).
 """
 
 import itertools

@@ -55,7 +55,7 @@ def find_windows(
         with stopwatch.stage("placing"):
             accepted.place(surface, [outline for outline in outlines if settings.accepts(outline.kind, outline.score)])
             near_misses.sketch(
-                surface, [outline for outline in outlines if settings.spares(outline.kind, outline.score)]
+                surface, [outline for outline in outlines if settings.is_near_miss(outline.kind, outline.score)]
             )
 
     progress(SEARCH_ENDS, "Cutting textures")

@@ -38,12 +38,15 @@ def is_same_box(boxes: Boxes, others: Boxes, least_shared: float = LEAST_SHARED)
     return bx.overlap(boxes, others) > least_shared * smaller
 
 
-def all_matches(outlines: Sequence[Floats], others: Sequence[Floats], *, unordered: bool = False) -> Matches:
+def all_matches(
+    outlines: Sequence[Floats], others: Sequence[Floats], *, unordered: bool = False, least_shared: float = LEAST_SHARED
+) -> Matches:
     """Returns every pair of an outline and one of `others` that are the same window.
 
     Args:
         unordered: `others` are bare sets of points, such as the vertices of a window that the user has modelled. Which
             way they face is then not looked at.
+        least_shared: A lower share finds the windows that would merely overlap.
     """
     rings = Rings(outlines)
     other_rings = Rings(others)
@@ -63,16 +66,18 @@ def all_matches(outlines: Sequence[Floats], others: Sequence[Floats], *, unorder
     distances = distance_to_wall(paired.middles(axes), other_normals, middles, axes[:, 2])
 
     has_area = np.minimum(bx.areas(boxes), bx.areas(other_boxes)) > SMALLEST_AREA
-    same = np.flatnonzero(is_same_box(boxes, other_boxes) & np.isfinite(distances) & has_area)
+    same = np.flatnonzero(is_same_box(boxes, other_boxes, least_shared) & np.isfinite(distances) & has_area)
     # Of two windows one behind the other, the nearer is the better match.
     likeness = bx.iou(boxes[same], other_boxes[same]) - distances[same]
     best_first = same[np.lexsort((other_indices[same], indices[same], -likeness))]
     return Matches(indices=indices[best_first], other_indices=other_indices[best_first])
 
 
-def best_matches(outlines: Sequence[Floats], others: Sequence[Floats], *, unordered: bool = False) -> Ints:
+def best_matches(
+    outlines: Sequence[Floats], others: Sequence[Floats], *, unordered: bool = False, least_shared: float = LEAST_SHARED
+) -> Ints:
     """Returns, for each outline, the index of the one of `others` that is most nearly the same window, or -1."""
-    matches = all_matches(outlines, others, unordered=unordered)
+    matches = all_matches(outlines, others, unordered=unordered, least_shared=least_shared)
     matched, first_pairs = np.unique(matches.indices, return_index=True)
     best = np.full(len(outlines), -1)
     best[matched] = matches.other_indices[first_pairs]
@@ -88,9 +93,9 @@ def one_to_one_matches(outlines: Sequence[Floats], others: Sequence[Floats], *, 
     return partners
 
 
-def distinct_windows(outlines: Sequence[Floats]) -> Ints:
+def distinct_windows(outlines: Sequence[Floats], *, least_shared: float = LEAST_SHARED) -> Ints:
     """Returns the indices that remain when each outline that repeats an earlier remaining one is dropped."""
-    matches = all_matches(outlines, outlines)
+    matches = all_matches(outlines, outlines, least_shared=least_shared)
     earlier = np.minimum(matches.indices, matches.other_indices)
     later = np.maximum(matches.indices, matches.other_indices)
     return unsuppressed(len(outlines), earlier[earlier < later], later[earlier < later])

@@ -81,6 +81,9 @@ def test_a_dropped_repeat_does_not_drop_the_next_window():
     axes = random_wall_axes(np.random.default_rng(3))
     outlines = rectangles([(0, 0, 1, 1), (0.5, 0, 1.5, 1), (1, 0, 2, 1), (1, 0, 2, 1)], axes)
     assert distinct_windows(outlines).tolist() == [0, 2]
+    barely_overlapping = rectangles([(0, 0, 1, 1), (0.9, 0, 1.9, 1)], axes)
+    assert distinct_windows(barely_overlapping).tolist() == [0, 1]
+    assert distinct_windows(barely_overlapping, least_shared=0.01).tolist() == [0]
 
 
 @given(seeds)

@@ -38,6 +38,14 @@ def test_a_missing_wall_image_is_named_though_the_roof_has_one_too(texture, tmp_
     assert not suggests_a_pose(reason)
 
 
+def test_an_image_that_the_reader_could_not_use_is_named_once(texture):
+    message = 'The image "wall.jpg" is missing.'
+    house = replace(box_house("house", texture), texture_of=np.array([*[-1] * 8, 0, 0]), image_errors=(message,))
+    reason = reason_for(house)
+    assert (reason.cause, reason.message) == (Cause.UNREADABLE_IMAGES, message)
+    assert WallSet([house]).warnings == []
+
+
 def test_a_house_with_only_its_roof_textured_has_no_textured_wall(texture):
     reason = reason_for(replace(box_house("house", texture), texture_of=np.array([*[-1] * 8, 0, 0])))
     assert reason.cause is Cause.NO_TEXTURED_WALL

@@ -184,7 +184,8 @@ def test_only_the_chosen_faces_of_joined_meshes_stay_chosen(texture):
 @pytest.mark.parametrize("trim", [True, False])
 def test_an_edited_window_stays_whole_across_the_border(texture, tmp_path, trim):
     # The edited building holds under half of the middle row, and none of the top one.
-    wall_set = WallSet(halves(texture, axis=1, cut=4.3))
+    lower, upper = halves(texture, axis=1, cut=4.3)
+    wall_set = WallSet([lower], adjoining=[upper])
     outlines = [in_world(WINDOWS[7]), in_world(WINDOWS[2])]
     [across, elsewhere], pages = edit.lay(wall_set, outlines, tmp_path, trim=trim, share=False)
     assert across.outline == pytest.approx(outlines[0], abs=1e-6)
@@ -193,8 +194,16 @@ def test_an_edited_window_stays_whole_across_the_border(texture, tmp_path, trim)
     assert elsewhere is None
 
 
+def test_an_adjoining_mesh_hides_no_wall_from_an_edit(texture, tmp_path):
+    house = box_house("house", texture)
+    wall_set = WallSet([house], adjoining=[moved(house, (-6, -0.3, 0), scale=2)])
+    [window], _ = edit.lay(wall_set, [in_world(WINDOWS[7])], tmp_path, trim=True, share=False)
+    assert window.outline == pytest.approx(in_world(WINDOWS[7]), abs=1e-6)
+
+
 def test_look_alikes_cross_the_border_but_stay_with_their_building(texture):
-    wall_set = WallSet(halves(texture, axis=1, cut=4.9))
+    lower, upper = halves(texture, axis=1, cut=4.9)
+    wall_set = WallSet([lower], adjoining=[upper])
     found = edit.similar(wall_set, in_world(WINDOWS[7]), 0.7, everywhere=True)
     boxes = np.array([bx.bounds(outline[:, [0, 2]]) for outline in found])
     assert len(bx.pair_up(boxes, WINDOWS[5:], 0.9)) == len(found) == 10
