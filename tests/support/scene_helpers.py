@@ -4,6 +4,10 @@ import bpy
 import numpy as np
 
 from windowsmith.core.formats.pictures import read_picture
+from windowsmith.scene.read.coordinates import to_metres
+from windowsmith.scene.windows.objects import windows_by_building
+from windowsmith.scene.windows.repair import repair_scene
+from windowsmith.scene.windows.reporting import describe_windows
 
 
 def image_node(obj):
@@ -25,6 +29,16 @@ def outline_of(obj):
 def windows_in_scene():
     found = [obj for obj in bpy.context.scene.objects if "windowsmith" in obj]
     return sorted(found, key=lambda obj: (len(obj.name), obj.name))
+
+
+def reported_windows(building, *, with_rejected=False):
+    """A building's windows as a report, a survey or an export would get them: upright, in metres and on the wall."""
+    repair_scene()
+    objects = windows_by_building(with_rejected=with_rejected)[building]
+    windows = []
+    for part in describe_windows(building.name, objects, to_metres(building)).values():
+        windows += part
+    return windows
 
 
 def census():
