@@ -45,8 +45,11 @@ def nearest_surfaces(
         wall = surface.wall
         distances = distance_to_wall(points, normals, wall.origin, wall.normal, tolerance)
         nearer = np.flatnonzero(distances < nearest_distances)
-        if len(nearer):
-            nearer = nearer[surface.row_at(surface.flatten(points[nearer])) >= 0]
+        on_plane = surface.flatten(points[nearer])
+        # The wall's rectangle rules out most points, far more quickly than its triangles would.
+        is_in_rectangle = ((on_plane >= 0) & (on_plane <= wall.size)).all(axis=1)
+        if is_in_rectangle.any():
+            nearer = nearer[is_in_rectangle][surface.row_at(on_plane[is_in_rectangle]) >= 0]
             nearest[nearer] = index
             nearest_distances[nearer] = distances[nearer]
     return nearest
