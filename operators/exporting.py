@@ -139,7 +139,7 @@ class WINDOWSMITH_OT_export_city(ExportOperator, JobOperator):
 
     def steps(self, context: Context) -> Steps[Success]:
         """Writes the city model. It never replaces the file that was imported, which every later export reads."""
-        from ..scene.export.city import export_city, source_of
+        from ..scene.export.city import export_city_model, source_of
 
         path = self.target_file()
         meshes = self.meshes_to_export(context)
@@ -147,9 +147,9 @@ class WINDOWSMITH_OT_export_city(ExportOperator, JobOperator):
         if source is not None and source.exists() and path.exists() and source.samefile(path):
             raise InputError("That is the file that the buildings were imported from; choose another name.")
         with self.stage() as staging:
-            written = yield from export_city(meshes, scene_settings(), staging.folder, staging.name, [self.kind])
-        count = sum(len(windows) for windows in written.values())
-        return Success(f"Wrote {counted(count, 'window')} to {staging.final_path.name}", staging.notes)
+            written = yield from export_city_model(meshes, scene_settings(), staging.folder, staging.name, [self.kind])
+        summary = f"Wrote {counted(written.window_count, 'window')} to {staging.final_path.name}"
+        return Success(summary, [*staging.notes, *written.warnings])
 
 
 class WINDOWSMITH_OT_export_labels(FolderOperator, JobOperator):

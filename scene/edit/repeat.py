@@ -15,8 +15,8 @@ from .editor import Editor
 from .free_places import add_where_free
 from .wall_plane import Direction, WallPlane
 
-#: Metres by which a spacing may fall short of the window's size. Typing in the size as shown makes copies that touch.
-SPACING_SLACK = 0.01
+#: Windows that share less than this of their area only touch. It allows for a spacing typed in as the rounded size.
+TOUCHING = 0.01
 #: Where a window has no neighbour in line, its copies are this many of its own sizes apart.
 SPACING_IN_SIZES = 2
 #: A window whose middle is nearer than this share of a window's size lies over that window, and is no neighbour.
@@ -41,7 +41,7 @@ def repeat(
         for window, original, shift in zip(windows, originals, shifts, strict=True):
             outlines.append(original + np.sign(count) * number * shift)
             kinds.append(kind_of(window))
-    added = add_where_free(editor, outlines, kinds)
+    added = add_where_free(editor, outlines, kinds, least_shared=TOUCHING)
     if not added:
         raise InputError("Each copy would cover a window or leave the wall; choose another direction or spacing.")
     return added
@@ -55,7 +55,7 @@ def _shifts(building: Object, windows: Sequence[Object], direction: Direction, s
         plane = WallPlane.through(window)
         box = plane.box_of(window)
         size = bx.sizes(box)[direction.along]
-        if 0 < spacing < size - SPACING_SLACK:
+        if 0 < spacing < size * (1 - TOUCHING):
             raise InputError(f'The copies of "{window.name}" would overlap; choose a spacing of {size:.2f} m or more.')
         distance = spacing
         if not spacing:

@@ -130,11 +130,3 @@ def _export_meshes(buildings: Sequence[Object], settings: Settings, target: Targ
         windows.update(describe_windows(building.name, own_windows, translation(shift) @ snapshot.to_metres))
     written = yield from engine.run(WriteMeshesAsCity(meshes=meshes, windows=windows, target=target))
     return replace(written, warnings=[*written.warnings, *name_outside_images(buildings)])
-
-
-def export_city(
-    objects: Sequence[Object], settings: Settings, folder: Path, name: str, kinds: Sequence[str]
-) -> Steps[dict[str, range]]:
-    """The former form of `export_city_model`, until its operator has moved."""
-    written = yield from export_city_model(objects, settings, folder, name, kinds)
-    return {name: range(written.window_count)}
