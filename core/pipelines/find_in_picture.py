@@ -1,164 +1,138 @@
-"""Finds the facades and windows in a picture, whose scale is unknown."""
+"""Finds the facades of a picture, each with its windows."""
 
+from collections.abc import Sequence
+from dataclasses import replace
 from functools import lru_cache
 from pathlib import Path
 
-import cv2
 import numpy as np
 
-from ..detection.default_preset import find_on_walls
-from ..detection.loaded_networks import Networks, networks_for
-from ..geometry.nms import non_max_suppression
-from ..geometry.scale import PIXELS_PER_METRE
 from ..model import Outline
 from ..networks.device import Device
-from ..networks.faster_rcnn import FILE, Detections, FacadeDetector, curtain_boxes
+from ..networks.faster_rcnn import FILE, Detections, FacadeDetector, FacadesAndWindows, curtain_boxes
 from ..settings import Folders, Settings
 from ..shapes import boxes as bx
+from ..survey.glazing import CURTAIN_SHARE
 from ..survey.pictures import FacadeInPicture, sort_by_facade
-from ..util.arrays import Boxes, Floats, Pixels
+from ..util.arrays import Boxes, Pixels
 from ..util.paths import SHIPPED_WEIGHTS
-from ..util.stopwatch import Stopwatch
+from .picture_facades import choose_facades
+from .picture_windows import find_windows_in_picture
 
-#: Picture sizes to try, as the root of their area: facades from about 9 to 70 m across.
-TRIAL_SIZES = (128, 200, 320, 512, 960)
-#: The height in pixels at which the prompter sees a window best.
-BEST_HEIGHT = 2.0 * PIXELS_PER_METRE
-SURE_FACADE = 0.5
-#: So many windows outside every facade show that one was missed.
-FEWEST_STRAYS = 4
-
-
-def _scaled(rgb: Pixels, zoom: float) -> Pixels:
-    size = np.maximum(np.round(np.array(rgb.shape[1::-1]) * zoom), 1).astype(int)
-    scaled = cv2.resize(rgb, size.tolist(), interpolation=cv2.INTER_AREA if zoom < 1 else cv2.INTER_CUBIC)
-    return cv2.cvtColor(scaled, cv2.COLOR_RGB2RGBA)
-
-
-def _best_zoom(rgb: Pixels, networks: Networks) -> float | None:
-    """From the trial in which confident windows cover most; too large a picture shows panes, which cover less."""
-    side = np.sqrt(rgb.shape[0] * rgb.shape[1])
-    most, best = 0.0, None
-    for zoom in np.array(TRIAL_SIZES) / side:
-        if best is not None and zoom > 1.6 * best:
-            break
-        found = networks.proposer.propose(_scaled(rgb, zoom))
-        found = found[(found.scores > 0.5) & ~found.is_door]
-        if (merit := float(found.scores**2 @ np.sqrt(bx.areas(found.boxes))) / zoom) > most:
-            most, best = merit, zoom * BEST_HEIGHT / np.median(bx.sizes(found.boxes)[:, 1])
-    return best and min(best, 2 * TRIAL_SIZES[-1] / side)
-
-
-def _windows(rgb: Pixels, facades: Detections, coarse: Boxes, settings: Settings, networks: Networks) -> list[Outline]:
-    """By the same stages as on a model's walls. Faster R-CNN's `coarse` windows tell the scale, and where to look."""
-    corner = np.zeros(2, int)
-    if len(coarse) >= FEWEST_STRAYS:
-        height = float(np.median(bx.sizes(coarse)[:, 1]))
-        wanted = bx.bounds(np.concatenate([coarse, facades.boxes[facades.scores > 0.3]]).reshape(-1, 2))
-        box = bx.clipped(wanted + np.array([-1, -1, 1, 1]) * height, *rgb.shape[1::-1]).astype(int)
-        rgb, corner = rgb[box[1] : box[3], box[0] : box[2]], box[:2]
-        zoom: float | None = min(BEST_HEIGHT / height, 2 * TRIAL_SIZES[-1] / np.sqrt(bx.areas(box)))
-    else:
-        zoom = _best_zoom(rgb, networks)
-    if not zoom:
-        return []
-    picture, extent = _scaled(rgb, zoom), np.array(rgb.shape[1::-1])
-    [found] = find_on_walls([picture], [PIXELS_PER_METRE / zoom], settings.threshold, networks, Stopwatch())
-    return [
-        Outline((o.points * extent / picture.shape[1::-1]).clip(0, extent) + corner, o.score, o.kind)
-        for o in found
-        if settings.accepts(o.kind, o.score)
-    ]
-
-
-def _cover(facade: FacadeInPicture) -> float:
-    return float(sum(bx.areas(bx.bounds(window.points)) for window in facade.windows) / bx.areas(facade.box))
-
-
-def _own_windows(facades: Detections, windows: Detections, threshold: float) -> list[Outline]:
-    """Faster R-CNN's, without those that stand for a whole curtain wall."""
-    middles = curtain_boxes(facades.boxes[facades.scores > 0.3])
-    kept = (windows.scores >= threshold) & (bx.iou(windows.boxes[:, None], middles[None]).max(axis=1, initial=0) < 0.4)
-    return [
-        Outline(bx.corners(box), score) for box, score in zip(windows.boxes[kept], windows.scores[kept], strict=True)
-    ]
-
-
-def _curtain_scores(facades: Boxes, windows: Detections) -> Floats:
-    """How sure the network is that each facade is one sheet of glass."""
-    middles = curtain_boxes(facades)
-    return ((bx.iou(middles[:, None], windows.boxes[None]) > 0.55) * windows.scores).max(axis=1, initial=0)
-
-
-def _as_the_paper(facades: Detections, windows: Detections, threshold: float) -> list[FacadeInPicture]:
-    sure = facades.scores >= threshold
-    found = sort_by_facade(facades.boxes[sure], facades.scores[sure], _own_windows(facades, windows, threshold))
-    for facade in found:
-        if (score := _curtain_scores(facade.box[None], windows)[0]) >= threshold:
-            facade.windows[:] = [Outline(bx.corners(facade.box), score)]
-    return found
-
-
-def _facades_for(facades: Detections, windows: Boxes, extent: Boxes) -> tuple[Boxes, Floats]:
-    """The sure facades, and doubtful ones that hold windows which no other does."""
-    holds = bx.overlap(facades.boxes[:, None], windows[None]) > 0.5 * bx.areas(windows)
-    chosen = np.zeros(len(facades.scores), dtype=bool)
-    sure = np.flatnonzero(facades.scores >= SURE_FACADE)
-    chosen[sure[non_max_suppression(facades.boxes[sure], facades.scores[sure], 0.85)]] = True
-    for index in np.flatnonzero(~chosen):
-        strays = (holds[index] & ~holds[chosen].any(axis=0)).sum()
-        chosen[index] = strays >= max(FEWEST_STRAYS, 0.6 * holds[index].sum())
-    # A close-up shows no edge of its facade.
-    if len(windows) and holds[chosen].any(axis=0).mean() < 0.5 and chosen.sum() <= 1:
-        return extent[None], np.array([SURE_FACADE])
-    boxes, is_stray = facades.boxes[chosen], ~holds[chosen].any(axis=0)
-    for box, held in zip(boxes, holds[chosen], strict=True):
-        # A facade goes on where its rows and columns do.
-        size = bx.sizes(windows[is_stray])[:, None]
-        steps = abs(bx.centres(windows[is_stray])[:, None] - bx.centres(windows[held])) / size
-        is_alike = (abs(np.log(size / bx.sizes(windows[held]))) < 0.5).all(axis=2)
-        continuing = windows[is_stray][(is_alike & (steps.min(axis=2) < 0.25) & (steps.max(axis=2) < 3)).any(axis=1)]
-        grown = bx.around(bx.centres(continuing), 1.4 * bx.sizes(continuing))
-        box[:] = bx.clipped(bx.bounds(np.vstack([box, grown]).reshape(-1, 2)), *extent[2:])
-    return boxes, facades.scores[chosen]
+#: A facade with this score may well be real: its area is searched, and its curtain box is not taken for a window.
+POSSIBLE_FACADE = 0.3
+#: Faster R-CNN's own windows are rough, so the default preset takes only those with at least this score.
+SURE_ROUGH_WINDOW = 0.6
+#: A detected window that overlaps a facade's curtain box by this IoU is too like it to count as a window.
+LIKE_CURTAIN_IOU = 0.4
+#: From this IoU on, it says that the facade is a curtain wall.
+CURTAIN_IOU = 0.55
+#: The default preset believes that from this score on, since it overrules the outlined windows,
+SURE_CURTAIN = 0.7
+#: and only if the rough windows cover less than this share of the facade. More of them would contradict it.
+MOST_ROUGH_COVER_OF_CURTAIN = 0.12
+#: The rough windows replace the outlined ones if there are at least this many, so that they are no accident,
+FEWEST_ROUGH_WINDOWS = 4
+#: and the outlined ones cover less than this share of what they do, so that most glass was missed.
+LEAST_OUTLINED_SHARE = 0.4
 
 
 class PictureSearch:
+    """Searches pictures one after another, with the networks loaded once."""
+
     def __init__(self, settings: Settings, folders: Folders) -> None:
-        self._settings, self._folders, self.device = settings, folders, Device.choose(settings.device)
-        # A folder of weights for models need not hold this one.
+        self._settings = settings
+        self._folders = folders
+        self.device = Device.choose(settings.device)
+        # A folder of weights for models need not hold this network.
         weights = folders.weights if (folders.weights / FILE).exists() else SHIPPED_WEIGHTS
-        self._detector = _detector(weights, self.device, (weights / FILE).stat().st_mtime_ns)
+        self._detector = _load_detector(weights, self.device, (weights / FILE).stat().st_mtime_ns)
 
     def find(self, rgb: Pixels) -> list[FacadeInPicture]:
-        """The paper's preset takes Faster R-CNN's own windows, as the survey paper does."""
-        facades, coarse = self._detector.detect(rgb)
+        """Returns a picture's facades, largest first, each with its windows."""
+        detected = self._detector.detect(rgb)
         if self._settings.preset == "paper":
-            return _as_the_paper(facades, coarse, self._settings.threshold)
-        return _refined(rgb, facades, coarse, self._settings, networks_for(self._settings, self._folders))
+            return _as_the_paper(detected, self._settings.threshold)
+        return self._with_outlined_windows(rgb, detected)
+
+    def _with_outlined_windows(self, rgb: Pixels, detected: FacadesAndWindows) -> list[FacadeInPicture]:
+        """Finds the windows as on a model's walls, and chooses the facades by them."""
+        threshold = self._settings.threshold
+        rough = _rough_windows(detected, max(threshold, SURE_ROUGH_WINDOW))
+        outlined = find_windows_in_picture(
+            rgb, _boxes_of(rough), _possible_facades(detected), self._settings, self._folders
+        )
+        chosen = choose_facades(detected.facades, _boxes_of(outlined), np.array(rgb.shape[1::-1], dtype=float))
+        with_outlined = sort_by_facade(chosen.boxes, chosen.scores, outlined)
+        with_rough = sort_by_facade(chosen.boxes, chosen.scores, rough)
+        return [
+            _with_faint_glass(facade, rough_facade, detected.windows, threshold)
+            for facade, rough_facade in zip(with_outlined, with_rough, strict=True)
+        ]
 
 
 @lru_cache(maxsize=1)
-def _detector(weights: Path, device: Device, version: int) -> FacadeDetector:
+def _load_detector(weights: Path, device: Device, modified_ns: int) -> FacadeDetector:
+    """Loads the network once. `modified_ns` is part of the cache's key, so that retrained weights are read again."""
     return FacadeDetector(weights, device)
 
 
-def _refined(
-    rgb: Pixels, facades: Detections, coarse: Detections, settings: Settings, networks: Networks
-) -> list[FacadeInPicture]:
-    own = _own_windows(facades, coarse, max(settings.threshold, 0.6))
-    windows = _windows(rgb, facades, _boxes_of(own), settings, networks)
-    chosen = _facades_for(facades, _boxes_of(windows), np.array([0.0, 0, *rgb.shape[1::-1]]))
-    found = sort_by_facade(*chosen, windows)
-    for facade, roughly in zip(found, sort_by_facade(*chosen, own), strict=True):
-        curtain = _curtain_scores(facade.box[None], coarse)[0]
-        # Where the panes of a curtain wall or a band are too faint to tell apart, Faster R-CNN still sees the glass.
-        if curtain >= max(settings.threshold, 0.7) and _cover(facade) < 0.75 and _cover(roughly) < 0.12:
-            facade.windows[:] = [Outline(bx.corners(facade.box), curtain)]
-        elif len(roughly.windows) >= FEWEST_STRAYS and _cover(facade) < 0.4 * _cover(roughly):
-            facade.windows[:] = roughly.windows
-    return found
+def _as_the_paper(detected: FacadesAndWindows, threshold: float) -> list[FacadeInPicture]:
+    """Returns Faster R-CNN's facades with its own windows, as the survey paper does."""
+    sure = detected.facades[detected.facades.scores >= threshold]
+    facades = []
+    for facade in sort_by_facade(sure.boxes, sure.scores, _rough_windows(detected, threshold)):
+        curtain_score = _curtain_score(facade, detected.windows)
+        facades.append(_as_curtain_wall(facade, curtain_score) if curtain_score >= threshold else facade)
+    return facades
 
 
-def _boxes_of(outlines: list[Outline]) -> Boxes:
+def _with_faint_glass(
+    outlined: FacadeInPicture, rough: FacadeInPicture, detected_windows: Detections, threshold: float
+) -> FacadeInPicture:
+    """Returns the facade with its outlined windows, or with Faster R-CNN's where those have missed most of the glass.
+
+    The panes of a curtain wall or a band can be too faint to tell apart, while Faster R-CNN still sees the whole.
+    """
+    outlined_cover = _window_cover(outlined)
+    rough_cover = _window_cover(rough)
+    curtain_score = _curtain_score(outlined, detected_windows)
+    is_curtain_wall = curtain_score >= max(threshold, SURE_CURTAIN) and rough_cover < MOST_ROUGH_COVER_OF_CURTAIN
+    if is_curtain_wall and outlined_cover < CURTAIN_SHARE:
+        return _as_curtain_wall(outlined, curtain_score)
+    if len(rough.windows) >= FEWEST_ROUGH_WINDOWS and outlined_cover < LEAST_OUTLINED_SHARE * rough_cover:
+        return rough
+    return outlined
+
+
+def _possible_facades(detected: FacadesAndWindows) -> Boxes:
+    return detected.facades.boxes[detected.facades.scores > POSSIBLE_FACADE]
+
+
+def _rough_windows(detected: FacadesAndWindows, least_score: float) -> list[Outline]:
+    """Returns Faster R-CNN's windows, without those that stand for a whole curtain wall."""
+    windows = detected.windows
+    curtains = curtain_boxes(_possible_facades(detected))
+    curtain_overlaps = bx.iou(windows.boxes[:, None], curtains[None]).max(axis=1, initial=0)
+    kept = windows[(windows.scores >= least_score) & (curtain_overlaps < LIKE_CURTAIN_IOU)]
+    return [Outline(points=bx.corners(box), score=score) for box, score in zip(kept.boxes, kept.scores, strict=True)]
+
+
+def _curtain_score(facade: FacadeInPicture, detected_windows: Detections) -> float:
+    """Returns how sure the network is that a facade is one sheet of glass."""
+    is_curtain_box = bx.iou(curtain_boxes(facade.box), detected_windows.boxes) > CURTAIN_IOU
+    return float(detected_windows.scores[is_curtain_box].max(initial=0))
+
+
+def _as_curtain_wall(facade: FacadeInPicture, score: float) -> FacadeInPicture:
+    """Returns the facade with one window that fills it."""
+    return replace(facade, windows=[Outline(points=bx.corners(facade.box), score=score)])
+
+
+def _window_cover(facade: FacadeInPicture) -> float:
+    """Returns the area of the boxes of a facade's windows, as a share of its own."""
+    return float(bx.areas(_boxes_of(facade.windows)).sum() / bx.areas(facade.box))
+
+
+def _boxes_of(outlines: Sequence[Outline]) -> Boxes:
     return np.reshape([bx.bounds(outline.points) for outline in outlines], (-1, 4))
