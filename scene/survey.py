@@ -1,71 +1,150 @@
-"""Surveys buildings with their windows as they stand, and writes views and training data of them."""
+"""Surveys buildings with their windows as they stand, and writes views and training data of them.
 
+None of this searches for windows or changes a building. A wall that was never searched is said to be so.
+"""
+
+import uuid
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any
 
 import bpy
 import numpy as np
+from bpy.types import Object
 
+from ..core.engine.tasks.survey import (
+    BuildingsAsTheyStand,
+    CaptureViews,
+    ExportTrainingData,
+    SurveyFacades,
+    SurveyTarget,
+    WrittenPictures,
+)
 from ..core.settings import Settings, ViewSettings
 from ..core.shapes.outlines import transformed
-from ..core.survey.facade import Facade
+from ..core.survey.source import UNSAVED_NAME, SurveySource
 from ..core.util.arrays import Floats
 from ..core.util.steps import Steps
 from . import engine
+from .context import current_scene
 from .read.buildings import read_buildings
-from .read.colour_source import colour_source
 from .read.mesh import MeshSnapshot
-from .windows.history import PROPERTY
-from .windows.index import index
+from .status import SurveyedFacade
+from .windows import searched
 from .windows.objects import windows_by_building
 from .windows.reporting import describe_windows
+
+#: The scene's property that holds the id under which it was surveyed before its file had a path.
+UNSAVED_ID_PROPERTY = "_windowsmith_unsaved_id"
+#: Tells this Blender's scenes from those of any other, whose session UIDs are the same numbers.
+_SESSION_ID = uuid.uuid4().hex
 
 
 @dataclass(frozen=True)
 class Survey:
+    """The facades of some buildings."""
+
     #: By the building's session UID: each facade, with its triangles in the building's own coordinates.
-    facades: dict[int, list[tuple[Facade, Floats]]]
+    facades: dict[int, list[SurveyedFacade]]
     warnings: tuple[str, ...]
 
 
-def is_searched(building: Any) -> bool:
-    """Whether its windows are known. One without a texture has nothing to search."""
-    is_textured = any(colour_source(slot.material) for slot in building.material_slots)
-    return PROPERTY in building or building in index.tables() or not is_textured
+@dataclass(frozen=True)
+class _Reading:
+    """Buildings as they were read from the scene, and as the engine takes them."""
+
+    snapshots: list[MeshSnapshot]
+    model: BuildingsAsTheyStand
+    warnings: list[str]
 
 
-def _ask(
-    task: str, objects: Sequence[Any], settings: Settings, **request: Any
-) -> Steps[tuple[list[MeshSnapshot], list[str], Any]]:
-    snapshots, warnings = yield from read_buildings(objects, settings)
-    windows = {building.session_uid: own for building, own in windows_by_building().items()}
-    described = (
-        describe_windows("", windows.get(snapshot.session_uid, []), snapshot.to_metres) for snapshot in snapshots
-    )
-    outlines = [[w.outline for own in parts.values() for w in own if w.kind == "window"] for parts in described]
-    with engine.job([snapshot.building for snapshot in snapshots], settings) as job:
-        return snapshots, warnings, (yield from job.run(task, outlines=outlines, **request))
+def has_unsearched_walls(building: Object) -> bool:
+    """Returns whether Find Windows has yet to go over a textured wall of the building."""
+    if searched.is_searched(building):
+        return not searched.is_wholly_searched(building)
+    # Which way is up is known only after a search, so any textured face may be a wall.
+    with searched.mesh_as_searched(building) as mesh:
+        return bool(searched.textured_faces(building, mesh).any())
 
 
-def survey(objects: Sequence[Any], settings: Settings, database: Path | None = None) -> Steps[Survey]:
-    request = {"database": database and str(database), "source": Path(bpy.data.filepath).name or "untitled.blend"}
-    snapshots, warnings, answer = yield from _ask(
-        "survey", objects, settings, as_the_paper=settings.preset == "paper", **request
-    )
+def is_searched(building: Object) -> bool:
+    """Kept until its callers have moved. The survey itself now refuses what was never searched."""
+    return searched.is_searched(building) or searched.is_wholly_searched(building)
+
+
+def survey(objects: Sequence[Object], settings: Settings, folder: Path | None = None) -> Steps[Survey]:
+    """Works out the figures of the buildings' facades. With a `folder`, it also stores them in the survey there."""
+    reading = yield from _read(objects, settings)
+    target = None if folder is None else SurveyTarget(folder=folder, source=_open_file_as_source())
+    task = SurveyFacades(model=reading.model, as_the_paper=settings.preset == "paper", target=target)
+    surveyed = yield from engine.run(task)
     facades = {}
-    for snapshot, own in zip(snapshots, answer, strict=True):
+    for snapshot, placed_facades in zip(reading.snapshots, surveyed.facades, strict=True):
         to_local = np.linalg.inv(snapshot.to_metres)
         facades[snapshot.session_uid] = [
-            (Facade(**facade), transformed(to_local, np.array(shape))) for facade, shape in own
+            (placed.facade, transformed(to_local, placed.triangles)) for placed in placed_facades
         ]
-    return Survey(facades, tuple(warnings))
+    return Survey(facades=facades, warnings=(*reading.warnings, *surveyed.warnings))
 
 
-def capture(objects: Sequence[Any], settings: Settings, views: ViewSettings, folder: Path) -> Steps[int]:
-    return (yield from _ask("capture", objects, settings, views=asdict(views), target=str(folder)))[2]
+def capture_views(
+    objects: Sequence[Object], settings: Settings, views: ViewSettings, staging_folder: Path
+) -> Steps[WrittenPictures]:
+    """Renders each main facade of the buildings into an empty folder."""
+    reading = yield from _read(objects, settings)
+    written = yield from engine.run(CaptureViews(model=reading.model, views=views, folder=staging_folder))
+    return replace(written, warnings=reading.warnings + written.warnings)
 
 
-def export_labels(objects: Sequence[Any], settings: Settings, folder: Path) -> Steps[int]:
-    return (yield from _ask("labels", objects, settings, target=str(folder)))[2]
+def export_training_data(objects: Sequence[Object], settings: Settings, staging_folder: Path) -> Steps[WrittenPictures]:
+    """Writes the buildings' searched walls, with their windows as labels, into an empty folder."""
+    reading = yield from _read(objects, settings)
+    written = yield from engine.run(ExportTrainingData(model=reading.model, folder=staging_folder))
+    return replace(written, warnings=reading.warnings + written.warnings)
+
+
+def capture(objects: Sequence[Object], settings: Settings, views: ViewSettings, folder: Path) -> Steps[int]:
+    """The former `capture_views`, kept until its caller has moved."""
+    return (yield from capture_views(objects, settings, views, folder)).count
+
+
+def export_labels(objects: Sequence[Object], settings: Settings, folder: Path) -> Steps[int]:
+    """The former `export_training_data`, kept until its caller has moved."""
+    return (yield from export_training_data(objects, settings, folder)).count
+
+
+def stored_unsaved_id() -> str | None:
+    """Returns the id under which the open file was surveyed before it was first saved, or None if it was not."""
+    unsaved_id = dict(current_scene().items()).get(UNSAVED_ID_PROPERTY)
+    return unsaved_id if isinstance(unsaved_id, str) else None
+
+
+def _open_file_as_source() -> SurveySource:
+    """Describes the open .blend file as an input of the survey. An unsaved one gets an id, which is saved with it."""
+    if bpy.data.filepath:
+        path = Path(bpy.data.filepath)
+        return SurveySource(path=path, name=path.name, unsaved_id=stored_unsaved_id())
+    scene = current_scene()
+    # Derived, not drawn at random, so that it is the same again after Undo has taken the property away.
+    unsaved_id = f"{_SESSION_ID}-{scene.session_uid}"
+    scene[UNSAVED_ID_PROPERTY] = unsaved_id
+    return SurveySource(path=None, name=UNSAVED_NAME, unsaved_id=unsaved_id)
+
+
+def _read(objects: Sequence[Object], settings: Settings) -> Steps[_Reading]:
+    """Reads the buildings among some objects, with their windows."""
+    snapshots, warnings = yield from read_buildings(objects, settings)
+    windows_by_uid = {building.session_uid: windows for building, windows in windows_by_building().items()}
+    model = BuildingsAsTheyStand(
+        buildings=[snapshot.building for snapshot in snapshots],
+        outlines=[_window_outlines(windows_by_uid.get(snapshot.session_uid, []), snapshot) for snapshot in snapshots],
+    )
+    return _Reading(snapshots=snapshots, model=model, warnings=warnings)
+
+
+def _window_outlines(objects: Sequence[Object], building: MeshSnapshot) -> list[Floats]:
+    """Returns the outlines, in upright metres, of the windows among a building's windows, doors and balconies."""
+    outlines = []
+    for part_windows in describe_windows("", objects, building.to_metres).values():
+        outlines += [np.array(window.outline) for window in part_windows if window.kind == "window"]
+    return outlines

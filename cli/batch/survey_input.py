@@ -1,83 +1,162 @@
-"""One model or picture, from its file to its facades. It runs in the command's own process or on a worker."""
+"""One model or picture, from its file to its facades or its views. It runs in the command or on a worker."""
 
-import json
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import TYPE_CHECKING
 
-from ...core.formats.kinds import PICTURE_SUFFIXES, is_city_model, suffix_of
+from ...core.formats.kinds import is_city_model
+from ...core.geometry.unsearchable import UnsearchableError
+from ...core.settings import Settings
 from ...core.survey.facade import Facade
+from ...core.util.names import valid_text
+from ...core.util.outputs import StagedOutputs
 from ...core.util.progress import Progress
 from ...core.util.steps import run_blocking
 from ...core.util.wording import counted
-from .enrich_input import Enriched, find_unless_corrected, opened, stream_city
-from .runner import Done, Task
+from . import runner
+from .enrich_input import opened, stream_city
+from .survey_task import CaptureTask, SurveyTask
+from .tasks import Task, TaskResult
+
+if TYPE_CHECKING:
+    from bpy.types import Object
 
 
-def handover_path(folder: Path, task: Task) -> Path:
-    """Only the command itself writes to the database, so facades reach it through this file."""
-    return folder / f".{task.stem.name}.facades"
+@dataclass(frozen=True, kw_only=True)
+class SurveyedInput:
+    """The facades of one input."""
+
+    #: Building by building.
+    facades: Iterable[Facade]
+    building_count: int
+    #: What ran the networks; empty if none ran.
+    device: str
+    warnings: Sequence[str]
+    #: The files that the input refers to.
+    sources: Iterable[Path] = ()
+    #: As in `SurveySource`.
+    unsaved_id: str | None = None
 
 
-def read_handover(path: Path) -> Iterator[Facade]:
-    with path.open(encoding="utf-8") as file:
-        yield from (Facade(**json.loads(line)) for line in file)
+@dataclass(frozen=True)
+class _SearchNotes:
+    """What there is to tell of a search: its device, if any network ran, and its warnings."""
+
+    device: str = ""
+    warnings: Sequence[str] = ()
 
 
-def _write_handover(path: Path, facades: Iterable[Facade]) -> int:
-    count = 0
-    with path.open("w", encoding="utf-8") as file:
-        for count, facade in enumerate(facades, start=1):  # noqa: B007
-            file.write(json.dumps(vars(facade)) + "\n")
-    return count
+def _former(task: Task) -> runner.Task:
+    return runner.Task(("", ""), task.input, task.destination.folder / "model", task.settings, task.folders)
 
 
-def _survey_picture(task: Task, folder: Path) -> Enriched:
+def survey_input(task: SurveyTask, outputs: StagedOutputs, progress: Progress) -> SurveyedInput:
+    """Surveys a picture, a city model or any other model."""
+    if task.is_picture:
+        return _survey_picture(task, outputs)
+    if is_city_model(task.input):
+        return _survey_city(task, outputs, progress)
+    return _survey_meshes(task, progress)
+
+
+def _survey_picture(task: SurveyTask, outputs: StagedOutputs) -> SurveyedInput:
+    """Surveys a picture as one building, from its labels or else from what the networks find in it."""
     from ...core.formats.pictures import read_picture
-    from ...core.survey.pictures import facades_from_labels, survey_picture, write_marked
+    from ...core.survey.labelled_facades import facades_from_labels
+    from ...core.survey.marked_pictures import write_marked
+    from ...core.survey.pictures import survey_picture
 
-    rgb, device = read_picture(task.input), ""
-    if task.labels:
+    rgb = read_picture(task.input)
+    if task.labels is not None:
         found = facades_from_labels(task.labels, task.input, rgb)
+        device = ""
     else:
         from ...core.pipelines.find_in_picture import PictureSearch
 
         search = PictureSearch(task.settings, task.folders)
-        found, device = search.find(rgb), str(search.device)
-    facades = survey_picture(rgb, task.input.stem, found, as_the_paper=task.settings.preset == "paper")
+        found = search.find(rgb)
+        device = str(search.device)
     if task.marked:
-        write_marked(rgb, found, folder / f"{task.stem.name}.marked.jpg")
-    warnings = [] if facades else ["No facade was found in this picture."]
-    return Enriched(facades=facades, building_count=1, device=device, warnings=warnings)
+        write_marked(rgb, found, outputs.folder / f"{outputs.name}.marked.jpg")
+    return SurveyedInput(
+        facades=survey_picture(rgb, valid_text(task.input.stem), found, as_the_paper=task.settings.preset == "paper"),
+        building_count=1,
+        device=device,
+        warnings=[] if found else ["No facade was found in this picture."],
+    )
 
 
-def _survey_mesh(task: Task, progress: Progress) -> Enriched:
-    from ...scene.survey import survey
-
-    with opened(task, progress) as (meshes, sources, settings):
-        model = find_unless_corrected(meshes, settings, progress)
-        result = run_blocking(survey(meshes, settings))
-    model.facades = [facade for own in result.facades.values() for facade, _ in own]
-    model.building_count, model.sources = len({facade.building for facade in model.facades}), sources
-    model.warnings = list(dict.fromkeys([*model.warnings, *result.warnings]))
-    return model
-
-
-def survey_input(task: Task, folder: Path, progress: Progress) -> Done:
-    if suffix_of(task.input) in PICTURE_SUFFIXES:
-        model = _survey_picture(task, folder)
-    elif is_city_model(task.input):
-        model = stream_city(task, folder, progress, survey=True)
-    else:
-        model = _survey_mesh(task, progress)
-    count = _write_handover(handover_path(folder, task), model.facades)
-    return model.done(task, counted(count, "facade"))
+def _survey_city(task: SurveyTask, outputs: StagedOutputs, progress: Progress) -> SurveyedInput:
+    """Searches and surveys a city model, without Blender."""
+    city = stream_city(_former(task), outputs.folder, progress, survey=True)
+    return SurveyedInput(
+        facades=city.facades,
+        building_count=city.building_count,
+        device=city.device,
+        warnings=city.warnings,
+        sources=city.sources,
+    )
 
 
-def capture_model(task: Task, folder: Path, progress: Progress) -> Done:
-    from ...scene.survey import capture
+def _survey_meshes(task: SurveyTask, progress: Progress) -> SurveyedInput:
+    """Opens a model in Blender, searches what has not been searched, and surveys it."""
+    from ...scene.read.shown_images import name_outside_images
+    from ...scene.survey import stored_unsaved_id, survey
 
-    with opened(task, progress) as (meshes, _, settings):
-        model = find_unless_corrected(meshes, settings, progress) if task.view_settings.labels else Enriched()
-        count = run_blocking(capture(meshes, settings, task.view_settings, folder / task.stem.name))
-    model.building_count = len(meshes)
-    return model.done(task, counted(count, "view"))
+    with opened(_former(task), progress) as (meshes, sources, settings):
+        meshes = _made_local(meshes)
+        search = _search_unsearched(meshes, settings, progress)
+        surveyed = run_blocking(survey(meshes, settings))
+        unsaved_id = stored_unsaved_id()
+        outside_images = name_outside_images(meshes)
+    facades = []
+    for building_facades in surveyed.facades.values():
+        facades += [facade for facade, _triangles in building_facades]
+    return SurveyedInput(
+        facades=facades,
+        building_count=len({facade.building for facade in facades}),
+        device=search.device,
+        warnings=[*search.warnings, *surveyed.warnings, *outside_images],
+        sources=sources,
+        unsaved_id=unsaved_id,
+    )
+
+
+def capture_model(task: CaptureTask, folder: Path, progress: Progress) -> TaskResult:
+    """Renders a model's views into an empty folder. For labels, it first searches what has not been searched."""
+    from ...scene.read.shown_images import name_outside_images
+    from ...scene.survey import capture_views
+
+    with opened(_former(task), progress) as (meshes, _sources, settings):
+        meshes = _made_local(meshes)
+        search = _search_unsearched(meshes, settings, progress) if task.views.labels else _SearchNotes()
+        written = run_blocking(capture_views(meshes, settings, task.views, folder))
+        outside_images = name_outside_images(meshes)
+    return TaskResult(
+        summary=f"{counted(written.count, 'view')} of {counted(len(meshes), 'building')}",
+        building_count=len(meshes),
+        warnings=list(dict.fromkeys([*search.warnings, *written.warnings, *outside_images])),
+    )
+
+
+def _made_local(meshes: Sequence["Object"]) -> list["Object"]:
+    """Returns the meshes, with those that are linked from another file made local, so that they can take windows."""
+    return [mesh.make_local() if mesh.library else mesh for mesh in meshes]
+
+
+def _search_unsearched(meshes: Sequence["Object"], settings: Settings, progress: Progress) -> _SearchNotes:
+    """Finds the windows of each building that has a wall which was never searched. Corrections are kept."""
+    from ...scene.find_windows import enrich
+    from ...scene.survey import has_unsearched_walls
+
+    unsearched = [mesh for mesh in meshes if has_unsearched_walls(mesh)]
+    if not unsearched:
+        return _SearchNotes()
+    try:
+        # Nobody will see the crops, and shared pages are the quickest to make.
+        outcome = run_blocking(enrich(unsearched, replace(settings, crops="atlas")), progress)
+    except UnsearchableError as refusal:
+        # The survey can still say that their walls are unreadable.
+        return _SearchNotes(warnings=[str(refusal)])
+    return _SearchNotes(device=outcome.device, warnings=outcome.warnings)

@@ -4,13 +4,14 @@ from argparse import ArgumentParser, Namespace
 
 from ...core.formats.kinds import MODEL_SUFFIXES
 from ...core.settings import Settings, ViewSettings
-from ..batch.inputs import expand
-from ..batch.runner import Task, in_this_process, run_batch
-from ..console import fetch_models
+from ..batch.planning import plan_inputs
+from ..batch.running import run_tasks
+from ..batch.survey_task import CaptureTask
 from ..options import add_inputs, add_machine_options, add_settings, folders_from, settings_from
 
 
 def declare(parser: ArgumentParser) -> None:
+    """Adds the command's arguments."""
     add_inputs(parser, "MODEL")
     add_settings(parser, group=ViewSettings)
     add_settings(parser, only=("threshold", "up", "unit", "device"))
@@ -18,14 +19,18 @@ def declare(parser: ArgumentParser) -> None:
 
 
 def run(arguments: Namespace) -> int:
-    settings, folders, views = (
-        settings_from(arguments, Settings),
-        folders_from(arguments),
-        settings_from(arguments, ViewSettings),
-    )
-    inputs = expand(arguments.inputs, MODEL_SUFFIXES, arguments.output)
-    if views.labels:
-        fetch_models(settings.sam_size, folders.models)
-    work = "survey_input", "capture_model"
-    tasks = [Task(work, path, arguments.output / stem, settings, folders, view_settings=views) for path, stem in inputs]
-    return run_batch(tasks, in_this_process)
+    """Writes a folder of views for each model. Returns the exit status."""
+    settings = settings_from(arguments, Settings)
+    views = settings_from(arguments, ViewSettings)
+    inputs = plan_inputs(arguments.inputs, arguments.output, writer="capture", suffixes=MODEL_SUFFIXES)
+    tasks = [
+        CaptureTask(
+            input=planned.path,
+            destination=planned.destination,
+            settings=settings,
+            folders=folders_from(arguments),
+            views=views,
+        )
+        for planned in inputs
+    ]
+    return run_tasks(tasks)

@@ -12,7 +12,8 @@ import numpy as np
 from ..errors import InputError
 from ..shapes import boxes as bx
 from ..util.arrays import Boxes, Floats
-from ..util.files import locate, write_json
+from ..util.atomic import write_json
+from ..util.locating import locate
 from . import via
 
 FORMAT = 1

@@ -1,131 +1,202 @@
-"""The building database: SQLite, and facades.csv from it."""
+"""The survey's database, facades.sqlite: stores facades and the register, and reads them back joined."""
 
 import base64
-import csv
 import itertools
 import sqlite3
-from collections.abc import Iterable, Iterator, Mapping
+import unicodedata
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager
-from dataclasses import fields
+from dataclasses import asdict, dataclass
 from pathlib import Path
-from typing import Any
 
 from ..errors import InputError
-from ..util.files import atomic_write
-from .facade import Facade, building_figures
+from ..util.fingerprints import Fingerprint
+from ..util.names import valid_text
+from .building_figures import sum_up_building
+from .facade import Facade
+from .known_inputs import KnownInputs
+from .schema import FACADE_COLUMNS, insert_row, prepare_tables, transaction
+from .source import SurveySource
 
-FORMAT = 1
-FIGURES = [field.name for field in fields(Facade) if field.name not in ("building", "parent", "windows", "picture")]
-_SCHEMA = f"""
-CREATE TABLE inputs (input TEXT PRIMARY KEY, made_from TEXT);
-CREATE TABLE buildings (
-    id INTEGER PRIMARY KEY, input TEXT NOT NULL, source TEXT NOT NULL, building TEXT NOT NULL, parent TEXT NOT NULL,
-    window_count INTEGER, window_ratio REAL,
-    window_ratio_north REAL, window_ratio_east REAL, window_ratio_south REAL, window_ratio_west REAL,
-    facade_type TEXT, wall_colour TEXT, storeys INTEGER, wall_area_m2 REAL, UNIQUE (input, building));
-CREATE TABLE facades (
-    id INTEGER PRIMARY KEY, building_id INTEGER NOT NULL REFERENCES buildings ON DELETE CASCADE, facade INTEGER,
-    has_windows INTEGER, window_count INTEGER, window_ratio REAL, ratio_class INTEGER, facade_type TEXT,
-    wall_colour TEXT, wall_rgb TEXT, area_m2 REAL, azimuth REAL, storeys INTEGER, picture BLOB);
-CREATE TABLE windows (
-    facade_id INTEGER NOT NULL REFERENCES facades ON DELETE CASCADE, x REAL, y REAL, width REAL, height REAL);
-CREATE TABLE register (
-    building TEXT NOT NULL, position INTEGER, name TEXT, value TEXT, PRIMARY KEY (building, position));
-CREATE INDEX facades_by_building ON facades (building_id);
-CREATE INDEX windows_by_facade ON windows (facade_id);
-PRAGMA user_version = {FORMAT};
-"""
+FILE = "facades.sqlite"
+#: The columns of facades.csv, before the register's.
+COLUMNS = ("source", "building", *FACADE_COLUMNS, "parent", "input")
+#: Seconds to wait for another survey, which may be storing a whole city.
+LOCK_TIMEOUT = 120
+#: New rows stand under this input until it is known whose rows they replace. No input has an empty name.
+_NEW_ROWS = ""
 
 
-def as_text(value: object) -> object:
-    """For a CSV cell. Spreadsheets run text that starts like a formula, unless an apostrophe comes first."""
-    return f"'{value}" if isinstance(value, str) and value.startswith(("=", "+", "-", "@", "\t", "\r")) else value
+@dataclass(frozen=True)
+class StoredFacade:
+    """A facade as the database holds it."""
+
+    #: Its value in each of `Database.columns`, in their order. None is an empty cell.
+    cells: dict[str, str | int | float | None]
+    #: As `Facade.status`.
+    status: str
+    #: A small JPEG, or nothing.
+    picture: bytes
 
 
-def write_csv(path: Path, rows: Iterable[Iterable[object]]) -> None:
-    with atomic_write(path) as partial, partial.open("w", encoding="utf-8", newline="") as file:
-        csv.writer(file).writerows(map(as_text, row) for row in rows)
+@dataclass(frozen=True)
+class Unmatched:
+    """The ids that the register and the survey do not share."""
+
+    only_in_register: list[str]
+    only_in_survey: list[str]
 
 
 class Database:
-    def __init__(self, connection: sqlite3.Connection) -> None:
-        self._db = connection
+    """An open facades.sqlite in `folder`. `open_database` makes one."""
 
-    def _insert(self, table: str, values: Mapping[str, Any]) -> int | None:
-        marks = ", ".join("?" * len(values))
-        return self._db.execute(
-            f"INSERT INTO {table} ({', '.join(values)}) VALUES ({marks})", [*values.values()]
-        ).lastrowid
+    def __init__(self, connection: sqlite3.Connection, folder: Path) -> None:
+        self._connection = connection
+        self.folder = folder
+        #: Whether an earlier release wrote it, and it has just been brought up to date.
+        self.was_migrated = prepare_tables(connection, folder / FILE)
+        self.inputs = KnownInputs(connection, folder)
 
-    def store(self, key: str, source: str, facades: Iterable[Facade], made_from: str | None = None) -> None:
-        """In one transaction. With `made_from` they are all of that input; else only their buildings are replaced."""
-        with self._db:
-            if made_from is not None:
-                self._db.execute("DELETE FROM buildings WHERE input = ?", [key])
-            self._db.execute("REPLACE INTO inputs VALUES (?, ?)", [key, made_from])
-            for name, group in itertools.groupby(facades, lambda facade: facade.building):
-                own = list(group)
-                self._db.execute("DELETE FROM buildings WHERE input = ? AND building = ?", [key, name])
-                names = {"input": key, "source": source, "building": name, "parent": own[0].parent}
-                building = self._insert("buildings", names | building_figures(own))
-                for facade in own:
-                    extra = {"building_id": building, "picture": base64.b64decode(facade.picture)}
-                    row = self._insert("facades", {name: getattr(facade, name) for name in FIGURES} | extra)
-                    self._db.executemany(
-                        "INSERT INTO windows VALUES (?, ?, ?, ?, ?)", [(row, *w) for w in facade.windows]
-                    )
+    def store_input(self, source: SurveySource, facades: Iterable[Facade], fingerprint: Fingerprint | None) -> str:
+        """Replaces all the rows of an input, in one transaction. Returns its name in the `input` column."""
+        return self._store(source, facades, fingerprint, keep_other_buildings=False)
 
-    def made_from(self, key: str) -> str | None:
-        return next((row[0] for row in self._db.execute("SELECT made_from FROM inputs WHERE input = ?", [key])), None)
+    def store_buildings(self, source: SurveySource, facades: Iterable[Facade]) -> str:
+        """Replaces the rows of some buildings of an input, in one transaction. Returns its name."""
+        return self._store(source, facades, None, keep_other_buildings=True)
 
-    def join(self, register: Mapping[str, Mapping[str, str]]) -> tuple[list[str], list[str]]:
-        """Replaces the register. Returns the ids that are only in it, and the buildings that are not."""
-        cells = ((key, n, *cell) for key, row in register.items() for n, cell in enumerate(row.items()))
-        with self._db:
-            self._db.execute("DELETE FROM register")
-            self._db.executemany("INSERT INTO register VALUES (?, ?, ?, ?)", cells)
-        surveyed = self._db.execute("SELECT DISTINCT building, parent FROM buildings ORDER BY 1").fetchall()
-        known = {name for names in surveyed for name in names}
-        lacking = [row[0] for row in surveyed if row[0] not in register and row[1] not in register]
-        return [key for key in register if key not in known], lacking
+    def _store(
+        self,
+        source: SurveySource,
+        facades: Iterable[Facade],
+        fingerprint: Fingerprint | None,
+        *,
+        keep_other_buildings: bool,
+    ) -> str:
+        """Stores facades, which come building by building, in place of what the same input gave before."""
+        with transaction(self._connection):
+            for _, building_facades in itertools.groupby(facades, key=lambda facade: facade.building):
+                self._insert_building(list(building_facades))
 
-    def count(self) -> int:
-        return self._db.execute("SELECT count(*) FROM facades").fetchone()[0]
+            known_name = self.inputs.name_of(source.path)
+            earlier_names = [] if known_name is None else [known_name]
+            earlier_names += self.inputs.former_names(source, _NEW_ROWS)
+            for earlier_name in earlier_names:
+                if keep_other_buildings:
+                    # A building that has new rows stays behind, and is deleted with its old input.
+                    move = "UPDATE OR IGNORE buildings SET input = ? WHERE input = ?"
+                    self._connection.execute(move, [_NEW_ROWS, earlier_name])
+                self.inputs.forget(earlier_name)
 
-    def facades(self) -> Iterator[dict[str, Any]]:
-        """Each with its picture, and its building's columns from the register."""
-        query = f"""SELECT source, building, {", ".join(f"f.{name}" for name in FIGURES)}, parent, input, picture
-            FROM buildings b JOIN facades f ON building_id = b.id ORDER BY input, building, facade"""
-        columns = [row[0] for row in self._db.execute("SELECT name FROM register GROUP BY position ORDER BY position")]
-        for row in map(dict, self._db.execute(query)):
-            lookup = "SELECT name, value FROM register WHERE building = ?"
-            cells = next(filter(None, (dict(self._db.execute(lookup, [row[k]])) for k in ("building", "parent"))), {})
-            row["has_windows"] = {None: None, 0: "false", 1: "true"}[row["has_windows"]]
-            yield row | {f"register_{name}": cells.get(name) for name in columns}
+            name = known_name or self.inputs.free_name(source)
+            self.inputs.record(name, source, fingerprint)
+            self._connection.execute(
+                "UPDATE buildings SET input = ?, source = ? WHERE input = ?",
+                [name, valid_text(source.file_name), _NEW_ROWS],
+            )
+        return name
 
-    def write_facades(self, path: Path) -> None:
-        rows = ({name: value for name, value in row.items() if name != "picture"} for row in self.facades())
-        first = list(itertools.islice(rows, 1))
-        header = first[0] if first else ["source", "building", *FIGURES, "parent", "input"]
-        write_csv(path, itertools.chain([header], (row.values() for row in itertools.chain(first, rows))))
+    def _insert_building(self, facades: Sequence[Facade]) -> None:
+        """Adds one building's rows to the tables of buildings, facades and windows."""
+        building = {
+            "input": _NEW_ROWS,
+            "source": "",
+            "building": self._unused_building_name(valid_text(facades[0].building)),
+            "parent": valid_text(facades[0].parent),
+        }
+        building_id = insert_row(self._connection, "buildings", building | asdict(sum_up_building(facades)))
+        for facade in facades:
+            row = {column: getattr(facade, column) for column in FACADE_COLUMNS}
+            row |= {"building_id": building_id, "status": facade.status, "picture": base64.b64decode(facade.picture)}
+            facade_id = insert_row(self._connection, "facades", row)
+            self._connection.executemany(
+                "INSERT INTO windows (facade_id, x, y, width, height) VALUES (?, ?, ?, ?, ?)",
+                [(facade_id, *window) for window in facade.windows],
+            )
+
+    def _unused_building_name(self, name: str) -> str:
+        """Returns the name, with a number if another of the new buildings has it."""
+        query = "SELECT 1 FROM buildings WHERE input = ? AND building = ?"
+        unused = name
+        numbers = itertools.count(2)
+        while self._connection.execute(query, [_NEW_ROWS, unused]).fetchone():
+            unused = f"{name} ({next(numbers)})"
+        return unused
+
+    def replace_register(self, rows: Mapping[str, Mapping[str, str]]) -> None:
+        """Stores a register, given as each building's id with its cells by their headings, in place of the last."""
+        with transaction(self._connection):
+            self._connection.execute("DELETE FROM register")
+            for building, cells in rows.items():
+                self._connection.executemany(
+                    "INSERT INTO register (building, position, name, value) VALUES (?, ?, ?, ?)",
+                    [(building, position, heading, value) for position, (heading, value) in enumerate(cells.items())],
+                )
+
+    def unmatched(self) -> Unmatched | None:
+        """Compares the register's ids with the buildings' and their parents'. Returns None if there is no register."""
+        query = "SELECT building FROM register WHERE position = 0 ORDER BY rowid"
+        registered = [row["building"] for row in self._connection.execute(query)]
+        if not registered:
+            return None
+        registered_ids = set(registered)
+        surveyed_ids: set[str] = set()
+        only_in_survey = []
+        for row in self._connection.execute("SELECT DISTINCT building, parent FROM buildings ORDER BY building"):
+            ids = _register_ids(row)
+            surveyed_ids.update(ids)
+            if registered_ids.isdisjoint(ids):
+                only_in_survey.append(row["building"])
+        only_in_register = [building for building in registered if building not in surveyed_ids]
+        return Unmatched(only_in_register=only_in_register, only_in_survey=only_in_survey)
+
+    def facade_count(self) -> int:
+        """Returns how many facades all the inputs have together."""
+        return self._connection.execute("SELECT count(*) FROM facades").fetchone()[0]
+
+    def columns(self) -> list[str]:
+        """Returns the columns of facades.csv: ours, and then the register's."""
+        query = "SELECT name FROM register GROUP BY position ORDER BY position"
+        return [*COLUMNS, *(f"register_{row['name']}" for row in self._connection.execute(query))]
+
+    def facades(self) -> Iterator[StoredFacade]:
+        """Yields every facade, in the order of input, building and number, with its building's register cells."""
+        figures = ", ".join(f"facades.{column}" for column in FACADE_COLUMNS)
+        query = f"""
+            SELECT source, building, {figures}, parent, input, status, picture
+            FROM buildings JOIN facades ON building_id = buildings.id ORDER BY input, building, facade"""
+        columns = self.columns()
+        for row in self._connection.execute(query):
+            values = dict(row) | self._register_cells(row)
+            if row["has_windows"] is not None:
+                values["has_windows"] = "true" if row["has_windows"] else "false"
+            cells = {column: values.get(column) for column in columns}
+            yield StoredFacade(cells=cells, status=row["status"], picture=row["picture"])
+
+    def _register_cells(self, building: sqlite3.Row) -> dict[str, str]:
+        """Returns the register's cells for a building, or else for the building that it is a part of."""
+        for building_id in _register_ids(building):
+            cells = self._connection.execute("SELECT name, value FROM register WHERE building = ?", [building_id])
+            by_column = {f"register_{heading}": value for heading, value in cells}
+            if by_column:
+                return by_column
+        return {}
+
+
+def _register_ids(building: sqlite3.Row) -> list[str]:
+    """Returns a building's id and its parent's, as a register spells them: macOS splits off a file name's accents."""
+    return [unicodedata.normalize("NFC", building[column]) for column in ("building", "parent")]
 
 
 @contextmanager
 def open_database(folder: Path) -> Iterator[Database]:
+    """Opens the folder's facades.sqlite for the block, and creates or migrates it if need be."""
     folder.mkdir(parents=True, exist_ok=True)
-    path = folder / "facades.sqlite"
+    path = folder / FILE
     try:
-        with closing(sqlite3.connect(path)) as connection:
+        with closing(sqlite3.connect(path, timeout=LOCK_TIMEOUT, isolation_level=None)) as connection:
             connection.row_factory = sqlite3.Row
             connection.execute("PRAGMA foreign_keys = ON")
-            [version] = connection.execute("PRAGMA user_version").fetchone()
-            if not connection.execute("SELECT 1 FROM sqlite_master").fetchone():
-                connection.executescript(f"BEGIN; {_SCHEMA} COMMIT;")
-            elif version != FORMAT:
-                maker = (
-                    "a newer Windowsmith; update it" if version > FORMAT else "another program; choose another folder"
-                )
-                raise InputError(f"{path} was made by {maker}.")
-            yield Database(connection)
+            yield Database(connection, folder)
     except sqlite3.Error as error:
         raise InputError(f"{path} cannot be used ({error}); close other programs, or choose another folder.") from error

@@ -1,72 +1,95 @@
 """Reads a building register, as a spreadsheet saves it."""
 
-import csv
-import io
 import re
 import unicodedata
 import zipfile
-from collections.abc import Iterator
+from collections.abc import Sequence
+from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
-
-import openpyxl
-from charset_normalizer import from_path
 
 from ..errors import InputError
+from .register_tables import HEADER_WITHIN, Row, column_of, table_in_text, table_in_workbook
+from .register_text import decode_register
 
-#: What Excel saves in across its locales.
-ENCODINGS = ["utf_8", "utf_16", "cp1252", "cp1250", "cp1251", "cp932", "cp949", "gb18030", "cp950", "cp1253", "cp1254"]
-#: Titles and notes may stand above the header.
-HEADER_WITHIN = 30
-
-
-def _shown(cell: Any) -> str:
-    """A number with a format such as 00000 shows its leading zeros."""
-    value = cell.value
-    if isinstance(value, int | float) and not isinstance(value, bool) and value == int(value):
-        return str(int(value)).zfill(len(cell.number_format) if re.fullmatch("0+", cell.number_format) else 0)
-    return "" if value is None else str(value).removesuffix(" 00:00:00")
+#: How a workbook from before Excel 2007 starts, and one that is locked with a password.
+OLE_SIGNATURE = b"\xd0\xcf\x11\xe0"
+#: Excel users write ="007" to keep the zeros.
+TEXT_FORMULA = re.compile(r'="(.*)"')
 
 
-def _tables(path: Path) -> Iterator[list[list[str]]]:
-    """Each sheet, or the text split at each delimiter. The one that has the key column is the right one."""
+@dataclass(frozen=True)
+class Register:
+    """A table of buildings. Every cell is text."""
+
+    #: Each building's id, with its cells by their headings.
+    rows: dict[str, dict[str, str]]
+    #: A sentence for the user about how the file was read, or nothing.
+    note: str = ""
+
+
+def read_register(path: Path, key: str, encoding: str | None = None) -> Register:
+    """Reads an xlsx or CSV file whose column `key` holds building ids. `encoding` is a CSV file's code page."""
+    with path.open("rb") as file:
+        if file.read(len(OLE_SIGNATURE)) == OLE_SIGNATURE:
+            raise InputError(f"{path} is an xls workbook or has a password; save it as plain xlsx or CSV.")
     if zipfile.is_zipfile(path):
-        with path.open("rb") as file:
-            for sheet in openpyxl.load_workbook(file, read_only=True, data_only=True):
-                yield [[_shown(cell) for cell in row] for row in sheet.iter_rows()]
-    elif text := from_path(path, cp_isolation=ENCODINGS).best():
-        yield from (list(csv.reader(io.StringIO(str(text), newline=""), delimiter=mark)) for mark in ",;\t|")
+        table = table_in_workbook(path, key)
+        note = ""
+    else:
+        decoded = decode_register(path, encoding)
+        table = table_in_text(decoded.text, path, key)
+        note = decoded.note
+    if table is None:
+        raise InputError(f'{path} has no column "{key}" in its first {HEADER_WITHIN} rows; give --key its heading.')
+    return Register(rows=_rows_by_id(table, key, path), note=note)
 
 
-def _heading(text: str) -> str:
-    return unicodedata.normalize("NFKC", text).strip().casefold()
-
-
-def read_register(path: Path, key: str) -> dict[str, dict[str, str]]:
-    """Each id with its row. Every cell stays text."""
-    wanted = _heading(key)
-    try:
-        tables = [[[cell.strip() for cell in row] for row in table] for table in _tables(path)]
-    except (csv.Error, KeyError, ValueError, SyntaxError, zipfile.BadZipFile) as error:
-        raise InputError(f"{path} cannot be read ({error}); save it again as xlsx or CSV.") from error
-    for table in tables:
-        for start, header in enumerate(table[:HEADER_WITHIN]):
-            if wanted in (names := list(map(_heading, header))):
-                return _rows_by_id(path, table[start:], names.index(wanted), start)
-    raise InputError(f'{path} has no column "{key}" in its first {HEADER_WITHIN} rows; give --key its heading.')
-
-
-def _rows_by_id(path: Path, table: list[list[str]], column: int, start: int) -> dict[str, dict[str, str]]:
-    header = table[0]
-    names = [name if name not in header[:n] else f"{name}_{n + 1}" for n, name in enumerate(header)]
+def _rows_by_id(table: Sequence[Row], key: str, path: Path) -> dict[str, dict[str, str]]:
+    """Returns the rows under the header by their ids. Those without an id, and repeats of the header, are left out."""
+    header, *body = table
+    key_column = column_of(key, header.cells)
+    assert key_column is not None
+    headings = _distinct_headings(header.cells)
     rows: dict[str, dict[str, str]] = {}
-    for line, cells in enumerate(table[1:], start + 2):
-        if any(cells[len(header) :]):
-            raise InputError(f"Row {line} of {path} has more cells than its header; quote the cell with the delimiter.")
-        cells = [*cells, *[""] * len(header)][: len(header)]
-        # Excel users write ="007" to keep the zeros.
-        key = re.sub(r'^="(.*)"$', r"\1", cells[column])
-        row = {name: cell for name, title, cell in zip(names, header, cells, strict=True) if title}
-        if key and cells != header and rows.setdefault(key, row) != row:
-            raise InputError(f'Row {line} of {path} repeats the id "{key}" with other values; keep one of the rows.')
+    for row in body:
+        cells = _fitted_cells(row, len(header.cells), path)
+        building_id = cells[key_column]
+        if not building_id or cells == header.cells:
+            continue
+        values = {heading: cells[column] for column, heading in headings.items()}
+        earlier_values = rows.setdefault(building_id, values)
+        if earlier_values != values:
+            raise InputError(
+                f'Row {row.number} of {path} repeats the id "{building_id}" with other values; keep one of the rows.'
+            )
     return rows
+
+
+def _distinct_headings(header: Sequence[str]) -> dict[int, str]:
+    """Returns the heading of each column that has one. A repeated heading gets its column's number."""
+    headings: dict[int, str] = {}
+    for column, cell in enumerate(header):
+        heading = _plain_text(cell)
+        while heading in headings.values():
+            heading = f"{heading}_{column + 1}"
+        if heading:
+            headings[column] = heading
+    return headings
+
+
+def _fitted_cells(row: Row, column_count: int, path: Path) -> list[str]:
+    """Returns exactly one cell for each column of the header."""
+    if any(row.cells[column_count:]):
+        raise InputError(
+            f"Row {row.number} of {path} has more cells than its header; "
+            "give each column a heading, and quote a cell that holds the delimiter."
+        )
+    cells = [_plain_text(cell) for cell in row.cells[:column_count]]
+    return cells + [""] * (column_count - len(cells))
+
+
+def _plain_text(cell: str) -> str:
+    """Returns a cell's text without Excel's wrapping, and with each accented letter as one character."""
+    formula = TEXT_FORMULA.fullmatch(cell)
+    text = formula.group(1) if formula else cell
+    return unicodedata.normalize("NFC", text)

@@ -2,56 +2,95 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 from scipy.ndimage import find_objects
 
 from ..geometry.camera import Camera, render
-from ..geometry.surface import Surface, signed_areas
+from ..geometry.surface import Surface
 from ..geometry.textures import TextureStore
 from ..model import Building, Wall
 from ..settings import ViewSettings
 from ..shapes import boxes as bx
-from ..util.arrays import Boxes, Floats, Pixels
+from ..shapes.triangles import signed_areas
+from ..util.arrays import Boxes, Floats, Ints, Pixels
 
-#: A main facade has sides of this many metres, and this share of the area of the building's largest.
-SHORTEST_SIDE, LEAST_SHARE = 3.0, 0.2
-#: The picture is this much larger than the facade.
+#: A main facade has sides of this many metres, which is one storey,
+SHORTEST_SIDE_M = 3.0
+#: and this share of the area of its building's largest.
+LEAST_AREA_SHARE = 0.2
+
+#: The picture is this much larger than the facade, so that its edges and some of its neighbours show.
 FRAME = 1.45
-#: A wall is labelled if it faces the camera to within about 55°, this much of it shows, and it is not a sliver.
-FACING, LEAST_SHOWN, LEAST_SIZE = 0.57, 0.35, 0.05
+#: The camera stays this many times the view's height away. Closer, the perspective is unlike a 3D map's.
+LEAST_DISTANCE = 2
+#: A level camera would never reach its altitude, so its distance is worked out for at least this slope.
+LEAST_SLOPE = 0.02
+#: Metres that a building may reach from its middle into the view.
+BUILDING_REACH_M = 60
+#: The backdrop is this many times as deep as it reaches to each side. Anything further back is above the frame.
+BACKDROP_DEPTH = 4
+
+#: A wall is labelled if it faces the camera to within about 55°, of which this is the cosine,
+LEAST_FACING = 0.57
+#: if this share of it shows,
+LEAST_SHOWN = 0.35
+#: and if its sides measure this share of the picture's width, so that it is not a sliver.
+LEAST_SIZE = 0.05
+#: A wall that runs out of the picture counts as at most this many times its box, so that it can still be labelled.
+MOST_CUT_OFF = 1.5
+
+
+class FacadeBoxes(NamedTuple):
+    """Where a wall and its windows show in a view, in pixels."""
+
+    box: Boxes
+    #: (n, 4).
+    windows: Boxes
 
 
 @dataclass(frozen=True)
 class View:
+    """A rendered picture, and the walls that show well enough in it to be labelled."""
+
     picture: Pixels
-    #: The walls that show, each with its box and the boxes of its windows.
-    facades: dict[Wall, tuple[Boxes, Boxes]]
+    facades: dict[Wall, FacadeBoxes]
 
 
 def main_facades(surfaces: Sequence[Surface]) -> Iterator[tuple[int, Wall]]:
-    largest = max((surface.areas.sum() for surface in surfaces), default=0)
+    """Yields the number and the wall of each of a building's surfaces that deserves a view of its own."""
+    largest_area = max((surface.areas.sum() for surface in surfaces), default=0)
     for number, surface in enumerate(surfaces):
-        if surface.wall.size.min() >= SHORTEST_SIDE and surface.areas.sum() >= LEAST_SHARE * largest:
+        if surface.wall.size.min() >= SHORTEST_SIDE_M and surface.areas.sum() >= LEAST_AREA_SHARE * largest_area:
             yield number, surface.wall
 
 
 def camera_for(wall: Wall, ground: float, settings: ViewSettings) -> Camera:
-    """It looks down at the wall's middle by the tilt, from the altitude if that leaves it a fair distance."""
-    tilt, (width, height), target = np.radians(settings.tilt), wall.size, wall.to_world(wall.size / 2)
-    away = np.append(wall.axes[2, :2] / np.hypot(*wall.axes[2, :2]) * np.cos(tilt), np.sin(tilt))
-    size = settings.width, settings.width * 3 // 4
-    span = FRAME * max(height, width * size[1] / size[0])
-    distance = (ground + settings.altitude - target[2]) / max(np.sin(tilt), 0.02)
-    return Camera.aimed(target, away, max(distance, 2 * span), span, size)
+    """Returns a 4:3 camera that looks down at the wall's middle from its front.
+
+    It stands at the settings' altitude above the height `ground`, unless that would bring it too close.
+    """
+    tilt = np.radians(settings.tilt)
+    target = wall.to_world(wall.size / 2)
+    outward = wall.axes[2, :2] / np.hypot(*wall.axes[2, :2])
+    towards_camera = np.append(outward * np.cos(tilt), np.sin(tilt))
+
+    picture_height = settings.width * 3 // 4
+    wall_width, wall_height = wall.size
+    view_height_m = FRAME * max(wall_height, wall_width * picture_height / settings.width)
+    rise = ground + settings.altitude - target[2]
+    distance = max(rise / max(np.sin(tilt), LEAST_SLOPE), LEAST_DISTANCE * view_height_m)
+    return Camera.aimed(target, towards_camera, distance, view_height_m, (settings.width, picture_height))
 
 
 def backdrop(wall: Wall, camera: Camera, buildings: Sequence[Building], middles: Floats) -> list[Building]:
-    """The buildings beside and behind a wall. Those before it would stand in the way."""
-    local = (middles - wall.to_world(wall.size / 2)) @ wall.axes.T
-    reach = np.linalg.norm(camera.position - wall.origin) * camera.size[0] / camera.focal_length + 60
-    wanted = (local[:, 2] < 0) & (abs(local[:, 0]) < reach) & (local[:, 2] > -4 * reach)
-    return [buildings[index] for index in np.flatnonzero(wanted)]
+    """Returns the buildings beside and behind a wall, given their (n, 3) middles. Those in front would hide it."""
+    sideways, _, in_front = wall.axes @ (middles - wall.to_world(wall.size / 2)).T
+    view_width_m = np.linalg.norm(camera.position - wall.origin) * camera.size[0] / camera.focal_length
+    reach = view_width_m + BUILDING_REACH_M
+    is_behind = (in_front < 0) & (in_front > -BACKDROP_DEPTH * reach)
+    return [buildings[index] for index in np.flatnonzero(is_behind & (abs(sideways) < reach))]
 
 
 def take_view(
@@ -60,26 +99,61 @@ def take_view(
     camera: Camera,
     store: TextureStore,
 ) -> View:
+    """Renders buildings, and works out the boxes of their walls and windows.
+
+    Args:
+        walls_of: The buildings to render, each with the walls that may be labelled.
+        windows_of: Each wall's window outlines, (n, 3) in world space.
+        camera: What looks at them.
+        store: Holds the buildings' textures.
+    """
     picture, triangle_at = render(list(walls_of), camera, store)
-    starts = np.cumsum([0, *(len(building.triangles) for building in walls_of)])
-    # The last entry answers for the pixels that show no triangle.
-    walls, wall_of = list[Wall](), np.zeros(starts[-1] + 1, int)
-    for start, own in zip(starts, walls_of.values(), strict=False):
-        for wall in (wall for wall in own if -wall.axes[2] @ camera.axes[2] > FACING):
-            walls.append(wall)
-            wall_of[start + wall.triangles] = len(walls)
-    wall_at = wall_of[triangle_at]
+    walls, wall_numbers = _number_facing_walls(walls_of, camera)
+    wall_at = wall_numbers[triangle_at]
     facades = {}
-    for number, (wall, where) in enumerate(zip(walls, find_objects(wall_at), strict=False), start=1):
-        if where is None:
+    for number, region in enumerate(find_objects(wall_at), start=1):
+        if region is None:
             continue
-        box = np.array([where[1].start, where[0].start, where[1].stop, where[0].stop], dtype=float)
-        shown = (wall_at[where] == number).sum()
-        whole = min(abs(signed_areas(camera.project(wall.to_world(wall.corners)))).sum(), 1.5 * bx.areas(box))
-        if shown < LEAST_SHOWN * max(whole, bx.areas(box)) or bx.sizes(box).min() < LEAST_SIZE * camera.size[0]:
-            continue
-        boxes = np.reshape([bx.bounds(camera.project(outline)) for outline in windows_of.get(wall, ())], (-1, 4))
-        boxes = boxes[((bx.centres(boxes) >= 0) & (bx.centres(boxes) < camera.size)).all(axis=1)]
-        x, y = bx.centres(boxes).astype(int).T
-        facades[wall] = box, bx.clipped(boxes[wall_at[y, x] == number], *camera.size)
-    return View(picture, facades)
+        wall = walls[number - 1]
+        rows, columns = region
+        box = np.array([columns.start, rows.start, columns.stop, rows.stop], dtype=float)
+        shown_pixels = int((wall_at[region] == number).sum())
+        if _shows_well(wall, box, shown_pixels, camera):
+            windows = _window_boxes(windows_of.get(wall, ()), camera, wall_at, number)
+            facades[wall] = FacadeBoxes(box=box, windows=windows)
+    return View(picture=picture, facades=facades)
+
+
+def _number_facing_walls(walls_of: Mapping[Building, Sequence[Wall]], camera: Camera) -> tuple[list[Wall], Ints]:
+    """Returns the walls that face the camera, and for each rendered triangle its wall's place among them, from 1.
+
+    Other triangles get 0. So does one more entry at the end, which answers for the -1 of a pixel that shows nothing.
+    """
+    walls = []
+    numbers = np.zeros(sum(len(building.triangles) for building in walls_of) + 1, int)
+    first_triangle = 0
+    for building, building_walls in walls_of.items():
+        for wall in building_walls:
+            if -wall.axes[2] @ camera.axes[2] > LEAST_FACING:
+                walls.append(wall)
+                numbers[first_triangle + wall.triangles] = len(walls)
+        first_triangle += len(building.triangles)
+    return walls, numbers
+
+
+def _shows_well(wall: Wall, box: Boxes, shown_pixels: int, camera: Camera) -> bool:
+    """Returns whether enough of a wall shows, inside `box`, for a detector to be taught it."""
+    box_area = float(bx.areas(box))
+    projected_area = abs(signed_areas(camera.project(wall.to_world(wall.corners)))).sum()
+    whole_area = np.clip(projected_area, box_area, MOST_CUT_OFF * box_area)
+    return bool(shown_pixels >= LEAST_SHOWN * whole_area and bx.sizes(box).min() >= LEAST_SIZE * camera.size[0])
+
+
+def _window_boxes(outlines: Sequence[Floats], camera: Camera, wall_at: Ints, wall_number: int) -> Boxes:
+    """Returns the boxes of those of a wall's windows whose centres show. `wall_at` has each pixel's wall number."""
+    boxes = np.reshape([bx.bounds(camera.project(outline)) for outline in outlines], (-1, 4))
+    centres = bx.centres(boxes)
+    is_in_picture = ((centres >= 0) & (centres < camera.size)).all(axis=1)
+    x, y = centres[is_in_picture].astype(int).T
+    is_unhidden = wall_at[y, x] == wall_number
+    return bx.clipped(boxes[is_in_picture][is_unhidden], *camera.size)

@@ -1,39 +1,158 @@
-"""The engine's tasks that take buildings with their windows as they stand."""
+"""The engine's tasks that take buildings with their windows as they stand: the survey, views and training data."""
 
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING
 
-import numpy as np
-
+from ...formats.labels import CocoWriter, write_via
+from ...model import Building
 from ...settings import ViewSettings
-from ...survey.capture import capture_views, write_walls
-from ...survey.database import open_database
-from ...survey.publishing import publish
-from ...survey.walls import survey_wall_set
+from ...survey.facade import Facade
+from ...survey.source import SurveySource
 from ...util.arrays import Floats
-from ...util.progress import Progress
+from ..task import Task, TaskContext
 from .wall_set_cache import cached_wall_set
 
-
-def _outlines(request: dict[str, Any]) -> list[list[Floats]]:
-    return [[np.array(outline) for outline in own] for own in request["outlines"]]
-
-
-def survey(request: dict[str, Any], folder: Path, progress: Progress) -> list[Any]:
-    """For each building its facades, each with its triangles. With a `database` they are also stored there."""
-    progress(0, "Surveying")
-    surveyed = survey_wall_set(cached_wall_set(folder), _outlines(request), as_the_paper=request["as_the_paper"])
-    if request["database"]:
-        with open_database(Path(request["database"])) as database:
-            database.store(request["source"], request["source"], (facade for own in surveyed for facade, _ in own))
-            publish(database, Path(request["database"]))
-    return [[(vars(facade), s.wall.to_world(s.corners).round(4).tolist()) for facade, s in own] for own in surveyed]
+if TYPE_CHECKING:
+    from ...geometry.wall_set import WallSet
 
 
-def capture(request: dict[str, Any], folder: Path, progress: Progress) -> int:
-    settings = ViewSettings(**request["views"])
-    return capture_views(cached_wall_set(folder), _outlines(request), settings, Path(request["target"]), progress)
+@dataclass(frozen=True)
+class BuildingsAsTheyStand:
+    """Buildings in upright metres, with the windows that they have now."""
+
+    buildings: Sequence[Building]
+    #: For each building, its windows' outlines, each (n, 3).
+    outlines: Sequence[Sequence[Floats]]
 
 
-def labels(request: dict[str, Any], folder: Path, progress: Progress) -> int:
-    return write_walls(cached_wall_set(folder), _outlines(request), Path(request["target"]), progress)
+@dataclass(frozen=True)
+class PlacedFacade:
+    """A facade's figures, and where it is."""
+
+    facade: Facade
+    #: (n, 3, 3) in upright metres.
+    triangles: Floats
+
+
+@dataclass(frozen=True)
+class SurveyedBuildings:
+    """The answer to `SurveyFacades`."""
+
+    #: For each building, its facades.
+    facades: list[list[PlacedFacade]]
+    warnings: list[str]
+
+
+@dataclass(frozen=True)
+class SurveyTarget:
+    """Where a survey is stored, and as which input."""
+
+    folder: Path
+    source: SurveySource
+
+
+@dataclass(frozen=True)
+class SurveyFacades(Task[SurveyedBuildings]):
+    """Works out the figures of each facade."""
+
+    model: BuildingsAsTheyStand
+    as_the_paper: bool
+    #: With one, the facades also replace these buildings' rows in a folder's survey.
+    target: SurveyTarget | None = None
+
+    def run(self, context: TaskContext) -> SurveyedBuildings:
+        """Refuses buildings of which no wall was searched."""
+        from ...survey.unsearched import require_some_searched, unsearched_warnings
+        from ...survey.walls import survey_wall_set
+
+        context.progress(0, "Surveying")
+        wall_set = cached_wall_set(self.model.buildings)
+        require_some_searched(wall_set)
+        placed = []
+        facades = []
+        for walls in survey_wall_set(wall_set, self.model.outlines, as_the_paper=self.as_the_paper):
+            placed.append([PlacedFacade(facade, surface.wall.to_world(surface.corners)) for facade, surface in walls])
+            facades += [wall.facade for wall in walls]
+
+        unsearched = [facade.building for facade in facades if facade.needs_search]
+        warnings = wall_set.warnings + unsearched_warnings(unsearched, "the survey has no figures for those")
+        if self.target is not None:
+            warnings += _store(facades, self.target)
+        return SurveyedBuildings(facades=placed, warnings=warnings)
+
+
+def _store(facades: Iterable[Facade], target: SurveyTarget) -> list[str]:
+    """Stores facades and writes the survey's files. Returns a sentence about each that took another name."""
+    from ...survey.publishing import open_survey, publish
+
+    with open_survey(target.folder) as database:
+        database.store_buildings(target.source, facades)
+        return publish(database).notes
+
+
+@dataclass(frozen=True)
+class WrittenPictures:
+    """The answer to `CaptureViews` and `ExportTrainingData`."""
+
+    count: int
+    warnings: list[str]
+
+
+@dataclass(frozen=True)
+class CaptureViews(Task[WrittenPictures]):
+    """Renders each main facade into a folder, with VIA labels if the settings ask for them."""
+
+    model: BuildingsAsTheyStand
+    views: ViewSettings
+    #: A staging folder: files in it are replaced.
+    folder: Path
+
+    def run(self, context: TaskContext) -> WrittenPictures:
+        """Refuses to label buildings of which no wall was searched."""
+        from ...survey.capture import view_pictures
+        from ...survey.picture_sets import VIA_FILE, write_pictures
+
+        wall_set = cached_wall_set(self.model.buildings)
+        warnings = wall_set.image_warnings
+        if self.views.labels:
+            warnings += _check_searched(wall_set, "the views that show those have no labels")
+        labels = CocoWriter("Views of a model", ("window", "facade"))
+        pictures = view_pictures(wall_set, self.model.outlines, self.views, context.progress)
+        count = write_pictures(pictures, self.folder, labels)
+        if self.views.labels and labels.images:
+            write_via(labels, self.folder / VIA_FILE, self.folder)
+        return WrittenPictures(count=count, warnings=warnings)
+
+
+@dataclass(frozen=True)
+class ExportTrainingData(Task[WrittenPictures]):
+    """Writes each searched wall's picture into a folder, with its windows as COCO and VIA labels."""
+
+    model: BuildingsAsTheyStand
+    #: A staging folder: files in it are replaced.
+    folder: Path
+
+    def run(self, context: TaskContext) -> WrittenPictures:
+        """Refuses buildings of which no wall was searched."""
+        from ...survey.picture_sets import COCO_FILE, VIA_FILE, write_pictures
+        from ...survey.training_walls import wall_pictures
+
+        wall_set = cached_wall_set(self.model.buildings)
+        wall_set.require_searchable()
+        warnings = wall_set.warnings + _check_searched(wall_set, "those are left out")
+        labels = CocoWriter("Walls with their corrected windows", ("window",))
+        count = write_pictures(wall_pictures(wall_set, self.model.outlines, context.progress), self.folder, labels)
+        labels.write(self.folder / COCO_FILE)
+        write_via(labels, self.folder / VIA_FILE, self.folder)
+        return WrittenPictures(count=count, warnings=warnings)
+
+
+def _check_searched(wall_set: "WallSet", consequence: str) -> list[str]:
+    """Refuses buildings of which no wall was searched, and returns a warning if only some were not."""
+    from ...survey.unsearched import needs_search, require_some_searched, unsearched_warnings
+
+    require_some_searched(wall_set)
+    walls = [surface for building in wall_set.buildings for surface in wall_set.legible(building)]
+    return unsearched_warnings([surface.building.name for surface in walls if needs_search(surface)], consequence)
