@@ -128,7 +128,7 @@ def give_glass(meshes: Mapping[str, Mesh], materials: MaterialCopier) -> None:
     glass = materials.register(plain_material("glass", None))
     inputs = principled(glass).inputs
     for name, value in _GLASS.items():
-        inputs[name].default_value = value
+        inputs[name].default_value = value  # type: ignore[attr-defined]
     glass.surface_render_method = "BLENDED"
     for mesh in meshes.values():
         mesh.materials.clear()

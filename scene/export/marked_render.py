@@ -70,7 +70,7 @@ def _glowing_red() -> Material:
     assert tree is not None
     assert output is not None
     glow = tree.nodes.new("ShaderNodeEmission")
-    glow.inputs["Color"].default_value = _RED
+    glow.inputs["Color"].default_value = _RED  # type: ignore[attr-defined]
     tree.links.new(glow.outputs[0], output.inputs["Surface"])
     return material
 

@@ -1,7 +1,16 @@
 """Gives copied meshes materials of their own, which show the export's image files and point to no others."""
 
 import numpy as np
-from bpy.types import Image, Material, Mesh, Node, NodeTree, ShaderNodeGroup, ShaderNodeTexEnvironment, ShaderNodeTexImage
+from bpy.types import (
+    Image,
+    Material,
+    Mesh,
+    Node,
+    NodeTree,
+    ShaderNodeGroup,
+    ShaderNodeTexEnvironment,
+    ShaderNodeTexImage,
+)
 
 from ...core.util.arrays import Bools, Floats
 from ..mesh_arrays import read_array, write_uvs

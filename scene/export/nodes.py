@@ -32,7 +32,7 @@ class ExportNode:
 def exported_properties(obj: Object) -> dict[str, PropertyValue]:
     """Returns the custom properties that Blender's own panel would show, and that are plain values."""
     properties = {}
-    for key, value in obj.items():
+    for key, value in obj.items():  # type: ignore[func-returns-value, attr-defined]
         plain = value.to_list() if hasattr(value, "to_list") else value
         is_plain = isinstance(plain, str | int | float) or _is_plain_list(plain)
         if is_plain and not key.startswith("_"):

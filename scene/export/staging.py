@@ -129,9 +129,7 @@ class _HierarchyCopier:
             node = ExportNode(
                 name=self._copies.borrow_name(window),
                 properties=exported_properties(window),
-                mesh=self._copy_mesh(
-                    window, to_frame @ to_export @ matrix_in_building(window, building)
-                ),
+                mesh=self._copy_mesh(window, to_frame @ to_export @ matrix_in_building(window, building)),
                 matrix=frame,
                 parent=building_node,
                 window_count=len(panes_of[window]),

@@ -113,7 +113,7 @@ def _mapping_matrix(node: ShaderNodeMapping) -> Matrix:
     """Returns what a Mapping node does to a point."""
 
     def value(name: str) -> Vector:
-        return Vector(input_of(node, name).path_resolve("default_value"))
+        return Vector(input_of(node, name).default_value)  # type: ignore[attr-defined]
 
     location = value("Location") if node.vector_type in ("POINT", "TEXTURE") else None
     matrix = Matrix.LocRotScale(location, Euler(value("Rotation").to_tuple()), value("Scale"))

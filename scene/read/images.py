@@ -83,7 +83,7 @@ def stored_header(image: Image, tile: int = FIRST_TILE) -> ImageHeader | None:
     if image.filepath:
         path = image_path(image, tile)
         return checked_header(path, path.name)
-    if NOT_AN_IMAGE in image:
+    if NOT_AN_IMAGE in image:  # type: ignore[operator]
         raise unreadable_image_error(image[NOT_AN_IMAGE])
     raise MissingImageError(f'The image "{image.name}" has no file; open one for it.')
 

@@ -3,7 +3,17 @@
 from collections.abc import Iterable
 from dataclasses import dataclass
 
-from bpy.types import Material, Node, NodeGroupInput, NodeGroupOutput, NodeReroute, NodeSocket, NodeTree, ShaderNodeGroup, ShaderNodeTree
+from bpy.types import (
+    Material,
+    Node,
+    NodeGroupInput,
+    NodeGroupOutput,
+    NodeReroute,
+    NodeSocket,
+    NodeTree,
+    ShaderNodeGroup,
+    ShaderNodeTree,
+)
 
 
 @dataclass(frozen=True)

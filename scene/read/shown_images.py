@@ -116,7 +116,7 @@ def name_outside_images(objects: Iterable[Object]) -> list[str]:
     files_by_folder: dict[str, list[Path]] = defaultdict(list)
     for image, tiles in shown_tiles_on_disk(objects).items():
         files = [image_path(image, tile) for tile in tiles]
-        stored = image.get(MODEL_FOLDER)
+        stored = image.get(MODEL_FOLDER)  # type: ignore[func-returns-value]
         folder = os.fsdecode(stored) if isinstance(stored, bytes) else blend_folder
         files_by_folder[folder] += [file for file in files if read_header(file)]
     warnings = []

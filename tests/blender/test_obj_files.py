@@ -58,7 +58,8 @@ def test_buildings_named_by_groups_also_where_a_group_is_taken_up_again(empty_sc
 
 
 @pytest.mark.parametrize(
-    ("name", "code_page"), [("外墙", "gbk"), ("表の壁", "cp932"), ("외벽", "cp949"), ("façade", "cp1252"), ("стена", "cp1251")]
+    ("name", "code_page"),
+    [("外墙", "gbk"), ("表の壁", "cp932"), ("외벽", "cp949"), ("façade", "cp1252"), ("стена", "cp1251")],
 )
 def test_names_in_a_code_page(empty_scene, house, house_folder, tmp_path, name, code_page):
     shutil.copy(house.building.textures[0].path, tmp_path / f"{name}.png")

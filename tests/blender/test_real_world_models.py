@@ -37,10 +37,9 @@ from windowsmith.core.util.steps import run_blocking
 from windowsmith.scene.importing.models import open_model
 from windowsmith.scene.read.buildings import read_buildings
 
-pytestmark = pytest.mark.usefixtures("models")
-
 
 def pictures(wall_set):
+    """Each wall as the networks would see it."""
     return [rectify_wall(surface, 14) for own in wall_set.surfaces.values() for surface in own]
 
 
@@ -53,7 +52,7 @@ def assert_same_walls(wall_set, house, tolerance=1.5):
     )
 
 
-def site_in_scene(*objects):
+def walls_in_scene(*objects):
     return WallSet([snapshot.building for snapshot in run_blocking(read_buildings(objects, Settings()))[0]])
 
 
@@ -68,25 +67,35 @@ def clean_windows(house, models):
     ]
 
 
+def split_in_three(corners, weights):
+    """Splits (n, 3, d) triangles at the points that have these (n, 3) barycentric weights."""
+    inner = np.einsum("nk,nkd->nd", weights, corners)
+    return np.concatenate([np.stack([corners[:, side - 1], corners[:, side], inner], axis=1) for side in range(3)])
+
+
 @settings(max_examples=4, phases=[Phase.generate])
 @given(seed=st.integers(1, 2**32 - 1))
 def test_moving_turning_mirroring_retriangulating_and_repacking_changes_no_window(
     house, clean_windows, tmp_path_factory, seed
 ):
-    rng, building = np.random.default_rng(seed), house.building
-    corners, uvs = building.vertices[building.triangles], building.uvs
+    rng = np.random.default_rng(seed)
+    building = house.building
+    corners = building.vertices[building.triangles]
+    uvs = building.uvs
     for _ in range(2):
         weights = rng.dirichlet(np.full(3, 3), len(corners))
-        corners, uvs = (
-            np.concatenate([np.stack([v[:, k - 1], v[:, k], np.einsum("nk,nkd->nd", weights, v)], 1) for k in range(3)])
-            for v in (corners, uvs)
-        )
+        corners = split_in_three(corners, weights)
+        uvs = split_in_three(uvs, weights)
     # Every other triangle reads from a second image: the first one transposed, and rolled across its own edge.
-    atlas, path = read_picture(building.textures[0].path), tmp_path_factory.mktemp("repacked") / "second.png"
-    roll, second = rng.integers(atlas.shape[1]), rng.integers(2, size=len(corners))
+    atlas = read_picture(building.textures[0].path)
+    path = tmp_path_factory.mktemp("repacked") / "second.png"
+    roll = rng.integers(atlas.shape[1])
+    second = rng.integers(2, size=len(corners))
     path.write_bytes(encode_png(np.roll(atlas, roll, axis=1).swapaxes(0, 1)))
     uvs = np.where(second[:, None, None], 1 - (uvs + np.array([roll / atlas.shape[1], 0]))[..., ::-1], uvs)
-    mirror, turn, shift = rng.choice([-1, 1]), rng.uniform(0, 2 * np.pi), rng.uniform(-1e6, 1e6, 3)
+    mirror = rng.choice([-1, 1])
+    turn = rng.uniform(0, 2 * np.pi)
+    shift = rng.uniform(-1e6, 1e6, 3)
     linear = np.diag([mirror, 1, 1]) @ [[np.cos(turn), np.sin(turn), 0], [-np.sin(turn), np.cos(turn), 0], [0, 0, 1]]
     triangles = np.arange(3 * len(corners)).reshape(-1, 3)[:, ::mirror]
     textures = building.textures[0], Texture("second", path)
@@ -100,7 +109,7 @@ def test_moving_turning_mirroring_retriangulating_and_repacking_changes_no_windo
 
 
 @pytest.mark.parametrize(("up", "factor", "note"), [("y", 100, "being in cm"), ("z", 1000, "lying on its side")])
-def test_other_axes_and_units_are_inferred_and_exported_upright(house, tmp_path, up, factor, note):
+def test_other_axes_and_units_are_inferred_and_exported_upright(house, addon, tmp_path, up, factor, note):
     into_file = TURNS["-y" if up == "z" else "z"] * factor
     write_obj(replace(house.building, vertices=house.building.vertices @ into_file), tmp_path / "odd.obj")
     assert windowsmith("enrich", tmp_path / "odd.obj", "-o", tmp_path / "out", "--export", "obj") == 0
@@ -121,7 +130,8 @@ def test_feet_and_an_axis_can_be_named_and_edits_then_work(building, house, tmp_
     )
     assert_same_windows([o @ np.linalg.inv(into_file) for o in outlines(tmp_path / "feet.windows.json")], house.windows)
     bpy.ops.wm.open_mainfile(filepath=str(tmp_path / "feet.blend"))
-    select(window := windows_in_scene()[0])
+    window = windows_in_scene()[0]
+    select(window)
     width = window["width"]
     bpy.ops.windowsmith.reshape(right=0.3048)
     assert window.dimensions.x == pytest.approx(width / 0.3048 + 1, abs=0.01)
@@ -160,8 +170,10 @@ def test_an_earth_centred_tile(enriched, house, tmp_path):
 
 def test_bad_geometry(house):
     building = house.building
-    corners, uvs = building.vertices[building.triangles], building.uvs
-    sliver, stray = corners[:1, [0, 1, 1]], corners[:1] + np.array([0, -0.01, 0])
+    corners = building.vertices[building.triangles]
+    uvs = building.uvs
+    sliver = corners[:1, [0, 1, 1]]
+    stray = corners[:1] + np.array([0, -0.01, 0])
     corners = np.concatenate([corners[:, ::-1], corners[:4], sliver, stray, stray * np.nan])
     uvs = np.concatenate([uvs[:, ::-1], uvs[:4], uvs[:1], uvs[:1] * np.nan, uvs[:1]])
     triangles = np.arange(3 * len(corners)).reshape(-1, 3)
@@ -171,7 +183,7 @@ def test_bad_geometry(house):
     assert_same_walls(WallSet([spoiled]), house)
 
 
-def test_a_leaning_and_a_faceted_wall(house, tmp_path):
+def test_a_leaning_and_a_faceted_wall(house, models, tmp_path):
     """Seven 3 m bays on an arc, leaning back by 10°."""
     bay = read_picture(house.building.textures[0].path)[:, :96]
     (tmp_path / "bay.png").write_bytes(encode_png(bay))
@@ -193,7 +205,7 @@ def test_concave_ngons_modifiers_linked_copies_and_edit_mode(building, house):
     bpy.ops.mesh.select_all(action="SELECT")
     bpy.ops.mesh.subdivide(number_cuts=2)
     bpy.ops.mesh.dissolve_limited(delimit={"UV"})
-    assert_same_walls(site_in_scene(building), house)
+    assert_same_walls(walls_in_scene(building), house)
     bpy.ops.object.mode_set(mode="OBJECT")
     twin = building.copy()
     bpy.context.collection.objects.link(twin)
@@ -220,7 +232,7 @@ def test_texture_paths_from_another_machine(empty_scene, house, house_folder, tm
     (folder / "house.obj").write_text("\ufeff" + text, "utf-8", newline="\r\n")
     bpy.ops.windowsmith.import_model(filepath=str(folder / "house.obj"))
     assert Path(image_node(bpy.context.active_object).image.filepath).is_file()
-    assert_same_walls(site_in_scene(bpy.context.active_object), house)
+    assert_same_walls(walls_in_scene(bpy.context.active_object), house)
     assert_same_walls(site_of(folder / "house.obj"), house)
 
 
@@ -243,7 +255,7 @@ def test_kinds_of_image(building, house, tmp_path, name, packed):
     if packed:
         image.pack()
         (tmp_path / name).unlink()
-    assert_same_walls(site_in_scene(building), house, tolerance=1.5 if name in ENCODINGS else 16)
+    assert_same_walls(walls_in_scene(building), house, tolerance=1.5 if name in ENCODINGS else 16)
 
 
 @pytest.mark.parametrize("orientation", [2, 3, 6, 7])
@@ -254,7 +266,7 @@ def test_a_tiff_with_an_orientation_tag_is_read_as_blender_shows_it(building, ho
     shown = np.empty((image.size[1], image.size[0], 4), np.float32)
     image.pixels.foreach_get(shown.ravel())
     assert np.array_equal((shown[::-1, :, :3] * 255).round(), atlas)
-    assert_same_walls(site_in_scene(building), house)
+    assert_same_walls(walls_in_scene(building), house)
 
 
 @pytest.mark.parametrize("packed", [False, True])
@@ -269,7 +281,7 @@ def test_a_texture_whose_alpha_is_0_keeps_its_colours(building, house, tmp_path,
     image = image_node(building).image = bpy.data.images.load(str(tmp_path / name))
     if packed:
         image.pack()
-    assert_same_walls(site_in_scene(building), house)
+    assert_same_walls(walls_in_scene(building), house)
     bpy.ops.windowsmith.export_unity(filepath=str(tmp_path / "out" / "house.fbx"))
     [exported] = (tmp_path / "out" / "house_textures").iterdir()
     assert abs(read_picture(exported).astype(int) - atlas).mean() < 1
@@ -297,27 +309,30 @@ def test_udim_tiles(building, house, tmp_path, packed):
     if packed:
         image.pack()
         (tmp_path / "wall.1012.png").unlink()
-    assert_same_walls(site_in_scene(building), house)
+    assert_same_walls(walls_in_scene(building), house)
     bpy.ops.windowsmith.export_unity(filepath=str(tmp_path / "out" / "house.fbx"))
     assert_same_walls(site_of(tmp_path / "out" / "house.fbx"), house)
 
 
 def test_translated_nodes_emission_and_a_normal_map_first(building, house):
-    tree, colour = building.active_material.node_tree, image_node(building)
-    bumps, normals = tree.nodes.new("ShaderNodeTexImage"), tree.nodes.new("ShaderNodeNormalMap")
-    bumps.image, shader = bpy.data.images.new("normals", 4, 4), tree.nodes["Principled BSDF"]
+    tree = building.active_material.node_tree
+    colour = image_node(building)
+    bumps = tree.nodes.new("ShaderNodeTexImage")
+    normals = tree.nodes.new("ShaderNodeNormalMap")
+    bumps.image = bpy.data.images.new("normals", 4, 4)
+    shader = tree.nodes["Principled BSDF"]
     tree.links.new(bumps.outputs[0], normals.inputs["Color"])
     tree.links.new(normals.outputs[0], shader.inputs["Normal"])
     tree.links.remove(colour.outputs[0].links[0])
     tree.links.new(colour.outputs[0], shader.inputs["Emission Color"])
     for number, node in enumerate(list(tree.nodes)):
         node.name = f"ノード{number}"
-    assert_same_walls(site_in_scene(building), house)
+    assert_same_walls(walls_in_scene(building), house)
     tree.links.new(colour.outputs[0], tree.get_output_node("ALL").inputs["Surface"])
-    assert_same_walls(site_in_scene(building), house)
+    assert_same_walls(walls_in_scene(building), house)
 
 
-def test_long_and_odd_names_survive_and_write_nothing_outside(house, tmp_path):
+def test_long_and_odd_names_survive_and_write_nothing_outside(house, addon, tmp_path):
     names = ["建物" * 60 + "_1", "建物" * 60 + "_2", '../../a "b"/..']
     folder = tmp_path / "deep" / "in"
     folder.mkdir(parents=True)
@@ -332,7 +347,8 @@ def test_long_and_odd_names_survive_and_write_nothing_outside(house, tmp_path):
             for n, t in enumerate(north.triangles)
         ]
     (folder / "a.obj").write_text("\n".join(lines), "utf-8")
-    before, out = set(tmp_path.rglob("*")), tmp_path / "deep" / "out"
+    before = set(tmp_path.rglob("*"))
+    out = tmp_path / "deep" / "out"
     assert windowsmith("enrich", folder, "-o", out, "--export", "glb,fbx,citygml,cityjson") == 0
     assert windowsmith("capture", folder, "-o", out, "--width", 64) == 0
     assert all(path.is_relative_to(out) for path in set(tmp_path.rglob("*")) - before)
@@ -349,7 +365,8 @@ def test_long_and_odd_names_survive_and_write_nothing_outside(house, tmp_path):
 @pytest.mark.parametrize("batch_ids", [False, True])
 def test_the_buildings_of_a_tile_are_told_apart(house, batch_ids):
     """With ids, even where they touch."""
-    one, step = house.building, 24 if batch_ids else 30
+    one = house.building
+    step = 24 if batch_ids else 30
     count = len(one.triangles)
     tile = Building(
         "tile",
@@ -358,7 +375,7 @@ def test_the_buildings_of_a_tile_are_told_apart(house, batch_ids):
         np.tile(one.uvs, (6, 1, 1)),
         one.textures,
         np.zeros(6 * count, int),
-        np.repeat(np.arange(6) * 7, count)[: 6 * count * batch_ids],
+        np.repeat(np.arange(6) * 7, count) if batch_ids else np.zeros(0, int),
     )
     parts = WallSet([tile]).parts[tile]
     assert [part.name for part in parts] == [f"tile_{n * (7 if batch_ids else 1)}" for n in range(6)]
@@ -394,8 +411,9 @@ os._exit(0)
 
 @settings(max_examples=25)
 @given(seed=st.integers(0, 2**32 - 1), name=st.sampled_from(["house.obj", "house.mtl", "house.glb"]))
-def test_a_cut_or_garbled_model_is_read_or_refused(enriched_file, house_folder, tmp_path_factory, seed, name):
-    rng, folder = np.random.default_rng(seed), shutil.copytree(house_folder, tmp_path_factory.mktemp("garbled") / "in")
+def test_a_cut_or_garbled_model_is_read_or_refused(addon, house, house_folder, tmp_path_factory, seed, name):
+    rng = np.random.default_rng(seed)
+    folder = shutil.copytree(house_folder, tmp_path_factory.mktemp("garbled") / "in")
     if name == "house.glb":
         site_of(folder / "house.obj")
         bpy.ops.export_scene.gltf(filepath=str(folder / name))
@@ -406,7 +424,7 @@ def test_a_cut_or_garbled_model_is_read_or_refused(enriched_file, house_folder, 
         assert len(pictures(site_of(folder / name.replace(".mtl", ".obj")))) < 20
 
 
-def test_a_16k_atlas(house, house_folder, tmp_path):
+def test_a_16k_atlas(house, addon, house_folder, tmp_path):
     folder = shutil.copytree(house_folder, tmp_path / "in")
     atlas = str(folder / house.building.textures[0].path.name)
     assert cv2.imwrite(atlas, cv2.resize(cv2.imread(atlas), (16_384, 16_384), interpolation=cv2.INTER_NEAREST))

@@ -18,6 +18,7 @@ from support.scene_helpers import census, image_node, select, windows_in_scene
 from windowsmith.core.formats.pictures import read_picture
 from windowsmith.core.formats.wavefront import write_obj
 from windowsmith.core.shapes.outlines import normal_of, transformed
+from windowsmith.scene.importing.models import open_model
 
 TO_Z_UP = np.array([[1, 0, 0], [0, 0, 1], [0, -1, 0]])
 
@@ -67,7 +68,8 @@ def windows_among(nodes):
 
 
 def assert_shows_the_north_wall(node, folder, house):
-    picture, weights = read_picture(folder / node["textures"][0]), np.random.default_rng(0).dirichlet(np.ones(4), 200)
+    picture = read_picture(folder / node["textures"][0])
+    weights = np.random.default_rng(0).dirichlet(np.ones(4), 200)
     x, y = ((weights @ node["uvs"][0] * (1, -1) + (0, 1)) * picture.shape[1::-1]).astype(int).T
     column, row = (((12, 7.7) - (weights @ node["faces"][0])[:, [0, 2]]) * 32).astype(int).T
     wall = read_picture(house.building.textures[0].path)[row, 1280 + column]
@@ -79,7 +81,8 @@ def test_three_levels_under_a_mirrored_parent_in_centimetres(enriched, house, tm
     block = bpy.data.objects.new("Block", None)
     bpy.context.collection.objects.link(block)
     block.matrix_world = place = Matrix.LocRotScale((500, -300, 20), Euler((0, 0, 0.7)), (-110, 90, 100))
-    enriched.parent, enriched["owner"] = block, "市"
+    enriched.parent = block
+    enriched["owner"] = "市"
     bpy.context.view_layer.update()
     assert export(filepath=str(tmp_path / "block.fbx")) == {"FINISHED"}
     scene, nodes = read_fbx(tmp_path / "block.fbx")
@@ -115,7 +118,8 @@ def test_textures_lie_beside_the_file(enriched, house, tmp_path, materials, coun
 
 
 def test_an_emission_material_behind_a_mapping_node_keeps_its_texture(enriched, tmp_path):
-    tree, picture = enriched.active_material.node_tree, image_node(enriched)
+    tree = enriched.active_material.node_tree
+    picture = image_node(enriched)
     chain = [tree.nodes.new("ShaderNodeUVMap"), tree.nodes.new("ShaderNodeMapping"), picture]
     chain += [tree.nodes.new("ShaderNodeEmission"), tree.get_output_node("ALL")]
     chain[1].inputs["Location"].default_value = (3, 0, 0)
@@ -134,7 +138,8 @@ def test_joined_glass_in_recessed_openings(enriched, house, tmp_path):
     export(filepath=str(tmp_path / "house.fbx"), join=True, materials="glass", openings=True, recess=0.2)
     _, nodes = read_fbx(tmp_path / "house.fbx")
     assert nodes.keys() == {"Apartments", "Apartments_windows"}
-    joined, walls = nodes["Apartments_windows"], nodes["Apartments"]
+    joined = nodes["Apartments_windows"]
+    walls = nodes["Apartments"]
     assert (joined["materials"], joined["textures"]) == (["glass"], [])
     assert_same_windows([face + 0.2 * normal_of(face) for face in joined["faces"]], house.windows, off_plane=1e-3)
     assert area(walls["faces"]) == pytest.approx(whole - glazed + 0.2 * rims, abs=0.05)
@@ -143,6 +148,101 @@ def test_joined_glass_in_recessed_openings(enriched, house, tmp_path):
     for number in north:
         assert normal_of(walls["faces"][number])[1] > 0.999
         assert np.allclose(np.array(walls["uvs"][number])[:, 1], walls["faces"][number][:, 2] / 7.7, atol=1e-4)
+
+
+def group_under_an_empty(building, windows):
+    group = bpy.data.objects.new("North", None)
+    bpy.context.collection.objects.link(group)
+    group.parent = building
+    group.location = (1, 2, 3)
+    bpy.context.view_layer.update()
+    select(*windows[:8], group)
+    bpy.ops.object.parent_set(keep_transform=True)
+
+
+def join_across_walls(building, windows):
+    select(*windows[::5])
+    bpy.ops.object.join()
+
+
+def replace_one_by_an_array(building, windows):
+    upper = windows[0]
+    place = upper.matrix_world.translation
+    lower = min(windows[8:], key=lambda window: (window.matrix_world.translation.xy - place.xy).length)
+    array = upper.modifiers.new("floors", "ARRAY")
+    array.use_relative_offset = False
+    array.use_constant_offset = True
+    array.constant_offset_displace = (0, lower.matrix_world.translation.z - place.z, 0)
+    bpy.data.objects.remove(lower)
+
+
+@pytest.mark.parametrize("join", [False, True])
+@pytest.mark.parametrize("rearrange", [group_under_an_empty, join_across_walls, replace_one_by_an_array])
+def test_grouped_joined_and_arrayed_windows_each_get_their_opening(enriched, house, tmp_path, rearrange, join):
+    rearrange(enriched, windows_in_scene())
+    whole = sum(polygon.area for polygon in enriched.data.polygons)
+    bpy.ops.windowsmith.export_unity(filepath=str(tmp_path / "house.fbx"), openings=True, recess=0.2, join=join)
+    _, nodes = read_fbx(tmp_path / "house.fbx")
+    walls = nodes.pop("Apartments")
+    assert {node["parent"] for node in nodes.values()} == {"Apartments"}
+    panes = [face for node in nodes.values() for face in node["faces"]]
+    assert_same_windows([pane + 0.2 * normal_of(pane) for pane in panes], house.windows, off_plane=1e-3)
+    rims = sum(np.linalg.norm(pane - np.roll(pane, 1, axis=0), axis=1).sum() for pane in panes)
+    assert area(walls["faces"]) == pytest.approx(whole - area(panes) + 0.2 * rims, abs=0.05)
+    if join:
+        assert nodes["Apartments_windows"]["properties"]["window_count"] == len(house.windows)
+
+
+def test_a_changed_window_is_exported_whatever_its_score(enriched, tmp_path):
+    window = windows_in_scene()[0]
+    window["score"] = 0.55
+    select(enriched)
+    bpy.ops.windowsmith.fit_to_walls()
+    window["kind"] = "door"
+    bpy.context.scene.windowsmith.threshold = 0.6
+    bpy.ops.windowsmith.export_unity(filepath=str(tmp_path / "house.fbx"))
+    assert read_fbx(tmp_path / "house.fbx")[1][window.name]["properties"]["kind"] == "door"
+
+
+def test_joined_windows_read_back_as_windows(enriched, tmp_path):
+    export(filepath=str(tmp_path / "house.fbx"), join=True)
+    assert [building.name for building in open_model(tmp_path / "house.fbx").objects] == ["Apartments"]
+
+
+LONG_ATTRIBUTES = {"year_of_the_last_renovation_" * 3 + "north": 1990, "year_of_the_last_renovation_" * 3 + "south": 2005}
+
+
+def write_cityjson_with_long_attributes(path):
+    geometry = {"type": "MultiSurface", "lod": "2", "boundaries": [[[0, 1, 2]]]}
+    model = {
+        "type": "CityJSON",
+        "version": "2.0",
+        "transform": {"scale": [1, 1, 1], "translate": [0, 0, 0]},
+        "vertices": [[0, 0, 0], [9, 0, 0], [0, 0, 9]],
+        "CityObjects": {"House": {"type": "Building", "attributes": LONG_ATTRIBUTES, "geometry": [geometry]}},
+    }
+    path.write_text(json.dumps(model))
+
+
+def write_gltf_with_long_attributes(path):
+    bpy.ops.mesh.primitive_plane_add()
+    bpy.ops.export_scene.gltf(filepath=str(path), export_format="GLTF_SEPARATE")
+    bpy.data.objects.remove(bpy.context.active_object)
+    model = json.loads(path.read_bytes())
+    model["nodes"][0] |= {"name": "House", "extras": LONG_ATTRIBUTES}
+    path.write_text(json.dumps(model))
+
+
+@pytest.mark.parametrize(
+    ("name", "write"), [("a.city.json", write_cityjson_with_long_attributes), ("a.gltf", write_gltf_with_long_attributes)]
+)
+def test_long_attribute_names_that_differ_only_at_the_end_both_reach_the_fbx(empty_scene, tmp_path, name, write):
+    write(tmp_path / name)
+    bpy.ops.windowsmith.import_model(filepath=str(tmp_path / name))
+    bpy.ops.windowsmith.export_unity(filepath=str(tmp_path / "house.fbx"))
+    properties = read_fbx(tmp_path / "house.fbx")[1]["House"]["properties"]
+    years = {key[-5:]: value for key, value in properties.items() if key.startswith("year_of")}
+    assert years == {"north": 1990, "south": 2005}
 
 
 def test_hidden_candidates_stay_out_and_glb_has_the_same_hierarchy(enriched, house, tmp_path):

@@ -7,18 +7,22 @@ import sys
 import numpy as np
 import ufbx
 
+#: Everything that ufbx has handed out, so that none of it is freed.
 alive = []
 
 
 def get(value, path):
     """Follows attributes, and holds on to each."""
     for name in path.split("."):
-        alive.append(value := getattr(value, name))
+        value = getattr(value, name)
+        alive.append(value)
     return value
 
 
 def items(value, path):
-    alive.append(listed := list(get(value, path)))
+    """Follows attributes to a list, and holds on to its items."""
+    listed = list(get(value, path))
+    alive.append(listed)
     return listed
 
 
@@ -27,11 +31,13 @@ def vector(value, names="xyz"):
 
 
 def per_corner(mesh, attribute, names):
+    """An indexed attribute's value at each face corner."""
     values = np.array([vector(value, names) for value in items(mesh, f"{attribute}.values")])
     return values[items(mesh, f"{attribute}.indices")]
 
 
 def described(node):
+    """A node's hierarchy, properties, materials and faces in the world."""
     materials = items(node, "materials")
     facts = {
         "parent": get(node, "parent.name"),
@@ -49,11 +55,10 @@ def described(node):
     if mesh := get(node, "mesh"):
         world = np.array([vector(get(node, f"geometry_to_world.c{column}")) for column in range(4)])
         faces = [slice(face.index_begin, face.index_begin + face.num_indices) for face in items(mesh, "faces")]
-        points, uvs = (
-            per_corner(mesh, "vertex_position", "xyz") @ world[:3] + world[3],
-            per_corner(mesh, "vertex_uv", "xy"),
-        )
-        facts["faces"], facts["uvs"] = ([values[face].tolist() for face in faces] for values in (points, uvs))
+        points = per_corner(mesh, "vertex_position", "xyz") @ world[:3] + world[3]
+        uvs = per_corner(mesh, "vertex_uv", "xy")
+        facts["faces"] = [points[face].tolist() for face in faces]
+        facts["uvs"] = [uvs[face].tolist() for face in faces]
         facts["normal"] = (per_corner(mesh, "vertex_normal", "xyz")[0] @ world[:3]).tolist()
     return facts
 
