@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 import shapely
 
-from ..geometry.facets import components
+from ..geometry.connectivity import components
 from ..geometry.placing import SHORTEST_SIDE, from_bottom_left
 from ..shapes import boxes as bx
 from ..util.arrays import Floats
@@ -75,7 +75,8 @@ class HoleFinder:
     def fit(self, outline: Floats, object_id: str) -> Fit | None:
         """Returns the hole for one object's window, or None if the walls do not hold enough of it.
 
-        The hole runs on into another object only where the window's own cannot hold all of it.
+        The hole runs on into another object only where the window's own cannot hold all of it. If a step or a gap
+        between the two stops it, the window stays whole and gets none.
         """
         view = Plane.through(outline)
         shape = view.shape_of([outline])
@@ -85,11 +86,11 @@ class HoleFinder:
             return None
         main = max(own, key=lambda candidate: candidate.merit)
         fit = _fit_into(_one_wall(main, own, view), view, shape)
-        if len(own) < len(candidates) and not (fit and fit.share > _ROUNDING_SHARE):
-            wider_fit = _fit_into(_one_wall(main, candidates, view), view, shape)
-            if wider_fit and (fit is None or wider_fit.share > fit.share):
-                return wider_fit
-        return fit
+        if len(own) == len(candidates) or (fit and fit.share > _ROUNDING_SHARE):
+            return fit
+        wider_fit = _fit_into(_one_wall(main, candidates, view), view, shape)
+        whole_fits = [one for one in (fit, wider_fit) if one and one.share >= LEAST_SHARE_ON_FOLDED_WALL]
+        return max(whole_fits, key=lambda one: one.share, default=None)
 
     def _candidates(self, outline: Floats, view: Plane, shape: shapely.Geometry) -> list[_Candidate]:
         """Returns the panels that lie under a window, which has this `shape` in its `view`."""

@@ -7,7 +7,7 @@ import numpy as np
 import shapely
 from scipy.spatial import KDTree
 
-from ..geometry.facets import components, coplanar_components, welded
+from ..geometry.connectivity import components, coplanar_components, welded
 from ..shapes.outlines import normal_of
 from ..shapes.triangles import triangle_normals
 from ..util.arrays import Ints

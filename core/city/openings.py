@@ -56,25 +56,27 @@ class OpeningCutter:
 
     def cut(self) -> dict[str, list[Polygon]]:
         """Returns each object's polygons: its walls with their holes, and then the fillings."""
-        walls: dict[str, list[Polygon]] = {object_id: [] for object_id in self._panels}
-        pieces: dict[Opening, list[Polygon]] = {opening: [] for opening in self._main_panels}
+        polygons: dict[str, list[Polygon]] = {object_id: [] for object_id in self._panels}
+        fillings: dict[Opening, list[Polygon]] = {opening: [] for opening in self._main_panels}
         for object_id in self._panels:
-            for polygon in self._cut_object(object_id):
-                main = self._main_panels.get(polygon.opening) if polygon.opening else None
-                if polygon.opening is None or main is None:
-                    walls[object_id].append(polygon)
-                elif main.object_id == object_id:
-                    pieces[polygon.opening].append(replace(polygon, surface=main.flat.polygon.surface))
-                else:
-                    # The window stays whole in its own building. The neighbour needs its piece only to close a solid.
-                    own_polygon = main.flat.polygon
-                    guest = replace(polygon, surface=own_polygon.surface, shell=None, key=own_polygon.key)
-                    pieces[polygon.opening].append(guest)
-                    if polygon.shell:
-                        walls[object_id].append(replace(polygon, surface=None, opening=None))
-        for opening, own_pieces in pieces.items():
-            walls[self._main_panels[opening].object_id] += merged(own_pieces)
-        return {object_id: polygons + self._without_holes[object_id] for object_id, polygons in walls.items()}
+            for piece in self._cut_object(object_id):
+                if piece.opening is None or piece.opening not in fillings:
+                    polygons[object_id].append(piece)
+                    continue
+                main_panel = self._main_panels[piece.opening]
+                wall = main_panel.flat.polygon
+                if main_panel.object_id == object_id:
+                    fillings[piece.opening].append(replace(piece, surface=wall.surface))
+                    continue
+                # The window stays whole in its own building. The neighbour needs its piece only to close a solid.
+                fillings[piece.opening].append(replace(piece, surface=wall.surface, shell=None, key=wall.key))
+                if piece.shell:
+                    polygons[object_id].append(replace(piece, surface=None, opening=None))
+        for opening, pieces in fillings.items():
+            polygons[self._main_panels[opening].object_id] += merged(pieces)
+        for object_id, loose_fillings in self._without_holes.items():
+            polygons[object_id] += loose_fillings
+        return polygons
 
     def _cut_object(self, object_id: str) -> list[Polygon]:
         """Returns the pieces that one object's panels are cut into."""

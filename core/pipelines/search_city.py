@@ -11,7 +11,7 @@ from ..city.file_windows import windows_in_file
 from ..city.model import CityObject
 from ..errors import InputError
 from ..formats.report import ReportedWindow, window_id
-from ..geometry.regions import EXAMPLE_COUNT
+from ..geometry.regions import is_named_by, unknown_image_error
 from ..geometry.unsearchable import Cause, Unsearchable, UnsearchableError
 from ..geometry.wall_lookup import surfaces_under
 from ..geometry.wall_set import WallSet
@@ -96,7 +96,7 @@ class CityFinder:
         """Runs the networks on a group, if it has anything to search."""
         meshes = [mesh for obj, mesh in zip(objects, wall_set.buildings, strict=True) if not obj.has_windows]
         textures = [texture for mesh in meshes for texture in mesh.textures]
-        regions = [region for region in self._regions if any(_is_named_by(one, region) for one in textures)]
+        regions = [region for region in self._regions if any(is_named_by(one, region) for one in textures)]
         if not any(map(wall_set.legible, meshes)) or (self._regions and not regions):
             return [[] for _ in objects]
         # PyTorch takes seconds to load, and an export of corrected windows needs none of it.
@@ -136,19 +136,13 @@ class CityFinder:
     def require_success(self) -> None:
         """Refuses a finished search in which a prompt named no image, or in which nothing could be searched."""
         for region in self._regions:
-            if not any(_is_named_by(texture, region) for texture in self._textures):
-                examples = ", ".join(sorted({texture.name for texture in self._textures})[:EXAMPLE_COUNT])
-                raise InputError(f'No texture is called "{region.image}"; name one of the images, such as {examples}.')
+            if not any(is_named_by(texture, region) for texture in self._textures):
+                raise unknown_image_error(region, self._textures)
         if self.device or self._modelled_count:
             return
         if self._reasons:
             raise UnsearchableError(min(self._reasons, key=lambda reason: reason.cause.value))
         raise InputError("No building has a textured wall; get the textured edition.")
-
-
-def _is_named_by(texture: Texture, region: Region) -> bool:
-    """Returns whether a prompt names a texture, by its address or by its file's name."""
-    return region.image in (texture.name, texture.path.name)
 
 
 def _with_wall_numbers(windows: list[ReportedWindow], mesh: Building, wall_set: WallSet) -> list[ReportedWindow]:

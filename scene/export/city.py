@@ -35,7 +35,12 @@ _MATRIX_TOLERANCE = 1e-4
 
 def source_of(objects: Sequence[Object]) -> Path | None:
     """Returns the city model that some of the objects were imported from, or None if none was."""
-    return _one_file([CityLink.from_text(obj[CITY_LINK]) for obj in objects if obj.get(CITY_LINK)])
+    return _one_file([CityLink.from_text(obj[CITY_LINK]) for obj in filter(_is_imported, objects)])
+
+
+def _is_imported(obj: Object) -> bool:
+    """Returns whether an object has a link to a city model."""
+    return CITY_LINK in set(obj.keys())
 
 
 def _one_file(links: Sequence[CityLink]) -> Path | None:
@@ -64,7 +69,7 @@ def export_city_model(
         raise InputError(f"{source} is gone; put the imported file back there, since the export adds to it.")
     linked, warnings = _linked_buildings(buildings)
     _one_file([building.link for building in linked])
-    up, unit = _pose_of_file(next(obj for obj in buildings if obj.get(CITY_LINK)))
+    up, unit = _pose_of_file(next(filter(_is_imported, buildings)))
     written = yield from engine.run(WriteImportedCity(source=source, up=up, unit=unit, buildings=linked, target=target))
     return replace(written, warnings=warnings + written.warnings)
 

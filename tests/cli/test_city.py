@@ -249,6 +249,9 @@ def test_berlin_has_the_same_windows_as_its_obj(data, berlin_report, tmp_path):
     assert_keeps_everything(source, tmp_path / "berlin.gml")
     from_gml = np.array([outline.mean(axis=0) for outline in outlines(tmp_path / "berlin.windows.json")])
     from_obj = np.array([outline.mean(axis=0) for outline in outlines(berlin_report)])
+    # The files hold the same polygons, but Berlin's texture coordinates are up to 0.2 m from an affine map. So where
+    # the image lies depends on how a polygon is triangulated. Quads are split alike, and nearly all their windows pair
+    # within 5 cm. Blender and GEOS split larger polygons differently, which moves some windows by over 15 cm.
     assert paired_share(from_gml - (390_445, 5_819_209, 33), from_obj, 0.15) > 0.92
 
 
@@ -340,8 +343,34 @@ def test_what_was_never_searched_is_not_exported_as_blind(empty_scene, picture, 
     assert assert_closed_stays_closed(path) == 1
 
 
-def test_corrections_to_an_existing_lod3_are_refused(empty_scene, city, tmp_path):
-    import_and_find(city / "house.gml")
+@pytest.mark.parametrize(
+    ("system", "corner", "imported_order"),
+    [
+        ("EPSG:25832", PLACE, [0, 1, 2]),
+        ("EPSG:3857", (3.4e6, 3e6, 20), [0, 1, 2]),
+        ("EPSG:3068", (21e3, 17e3, 40), [1, 0, 2]),
+    ],
+)
+def test_a_link_of_version_1_still_exports(empty_scene, picture, tmp_path, system, corner, imported_order):
+    """Those imports kept a projection's distortion, mirrored Berlin, and of two buildings with one id took the last."""
+    house = only_south_wall(box_house(picture, corner=np.array(corner)))
+    source = tmp_path / "house.gml"
+    [building] = import_and_find(
+        write_gml(source, [house.transformed(lambda ring: ring[:, imported_order])], system="")
+    )
+    origin = json.loads(building["_windowsmith_city"])["origin"]
+    building["_windowsmith_city"] = json.dumps({"format": 1, "file": str(source), "origin": origin})
+    write_gml(source, [house.transformed(lambda ring: ring + np.array([50, 0, 0])), house], system)
+
+    path = export_from_blender(tmp_path / "out" / "house.gml")
+    assert_same_windows(assert_real_openings(path), house.windows)
+    assert [len(written.windows()) for written in read_written(path).values()] == [0, len(house.windows)]
+
+
+def test_corrections_to_an_existing_lod3_are_refused(empty_scene, city, house, tmp_path):
+    bpy.ops.windowsmith.import_model(filepath=str(city / "house.gml"))
+    assert len(assert_real_openings(export_from_blender(tmp_path / "house.city.json"))) == len(house.windows)
+    bpy.ops.windowsmith.enrich()
     select(windows_in_scene()[0])
     bpy.ops.windowsmith.reshape(left=-0.3)
     with pytest.raises(RuntimeError, match='"Apartments" has an LoD3 already'):

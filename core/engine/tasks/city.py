@@ -60,7 +60,7 @@ class ReadCity(Task[list[CityMesh]]):
 
 def _with_shared_vertices(building: Building) -> Building:
     """Returns a mesh in which triangles that meet share their vertices, as they do in a modelled one."""
-    from ...geometry.facets import welded
+    from ...geometry.connectivity import welded
 
     if not len(building.triangles):
         return building
