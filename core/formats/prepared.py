@@ -7,6 +7,7 @@ from typing import TypeAlias
 
 from ..errors import InputError
 from ..limits import FAR
+from ..util.names import valid_text
 from .names import LONGEST_OBJECT_NAME
 
 #: The kinds of custom property that travel through an export.
@@ -48,7 +49,7 @@ class PreparedModel:
     def placeholder_for(self, name: str) -> str:
         """Returns a new short name for the file to use in place of `name`."""
         placeholder = f"~name {len(self.full_names)}"
-        self.full_names[placeholder] = name
+        self.full_names[placeholder] = valid_text(name)
         return placeholder
 
     def fitting_name(self, name: str) -> str:
@@ -68,6 +69,7 @@ def origin_near(point: Sequence[float]) -> list[float] | None:
     return [round(value, -2) for value in point]
 
 
-def unreadable_model_error(path: Path) -> InputError:
+def unreadable_model_error(path: Path, reason: str = "") -> InputError:
     """Returns the refusal of a model file that is damaged, or is not what its name says."""
-    return InputError(f"Blender cannot read this as a {path.suffix} file; export the model again.")
+    detail = f" ({reason})" if reason else ""
+    return InputError(f"Blender cannot read this as a {path.suffix} file{detail}; export the model again.")

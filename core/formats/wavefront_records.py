@@ -10,6 +10,7 @@ from dataclasses import asdict
 from pathlib import Path
 
 from ..errors import InputError
+from ..util.names import valid_text
 from .names import shortened_property_name
 from .prepared import ObjectRecord
 
@@ -49,7 +50,7 @@ def _parse(line: bytes) -> ObjectRecord | None:
             raise InputError("This file was exported by a newer Windowsmith; update Windowsmith.")
         case {"name": str(name), "parent": str(parent), "properties": dict(properties)}:
             kept = {shortened_property_name(key): value for key, value in properties.items() if _fits(value)}
-            return ObjectRecord(name=name, parent=parent, properties=kept)
+            return ObjectRecord(name=valid_text(name), parent=valid_text(parent), properties=kept)
     return None
 
 
@@ -59,4 +60,6 @@ def _fits(value: object) -> bool:
         return all(isinstance(item, int | float) and _fits(item) for item in value)
     if isinstance(value, int):
         return value in _INTEGERS
-    return isinstance(value, str | float)
+    if isinstance(value, str):
+        return valid_text(value) == value
+    return isinstance(value, float)

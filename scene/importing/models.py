@@ -59,7 +59,7 @@ def _import_meshes(path: Path, importer: Importer) -> ImportedModel:
         except OperatorError as error:
             bpy.data.batch_remove(list(set(bpy.data.objects) - earlier_objects))
             bpy.data.batch_remove(list(set(bpy.data.images) - earlier_images))
-            raise unreadable_model_error(path) from error
+            raise unreadable_model_error(path, str(error)) from error
         cut_off = locate_images(set(bpy.data.images) - earlier_images, path)
 
     objects = restore_objects([obj for obj in bpy.data.objects if obj not in earlier_objects], prepared)

@@ -11,7 +11,7 @@ from bpy.types import Image, Object
 from mathutils import Matrix
 
 from ...core.formats.image_files import real_path
-from ...core.formats.image_headers import read_header
+from ...core.formats.image_headers import parse_header, read_header
 from ...core.formats.prepared import ObjectRecord, PreparedModel, fits_an_object
 from ...core.shapes.outlines import axes_facing, transformed, unit_vectors
 from ...core.util.arrays import Floats
@@ -19,7 +19,7 @@ from ...core.util.names import valid_text
 from ..context import mesh_of
 from ..mesh_arrays import vertex_positions
 from ..read.coordinates import FULL_NAME
-from ..read.images import NOT_AN_IMAGE, image_path, is_on_disk
+from ..read.images import NOT_AN_IMAGE, image_path, is_on_disk, packed_data
 from ..read.shown_images import MODEL_FOLDER
 from ..windows.properties import is_window
 
@@ -119,6 +119,11 @@ def locate_images(images: Iterable[Image], model: Path) -> list[Path]:
     """
     cut_off = []
     for image in images:
+        content = packed_data(image)
+        if content is not None and parse_header(content) is None:
+            # A glTF file can embed any stretch of a buffer's file as an image.
+            image.unpack(method="REMOVE")
+            _cut_off(image, image.name)
         if not is_on_disk(image):
             continue
         image[MODEL_FOLDER] = os.fsencode(model.parent)
@@ -127,8 +132,13 @@ def locate_images(images: Iterable[Image], model: Path) -> list[Path]:
         path = image_path(image, folder=model.parent)
         if os.path.lexists(real_path(path)) and read_header(path) is None:
             cut_off.append(path)
-            image[NOT_AN_IMAGE] = valid_text(path.name)
-            image.filepath_raw = ""
+            _cut_off(image, valid_text(path.name))
         else:
             image.filepath_raw = str(real_path(path))
     return cut_off
+
+
+def _cut_off(image: Image, file_name: str) -> None:
+    """Leaves an image with no file, and with the name by which a later message calls what it had."""
+    image[NOT_AN_IMAGE] = file_name
+    image.filepath_raw = ""

@@ -111,6 +111,12 @@ def test_the_image_uris_of_a_gltf_file(model, house):
     gltf["textures"] += [{"source": number} for number in range(1, 5)]
     for number, use in enumerate(["normalTexture", "emissiveTexture", "occlusionTexture"], start=1):
         gltf["materials"][0][use] = {"index": number}
+    (model.parent / "other.bin").write_bytes(NOTE)
+    gltf["buffers"].append({"uri": "other.bin", "byteLength": len(NOTE)})
+    gltf["bufferViews"].append({"buffer": 1, "byteLength": len(NOTE)})
+    gltf["images"].append({"bufferView": len(gltf["bufferViews"]) - 1, "mimeType": "image/png"})
+    gltf["textures"].append({"source": 5})
+    gltf["materials"][0]["pbrMetallicRoughness"]["metallicRoughnessTexture"] = {"index": 5}
     gltf["materials"][0]["emissiveFactor"] = [1, 1, 1]
     gltf["materials"].append({"pbrMetallicRoughness": {"baseColorTexture": {"index": 4}}})
     path.write_text(json.dumps(gltf))

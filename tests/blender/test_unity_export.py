@@ -209,7 +209,10 @@ def test_joined_windows_read_back_as_windows(enriched, tmp_path):
     assert [building.name for building in open_model(tmp_path / "house.fbx").objects] == ["Apartments"]
 
 
-LONG_ATTRIBUTES = {"year_of_the_last_renovation_" * 3 + "north": 1990, "year_of_the_last_renovation_" * 3 + "south": 2005}
+LONG_ATTRIBUTES = {
+    "year_of_the_last_renovation_" * 3 + "north": 1990,
+    "year_of_the_last_renovation_" * 3 + "south": 2005,
+}
 
 
 def write_cityjson_with_long_attributes(path):
@@ -234,7 +237,8 @@ def write_gltf_with_long_attributes(path):
 
 
 @pytest.mark.parametrize(
-    ("name", "write"), [("a.city.json", write_cityjson_with_long_attributes), ("a.gltf", write_gltf_with_long_attributes)]
+    ("name", "write"),
+    [("a.city.json", write_cityjson_with_long_attributes), ("a.gltf", write_gltf_with_long_attributes)],
 )
 def test_long_attribute_names_that_differ_only_at_the_end_both_reach_the_fbx(empty_scene, tmp_path, name, write):
     write(tmp_path / name)
