@@ -145,7 +145,7 @@ def _reattach(host: Object, orphans: Sequence[Object], history: History, drift: 
     free_roots = {_root_of(window) for window in in_place if window.parent is not None}
     jumped = [window for window in orphans if _root_of(window) not in free_roots]
     unparented = {window for window in in_place if window.parent is None}
-    old_to_host = drift @ _old_parent_to_history([window for window in jumped if window not in unparented], history)
+    old_to_host = drift @ _old_parent_to_history(jumped, history)
     for root in {_root_of(window) for window in jumped}:
         if root in unparented:
             parent_in_place(root, host)

@@ -12,7 +12,7 @@ from ..context import mesh_of
 from ..mesh_arrays import vertex_positions
 from ..read.coordinates import to_metres, world_matrix
 from .anchors import Block
-from .changes import is_at
+from .changes import UNMOVED, is_at
 from .history import DECIMALS, History
 from .measuring import as_matrix, corners_in_building, matrix_in_building
 from .properties import id_of
@@ -64,6 +64,23 @@ def rebased(building: Object, windows: Iterable[Object], history: History, drift
         elif has_followed or is_at(corners, before.corners, building_to_metres):
             entries[window_id] = replace(entry, corners=corners.round(DECIMALS).tolist())
     return replace(moved, found=found, edited=edited)
+
+
+def put_back_hidden(building: Object, windows: Iterable[Object], history: History) -> bool:
+    """Puts back the hidden windows that an Apply Transform with no other effect has misplaced. Returns whether any were.
+
+    That operator gives a hidden child its outdated world matrix as its own, which tells it from a move by the user.
+    """
+    building_to_metres = to_metres(building)
+    has_moved_any = False
+    for window in windows:
+        entry = history.entry(id_of(window)) if window.hide_viewport else None
+        if entry is None or not np.allclose(window.matrix_basis, window.matrix_world, atol=UNMOVED):
+            continue
+        if not is_at(corners_in_building(window, building), entry.corners, building_to_metres):
+            _put_back(window, building, np.array(entry.corners), is_mirrored=False)
+            has_moved_any = True
+    return has_moved_any
 
 
 def _put_back(window: Object, building: Object, corners: Floats, *, is_mirrored: bool) -> None:

@@ -29,13 +29,13 @@ def _is_exported_glass(material: Material) -> bool:
 
 
 def _is_exported_window_material(material: Material | None) -> bool:
-    """Returns whether a material is an export's glass, or is named like a crop and shows an image of the same name."""
+    """Returns whether a material is an export's glass, or is named like a crop and shows an image that is too."""
     if material is None:
         return False
     if not has_given_name(material):
         return _is_exported_glass(material)
     source = colour_source(material)
-    return source is not None and GIVEN_NAME.fullmatch(source.image_node.image.name.partition(".")[0]) is not None
+    return source is not None and GIVEN_NAME.match(source.image.name) is not None
 
 
 def _is_exported_window(obj: Object) -> bool:

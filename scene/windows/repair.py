@@ -34,7 +34,7 @@ from .migration import migrate
 from .origins import CITY_LINK, mark_imported
 from .ownership import building_of, group_by_building, is_building, windows_in_scenes
 from .properties import BUILDING_KEY, id_of, key_of, unmark, write_key
-from .rebasing import drift_of, is_drifting, rebased
+from .rebasing import drift_of, is_drifting, put_back_hidden, rebased
 from .reimport import adopt_exported_windows
 from .searched import with_every_part
 
@@ -170,6 +170,8 @@ class _Repair:
         if is_drifting(drift):
             rebase_pose(building, drift)
             write_history(building, rebased(building, self._windows_of.get(building, ()), history, drift))
+            self.has_changed_objects = True
+        elif put_back_hidden(building, self._windows_of.get(building, ()), history):
             self.has_changed_objects = True
 
     def _absorb_joined(self, reshaped: Sequence[Object]) -> None:

@@ -180,14 +180,14 @@ class Player:
         for building in buildings:
             reported_windows(building)
             has_windows = all(house.has_windows for house in self.houses_of(building))
-            assert is_wholly_searched(building) == has_windows, self.log
+            assert is_wholly_searched(building) == has_windows, str(self.log)
         select(*buildings)
         ops.enrich(threshold=0.5)
         for house in self.houses:
             house.has_windows = True
         for building in buildings:
             self.check(building)
-        assert len({window["id"] for window in windows_in_scene()}) == len(windows_in_scene()), self.log
+        assert len({window["id"] for window in windows_in_scene()}) == len(windows_in_scene()), str(self.log)
 
     def check(self, building):
         """A building has exactly the windows that the account says, with the notes that it says."""
@@ -198,11 +198,11 @@ class Player:
             for number in range(len(self.middles)):
                 there = np.flatnonzero(abs(found - self.middle_of(house, number)).max(axis=1) < 0.02)
                 allowed = (0, 1) if number in house.uncertain else (int(number not in house.removed),)
-                assert len(there) in allowed, (number, house, self.log)
+                assert len(there) in allowed, f"window {number} of {house} after {self.log}"
                 accounted += len(there)
                 if len(there):
-                    assert ("owner" in bpy.data.objects[windows[there[0]].name]) == (number in house.noted), self.log
-        assert accounted == len(windows), self.log
+                    assert ("owner" in bpy.data.objects[windows[there[0]].name]) == (number in house.noted), str(self.log)
+        assert accounted == len(windows), str(self.log)
 
     def end_step(self):
         bpy.context.view_layer.update()
@@ -241,4 +241,4 @@ def test_no_correction_is_lost(empty_scene, bungalow, seed, tmp_path, monkeypatc
 
     # Nothing but the corrections has come to count as the user's.
     ops.enrich(threshold=1)
-    assert len(windows_in_scene()) == sum(len(house.raised | house.noted) for house in player.houses), player.log
+    assert len(windows_in_scene()) == sum(len(house.raised | house.noted) for house in player.houses), str(player.log)

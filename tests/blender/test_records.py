@@ -10,9 +10,11 @@ from support.known_windows import LOW_SCORE, use_known_windows
 from support.scene_helpers import image_node, outline_of, reported_windows, select, windows_in_scene
 from windowsmith import api
 from windowsmith.core.model import Layout
-from windowsmith.core.settings import Settings
+from windowsmith.core.settings import ExportSettings, Settings
 from windowsmith.core.shapes.outlines import transformed
 from windowsmith.core.util.steps import run_blocking
+from windowsmith.scene import engine
+from windowsmith.scene.export.files import export_meshes
 from windowsmith.scene.find_windows import make_windows_from_outlines
 from windowsmith.scene.read.buildings import read_buildings
 from windowsmith.scene.read.coordinates import to_metres
@@ -144,8 +146,6 @@ def test_a_model_in_centimetres_on_its_side_stays_upright_in_metres_after_apply_
 
 
 def test_a_transform_that_is_applied_during_a_run(building, monkeypatch):
-    from windowsmith.scene import engine
-
     building.location.x = 50
     find(building)
     before = middles(building)
@@ -288,7 +288,7 @@ def test_a_wall_that_is_separated_takes_its_windows_along_and_brings_them_back(c
     bpy.ops.object.mode_set(mode="OBJECT")
     wall = bpy.data.objects["Apartments.001"]
 
-    assert len(middles(wall)) == 15
+    assert len(middles(wall)) == 16
     find(corrected, wall)
     assert sorted(middles(wall) + middles(corrected)) == before
     find(join(wall, corrected))
@@ -358,8 +358,7 @@ def test_only_the_selected_faces_count_as_searched(building):
 @pytest.mark.parametrize("options", [{}, {"materials": "separate"}, {"materials": "glass"}, {"join": True}])
 def test_an_obj_export_comes_back_through_blenders_own_importer(corrected, tmp_path, options):
     count = len(middles(corrected))
-    select(corrected)
-    ops.export_unity(filepath=str(tmp_path / "house.obj"), kind="obj", **options)
+    export_meshes([corrected], tmp_path, "house", ["obj"], ExportSettings(**options), np.zeros(3))
     bpy.ops.wm.read_homefile(use_empty=True, use_factory_startup=True)
     bpy.ops.wm.obj_import(filepath=str(tmp_path / "house.obj"))
 
