@@ -11,12 +11,10 @@ from ...core.model import Building
 from ...core.shapes.outlines import transformed
 from ...core.util.arrays import Bools, Floats, Ints
 from ..context import mesh_of
-from ..mesh_arrays import attribute_values, evaluated_mesh, read_array, render_uv_map, vertex_positions, write_uvs
+from ..mesh_arrays import attribute_values, evaluated_mesh, read_array, vertex_positions
 from ..windows.searched import searched_triangles
 from .coordinates import full_name, scene_to_metres
 from .textures import TextureReader
-
-__all__ = ["MeshReader", "MeshSnapshot", "read_array", "render_uv_map", "write_uvs"]
 
 #: The vertex attributes in which 3D Tiles number a tile's buildings.
 BATCH_IDS = ("_BATCHID", "_FEATURE_ID_0")
@@ -89,6 +87,7 @@ class MeshReader:
             uvs=textures.uvs,
             textures=tuple(textures.textures),
             texture_of=textures.texture_of,
+            image_errors=tuple(textures.warnings) if textures.lacks_image.any() else (),
             batch_ids=_batch_ids(mesh, triangles),
             chosen=_selected_triangles(obj, mesh) if self._selected_faces else np.zeros(0, bool),
             searched=searched_triangles(obj, mesh),
