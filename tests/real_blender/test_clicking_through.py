@@ -111,6 +111,7 @@ def found(blender):
     """Blender on the building with its windows. The first test that needs them clicks Find Windows."""
     if not (blender.folder / "found.blend").exists():
         find_windows(blender)
+        blender.run("hover(middle_of(region()))")
         blender.screenshot("searched")
         blender.run("bpy.ops.wm.save_as_mainfile(filepath=str(FOLDER / 'found.blend'))")
     start_from(blender, "found.blend")
