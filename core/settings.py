@@ -151,8 +151,6 @@ class Settings(Declared):
         """Whether a detection falls short of the confidence, but is kept in case the user lowers that."""
         return LOWEST_SPARE <= score < self.threshold and self.accepts(kind, score=1)
 
-    spares = is_near_miss
-
     def shares_pages(self, count: int) -> bool:
         """Whether so many windows get shared atlas pages, and not an image each."""
         return self.crops == "atlas" or (self.crops == "auto" and count > ATLAS_ABOVE)

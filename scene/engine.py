@@ -8,7 +8,6 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
 import bpy
 
@@ -20,8 +19,6 @@ from ..core.engine.task import Answer, Task, TaskContext
 from ..core.engine.tasks.doctor import CheckEngine
 from ..core.engine.tasks.download import DownloadModels
 from ..core.errors import EngineError, NotInstalledError
-from ..core.formats.exchange import save_buildings
-from ..core.model import Building
 from ..core.networks.catalogue import ModelFile, models_for
 from ..core.settings import Folders, Settings
 from ..core.util.check import Check
@@ -185,28 +182,6 @@ def run(task: Task[Answer], start: float = 0, end: float = 1, *, folder: Path | 
     if missing := _missing(task.models_needed()):
         raise NotInstalledError(f"The model {missing[0].name} is missing; {_HOW_TO_INSTALL}")
     return (yield from engine_worker.run(task, folders(), folder, start, end))
-
-
-@dataclass(frozen=True)
-class Job:
-    """The untyped way to run a task, kept only until its callers have moved to `run`."""
-
-    folder: Path
-    settings: Settings
-
-    def run(self, task: str, start: float = 0, end: float = 1, **request: Any) -> Steps[Any]:
-        """Runs the task of that name."""
-        from ..core.engine.tasks.dispatch import UntypedTask
-
-        return run(UntypedTask(task, self.settings, request), start, end, folder=self.folder)
-
-
-@contextmanager
-def job(buildings: Sequence[Building], settings: Settings) -> Iterator[Job]:
-    """The untyped way to run a task, kept only until its callers have moved to `run`."""
-    with job_folder() as folder:
-        save_buildings(buildings, folder)
-        yield Job(folder, settings)
 
 
 def install(sam_size: str, *, again: bool = False) -> Steps[str]:

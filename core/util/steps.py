@@ -35,9 +35,9 @@ def run_blocking(steps: Steps[Result], progress: Progress = no_progress) -> Resu
     start = time.perf_counter()
     try:
         while True:
-            done, label, is_waiting = next(steps)
-            progress(done, label)
-            if is_waiting:
+            step = next(steps)
+            progress(step.done, step.label)
+            if step.is_waiting:
                 waited = time.perf_counter() - start
                 time.sleep(min(_SHORTEST_PAUSE + waited * _PAUSE_PER_SECOND_WAITED, _LONGEST_PAUSE))
     except StopIteration as finished:

@@ -60,7 +60,7 @@ def test_a_disk_that_fills_up_leaves_the_earlier_outputs(enriched_file, tmp_path
     command = ["enrich", str(enriched_file), "-o", str(tmp_path), "--export", "citygml", "--again"]
     assert main(command) == 0
     before = {path: path.read_bytes() for path in tmp_path.rglob("*") if path.is_file()}
-    with mock.patch("windowsmith.cli.batch.enrich_input.write_report", side_effect=OSError(errno.ENOSPC, "full")):
+    with mock.patch("windowsmith.core.formats.report.Report.write", side_effect=OSError(errno.ENOSPC, "full")):
         assert main([*command, "--threshold", "1"]) == 1
     assert "The disk is full" in capfd.readouterr().err
     assert {path: path.read_bytes() for path in tmp_path.rglob("*") if path.is_file()} == before

@@ -28,8 +28,9 @@ WAITING = "Waiting"
 def run_until(building, step):
     """Starts Find Windows, and returns its steps once they have come to the one of that name."""
     steps = enrich([building], Settings(up="z"))
-    for _, name, is_idle in steps:
-        if (WAITING if is_idle else name).startswith(step):
+    for reached in steps:
+        label = WAITING if reached.is_waiting else reached.label
+        if label.startswith(step):
             return steps
     raise AssertionError(f"the run ended before {step}")
 
@@ -108,7 +109,7 @@ from windowsmith.scene import engine, find_windows
 windowsmith.register()
 bpy.ops.wm.obj_import(filepath=sys.argv[1])
 steps = find_windows.enrich([bpy.context.active_object], Settings())
-while next(steps)[1] != "Loading PyTorch":
+while next(steps).label != "Loading PyTorch":
     pass
 print("WORKER", engine.worker().process.pid, flush=True)
 os._exit(0)

@@ -43,7 +43,7 @@ class PlaceOutlines(Task[PlacedWindows]):
         """Writes the crops into the job's folder."""
         from ...pipelines import edit
 
-        wall_set = cached_wall_set([self.building, *self.adjoining])
+        wall_set = cached_wall_set([self.building], self.adjoining)
         windows, pages = edit.lay(wall_set, self.outlines, context.job_folder, trim=self.trim, share=self.share_pages)
         return PlacedWindows(windows=windows, pages=pages)
 
@@ -66,7 +66,7 @@ class FindSimilar(Task[list[Floats]]):
         """Returns the example's outline, moved to each of those places."""
         from ...pipelines import edit
 
-        wall_set = cached_wall_set([self.building, *self.adjoining])
+        wall_set = cached_wall_set([self.building], self.adjoining)
         return edit.similar(wall_set, self.example, self.likeness, everywhere=self.everywhere)
 
 
@@ -86,7 +86,7 @@ class OutlineBox(Task[Floats]):
         """Returns the rectangle's outline."""
         from ...pipelines import edit
 
-        surface = edit.wall_at(cached_wall_set([self.building, *self.adjoining]), self.corners[0], self.towards)
+        surface = edit.wall_at(cached_wall_set([self.building], self.adjoining), self.corners[0], self.towards)
         box_on_wall = bx.bounds(surface.flatten(self.corners))
         return surface.wall.to_world(bx.corners(box_on_wall))
 
@@ -112,7 +112,7 @@ class OutlineClick(Task[Floats]):
         """Returns the window's outline. A click beside the walls is refused before PyTorch loads."""
         from ...pipelines import edit
 
-        surface = edit.wall_at(cached_wall_set([self.building, *self.adjoining]), self.point, self.towards)
+        surface = edit.wall_at(cached_wall_set([self.building], self.adjoining), self.point, self.towards)
 
         context.progress(0.2, "Outlining the window")
         from ...detection.loaded_networks import networks_for

@@ -1,11 +1,9 @@
 """Keeps the last job's walls and decoded textures, so that the next edit on that building starts at once."""
 
 from collections.abc import Sequence
-from pathlib import Path
 from typing import TYPE_CHECKING
 
 from ...formats import serialiser
-from ...formats.exchange import load_buildings
 from ...model import Building
 
 if TYPE_CHECKING:
@@ -21,14 +19,16 @@ def _texture_times(buildings: Sequence[Building]) -> list[int | None]:
     return [path.stat().st_mtime_ns if path.exists() else None for path in paths]
 
 
-def cached_wall_set(buildings: Sequence[Building] | Path) -> "WallSet":
-    """Returns the buildings' walls, found anew only if a building or a texture differs from the last call's."""
+def cached_wall_set(buildings: Sequence[Building], adjoining: Sequence[Building] = ()) -> "WallSet":
+    """Returns the buildings' walls, found anew only if a building or a texture differs from the last call's.
+
+    Args:
+        adjoining: Meshes that the buildings' walls may continue onto, but that hide none of them.
+    """
     from ...geometry.wall_set import WallSet
 
-    if isinstance(buildings, Path):
-        buildings = load_buildings(buildings)
-    key = serialiser.digest([list(buildings), _texture_times(buildings)])
+    key = serialiser.digest([list(buildings), list(adjoining), _texture_times([*buildings, *adjoining])])
     if key not in _cache:
         _cache.clear()
-        _cache[key] = WallSet(list(buildings))
+        _cache[key] = WallSet(list(buildings), adjoining=adjoining)
     return _cache[key]
