@@ -7,7 +7,6 @@ from ...core.util.progress import Progress
 from ...core.util.wording import counted
 from .city_input import enrich_city_model
 from .enrich_task import EnrichTask
-from .former_input import Enriched, find_unless_corrected, opened, stream_city  # noqa: F401
 from .mesh_input import enrich_mesh_model
 from .tasks import TaskResult
 

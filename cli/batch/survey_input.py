@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from ...core.formats.image_files import outside_image_warnings
 from ...core.formats.kinds import is_city_model
 from ...core.geometry.unsearchable import UnsearchableError
 from ...core.settings import Settings
@@ -14,10 +15,10 @@ from ...core.util.outputs import StagedOutputs
 from ...core.util.progress import Progress
 from ...core.util.steps import run_blocking
 from ...core.util.wording import counted
-from . import runner
-from .enrich_input import opened, stream_city
+from .blender_model import opened_model
+from .city_input import search_city
 from .survey_task import CaptureTask, SurveyTask
-from .tasks import Task, TaskResult
+from .tasks import TaskResult
 
 if TYPE_CHECKING:
     from bpy.types import Object
@@ -47,16 +48,12 @@ class _SearchNotes:
     warnings: Sequence[str] = ()
 
 
-def _former(task: Task) -> runner.Task:
-    return runner.Task(("", ""), task.input, task.destination.folder / "model", task.settings, task.folders)
-
-
 def survey_input(task: SurveyTask, outputs: StagedOutputs, progress: Progress) -> SurveyedInput:
     """Surveys a picture, a city model or any other model."""
     if task.is_picture:
         return _survey_picture(task, outputs)
     if is_city_model(task.input):
-        return _survey_city(task, outputs, progress)
+        return _survey_city(task, progress)
     return _survey_meshes(task, progress)
 
 
@@ -87,15 +84,16 @@ def _survey_picture(task: SurveyTask, outputs: StagedOutputs) -> SurveyedInput:
     )
 
 
-def _survey_city(task: SurveyTask, outputs: StagedOutputs, progress: Progress) -> SurveyedInput:
+def _survey_city(task: SurveyTask, progress: Progress) -> SurveyedInput:
     """Searches and surveys a city model, without Blender."""
-    city = stream_city(_former(task), outputs.folder, progress, survey=True)
+    search = search_city(task, progress, survey=True)
+    outside_images = outside_image_warnings(task.input.parent, search.finder.readable_images)
     return SurveyedInput(
-        facades=city.facades,
-        building_count=city.building_count,
-        device=city.device,
-        warnings=city.warnings,
-        sources=city.sources,
+        facades=search.results.facades(),
+        building_count=search.results.building_count,
+        device=search.finder.device,
+        warnings=[*search.warnings, *outside_images],
+        sources=search.images,
     )
 
 
@@ -104,10 +102,10 @@ def _survey_meshes(task: SurveyTask, progress: Progress) -> SurveyedInput:
     from ...scene.read.shown_images import name_outside_images
     from ...scene.survey import stored_unsaved_id, survey
 
-    with opened(_former(task), progress) as (meshes, sources, settings):
-        meshes = _made_local(meshes)
-        search = _search_unsearched(meshes, settings, progress)
-        surveyed = run_blocking(survey(meshes, settings))
+    with opened_model(task, progress) as model:
+        meshes = _made_local(model.meshes)
+        search = _search_unsearched(meshes, model.settings, progress)
+        surveyed = run_blocking(survey(meshes, model.settings))
         unsaved_id = stored_unsaved_id()
         outside_images = name_outside_images(meshes)
     facades = []
@@ -118,7 +116,7 @@ def _survey_meshes(task: SurveyTask, progress: Progress) -> SurveyedInput:
         building_count=len({facade.building for facade in facades}),
         device=search.device,
         warnings=[*search.warnings, *surveyed.warnings, *outside_images],
-        sources=sources,
+        sources=model.sources,
         unsaved_id=unsaved_id,
     )
 
@@ -128,10 +126,10 @@ def capture_model(task: CaptureTask, folder: Path, progress: Progress) -> TaskRe
     from ...scene.read.shown_images import name_outside_images
     from ...scene.survey import capture_views
 
-    with opened(_former(task), progress) as (meshes, _sources, settings):
-        meshes = _made_local(meshes)
-        search = _search_unsearched(meshes, settings, progress) if task.views.labels else _SearchNotes()
-        written = run_blocking(capture_views(meshes, settings, task.views, folder))
+    with opened_model(task, progress) as model:
+        meshes = _made_local(model.meshes)
+        search = _search_unsearched(meshes, model.settings, progress) if task.views.labels else _SearchNotes()
+        written = run_blocking(capture_views(meshes, model.settings, task.views, folder))
         outside_images = name_outside_images(meshes)
     return TaskResult(
         summary=f"{counted(written.count, 'view')} of {counted(len(meshes), 'building')}",

@@ -1,9 +1,10 @@
 """Puts together the LoD3 that an export adds to a building."""
 
 from collections.abc import Sequence
-from dataclasses import replace
+from dataclasses import asdict, replace
 
-from ..survey.facade import Facade, building_figures
+from ..survey.building_figures import sum_up_building
+from ..survey.facade import Facade
 from .model import LOD_WITH_OPENINGS, SEARCHED_ATTRIBUTE, WALL, Attributes, Geometry, Lod3, Polygon
 
 
@@ -25,7 +26,10 @@ def lod3_from(polygons: Sequence[Polygon], facades: Sequence[Facade]) -> Lod3:
     written = [replace(polygon, surface=None) if polygon in unknown else polygon for polygon in polygons]
 
     windows = {polygon.opening for polygon in polygons if polygon.opening and polygon.opening.kind == "window"}
-    figures = building_figures(facades) | {"window_count": len(windows)}
+    figures = asdict(sum_up_building(facades))
+    # With no window, only the survey knows whether the walls are blind or could not be read.
+    if windows:
+        figures["window_count"] = len(windows)
     attributes: Attributes = {f"windowsmith_{name}": value for name, value in figures.items() if value is not None}
     if any(polygon.texture for polygon in unsearched):
         attributes[SEARCHED_ATTRIBUTE] = "partly"
