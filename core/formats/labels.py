@@ -21,6 +21,8 @@ FORMAT = 1
 CATEGORIES = ("window", "facade", "door", "ignore", "glazing", "balcony", "hidden")
 #: The survey paper's VIA labels call a facade a building.
 VIA_NAMES = {"facade": "building"}
+#: How tools spell a picture's split, and our name for each.
+SPLITS = {"train": "train", "training": "train", "val": "val", "valid": "val", "validation": "val", "test": "test"}
 #: Coordinates are written to a hundredth of a pixel.
 DECIMALS = 2
 
@@ -59,9 +61,13 @@ def read_labels(path: Path) -> list[LabelledPicture]:
             raise ValueError("a box has no position")
     except UnicodeDecodeError as error:
         raise InputError(f"{path} is not UTF-8 text, as JSON must be; save it again as UTF-8.") from error
+    except json.JSONDecodeError as error:
+        raise _not_labels(path, f"line {error.lineno} is not valid JSON") from error
     except KeyError as error:
         raise _not_labels(path, f"{error} is missing") from error
-    except (ValueError, TypeError, AttributeError, OverflowError, RecursionError) as error:
+    except (TypeError, AttributeError) as error:
+        raise _not_labels(path, "a value is null or of the wrong type") from error
+    except (ValueError, OverflowError, RecursionError) as error:
         raise _not_labels(path, str(error)) from error
     return pictures
 
@@ -98,19 +104,32 @@ def _coco_pictures(document: dict[str, Any], path: Path) -> list[LabelledPicture
     pictures = []
     for image in document["images"]:
         annotations = annotations_by_image[_coco_id(image["id"])]
-        texel_m = image.get("texel_m")
         aerial = image.get("aerial")
         picture = LabelledPicture(
             path=_picture_path(path, image["file_name"]),
             boxes=_coco_boxes(annotations),
             categories=tuple(_coco_category(annotation, category_names) for annotation in annotations),
-            split=(image.get("split") or "train").strip().lower(),
+            split=_split_of(image, path),
             group="" if image.get("group") is None else str(image["group"]),
-            texel_m=None if texel_m is None else float(texel_m),
+            texel_m=_texel_size(image),
             aerial=None if aerial is None else _is_set(aerial),
         )
         pictures.append(picture)
     return pictures
+
+
+def _split_of(image: dict[str, Any], path: Path) -> str:
+    """Returns a COCO image's split. An unknown one is refused, since the picture would never be used."""
+    spelling = (image.get("split") or "train").strip().lower()
+    if spelling not in SPLITS:
+        raise InputError(f'{path} puts {image["file_name"]} in the split "{spelling}"; use train, val or test.')
+    return SPLITS[spelling]
+
+
+def _texel_size(image: dict[str, Any]) -> float | None:
+    """Returns a COCO image's `texel_m`, or None if it has none. Tools write NaN or 0 for one that is unknown."""
+    size = float(image.get("texel_m") or 0)
+    return size if 0 < size < np.inf else None
 
 
 def _coco_id(value: object) -> str:

@@ -3,7 +3,6 @@
 import base64
 import itertools
 import sqlite3
-import unicodedata
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager
 from dataclasses import asdict, dataclass
@@ -15,6 +14,7 @@ from ..util.names import valid_text
 from .building_figures import sum_up_building
 from .facade import Facade
 from .known_inputs import KnownInputs
+from .register_text import plain_spelling
 from .schema import FACADE_COLUMNS, insert_row, prepare_tables, transaction
 from .source import SurveySource
 
@@ -184,8 +184,8 @@ class Database:
 
 
 def _register_ids(building: sqlite3.Row) -> list[str]:
-    """Returns a building's id and its parent's, as a register spells them: macOS splits off a file name's accents."""
-    return [unicodedata.normalize("NFC", building[column]) for column in ("building", "parent")]
+    """Returns a building's id and its parent's, spelt as the register's are."""
+    return [plain_spelling(building[column]) for column in ("building", "parent")]
 
 
 @contextmanager

@@ -2,13 +2,14 @@
 
 import unicodedata
 from collections import defaultdict
+from collections.abc import Sequence
 from functools import lru_cache
 from pathlib import Path
 
 import numpy as np
 
 from ..errors import InputError
-from ..formats.labels import LabelledPicture, read_labels
+from ..formats.labels import CATEGORIES, VIA_NAMES, LabelledPicture, read_labels
 from ..model import Outline
 from ..shapes import boxes as bx
 from ..util.arrays import Pixels
@@ -52,7 +53,17 @@ def _comparable_name(picture: Path) -> str:
 @lru_cache(maxsize=1)
 def _pictures_by_name(labels: Path, modified_ns: int) -> dict[str, list[LabelledPicture]]:
     """Reads the labels once for a whole batch. `modified_ns` is part of the cache's key, so that edits count."""
+    pictures = read_labels(labels)
+    _refuse_misnamed_windows(pictures, labels)
     by_name = defaultdict(list)
-    for labelled in read_labels(labels):
+    for labelled in pictures:
         by_name[_comparable_name(labelled.path)].append(labelled)
     return dict(by_name)
+
+
+def _refuse_misnamed_windows(pictures: Sequence[LabelledPicture], labels: Path) -> None:
+    """Refuses labels whose windows seem to go by another name. Every facade would otherwise count as blind."""
+    categories = {category for picture in pictures for category in picture.categories}
+    unknown = sorted(categories.difference(CATEGORIES, VIA_NAMES.values()))
+    if unknown and "window" not in categories:
+        raise InputError(f'{labels} has the class "{unknown[0]}", but none called "window"; rename that of windows.')

@@ -1,7 +1,6 @@
 """Reads a building register, as a spreadsheet saves it."""
 
 import re
-import unicodedata
 import zipfile
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -9,7 +8,7 @@ from pathlib import Path
 
 from ..errors import InputError
 from .register_tables import HEADER_WITHIN, Row, column_of, table_in_text, table_in_workbook
-from .register_text import decode_register
+from .register_text import decode_register, plain_spelling
 
 #: How a workbook from before Excel 2007 starts, and one that is locked with a password.
 OLE_SIGNATURE = b"\xd0\xcf\x11\xe0"
@@ -89,7 +88,7 @@ def _fitted_cells(row: Row, column_count: int, path: Path) -> list[str]:
 
 
 def _plain_text(cell: str) -> str:
-    """Returns a cell's text without Excel's wrapping, and with each accented letter as one character."""
-    formula = TEXT_FORMULA.fullmatch(cell)
-    text = formula.group(1) if formula else cell
-    return unicodedata.normalize("NFC", text)
+    """Returns a cell's text without Excel's wrapping or a database's padding, spelt as ids are compared."""
+    unpadded = cell.replace("\0", "").strip()
+    formula = TEXT_FORMULA.fullmatch(unpadded)
+    return plain_spelling(formula.group(1) if formula else unpadded)

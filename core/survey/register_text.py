@@ -2,6 +2,7 @@
 
 import codecs
 import re
+import unicodedata
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -42,6 +43,11 @@ class RegisterText:
     note: str = ""
 
 
+def plain_spelling(text: str) -> str:
+    """Returns text without what looks the same but compares differently: no-break spaces, and split-off accents."""
+    return unicodedata.normalize("NFC", text).replace("\N{NO-BREAK SPACE}", " ")
+
+
 def decode_register(path: Path, encoding: str | None = None) -> RegisterText:
     """Reads a text file by its byte order mark, or else as `encoding`, or else as UTF-8.
 
@@ -53,7 +59,8 @@ def decode_register(path: Path, encoding: str | None = None) -> RegisterText:
             return _decode_as(data, marked_encoding, path)
     if encoding is not None:
         return _decode_as(data, encoding, path)
-    if b"\0" in data:
+    # In UTF-16, every other byte of Latin text is zero.
+    if b"\0" in data[:2]:
         raise InputError(f"{path} is not UTF-8 text; save it as xlsx or CSV UTF-8, or give --encoding utf-16-le.")
     try:
         return RegisterText(data.decode("utf-8"))

@@ -57,6 +57,13 @@ def test_labelled_pictures_and_a_window_outside_every_facade(survey, north, out)
     assert (row["wall_colour"], row["wall_rgb"]) == ("blue", "#141edc")
 
 
+def test_windows_under_another_class_name_do_not_make_a_facade_blind(survey, north, tmp_path, capsys):
+    labels = tmp_path / "labels.json"
+    labels.write_text(labels.read_text().replace('"window"', '"Fenster"'))
+    assert survey(north) == 1
+    assert 'has the class "fenster", but none called "window"' in capsys.readouterr().err
+
+
 def test_a_picture_does_not_take_the_labels_of_its_namesake(tmp_path, north, south, out, capsys):
     labels = write_street_labels(tmp_path / "photos" / "labels.json", "north/street.png")
     assert windowsmith("survey", tmp_path / "photos", "--labels", labels, "-o", out) == 1

@@ -46,9 +46,10 @@ def test_a_picture_carries_its_texel_size_and_whether_it_is_aerial(tmp_path):
     writer.add_picture("aerial.png", 50, 50, texel_m=0.12, aerial=True)
     writer.add_picture("drawn.png", 50, 50, texel_m=0.02, aerial=False)
     writer.add_picture("unknown.png", 50, 50)
+    writer.add_picture("not a number.png", 50, 50, texel_m="NaN")
     writer.write(tmp_path / "coco.json")
     details = [(picture.texel_m, picture.aerial) for picture in read_labels(tmp_path / "coco.json")]
-    assert details == [(0.12, True), (0.02, False), (None, None)]
+    assert details == [(0.12, True), (0.02, False), (None, None), (None, None)]
 
 
 _WHOLE_BOXES = st.tuples(st.integers(0, 400), st.integers(0, 400), st.integers(401, 900), st.integers(401, 900))
@@ -89,7 +90,7 @@ def test_each_via_shape_gives_its_bounding_box(tmp_path, shape, box):
 def test_coco_as_other_tools_write_it(tmp_path, encoding):
     document = {
         "categories": [{"id": "1", "name": " Window"}],
-        "images": [{"id": 7, "file_name": "façade.png", "split": "Val", "group": None, "aerial": "false"}],
+        "images": [{"id": 7, "file_name": "façade.png", "split": "Valid", "group": None, "aerial": "false"}],
         "annotations": [
             {"image_id": 7.0, "category_id": 1, "bbox": ["30", 40, -20, -10], "iscrowd": "0"},
             {"image_id": "7", "category_id": 1.0, "bbox": [0, 0, 5, 5], "iscrowd": 1},
@@ -100,6 +101,20 @@ def test_coco_as_other_tools_write_it(tmp_path, encoding):
     assert (picture.path.name, picture.split, picture.group, picture.aerial) == ("façade.png", "val", "", False)
     assert picture.categories == ("window", "ignore")
     assert picture.of("window").tolist() == [[10, 30, 30, 40]]
+
+
+@pytest.mark.parametrize(
+    ("image", "message"),
+    [
+        ('{"id": 1, "file_name": "a.png", "split": "holdout"}', 'the split "holdout"; use train, val or test'),
+        ('{"id": 1, "file_name": null}', "a value is null"),
+        ('\n{"id": 1, "file_name": "a.png",}', "line 2 is not valid JSON"),
+    ],
+)
+def test_a_faulty_coco_image_is_refused_with_its_cause(tmp_path, image, message):
+    (tmp_path / "coco.json").write_text(f'{{"categories": [], "annotations": [], "images": [{image}]}}')
+    with pytest.raises(InputError, match=message):
+        read_labels(tmp_path / "coco.json")
 
 
 def test_labels_in_a_legacy_code_page_are_refused_for_that_reason(tmp_path):

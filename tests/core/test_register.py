@@ -100,6 +100,11 @@ def test_a_stray_quote_does_not_swallow_the_later_rows(path, later_rows):
         read(path, f'ID,Name\n1,Alpha\n2,"Beta\n{later_rows}')
 
 
+def test_ids_lose_what_cannot_be_seen(path):
+    text = "ID,Name\nHaus\N{NO-BREAK SPACE}1,a\nCafe\N{COMBINING ACUTE ACCENT},b\n007\0\0,c\n"
+    assert names_in(read(path, text)) == {"Haus 1": "a", "Café": "b", "007": "c"}
+
+
 def test_quotes_that_do_no_harm_are_read(path):
     text = '"Register of 2024\nID,Name\n1,Pipe 12"\n2, "Weg 1, Hof"\n3,"Weg 2\nBerlin"\n4,"The ""Shard"""'
     assert names_in(read(path, text)) == {"1": 'Pipe 12"', "2": "Weg 1, Hof", "3": "Weg 2\nBerlin", "4": 'The "Shard"'}
