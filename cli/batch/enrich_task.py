@@ -23,8 +23,8 @@ class EnrichTask(Task):
     #: The origin that the batch's first model set. It is no option, so it stays out of the fingerprint.
     shared_origin: list[float] | None = field(default=None, compare=False)
     #: From `--roi` and `--point`: an image's name, with (x0, y0, x1, y1) or (x, y) in its pixels.
-    boxes: Sequence[tuple[str, tuple[float, ...]]] = ()
-    points: Sequence[tuple[str, tuple[float, ...]]] = ()
+    boxes: Sequence[tuple[str, tuple[float, float, float, float]]] = ()
+    points: Sequence[tuple[str, tuple[float, float]]] = ()
 
     def run(self, outputs: StagedOutputs, progress: Progress) -> TaskResult:
         """Enriches the model."""

@@ -5,12 +5,12 @@ import json
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import TextIO
 
 from ..model import Layout, Window
 from ..util.arrays import Floats
 from ..util.atomic import atomic_write
 from ..util.fingerprints import Fingerprint
+from ..util.json_stream import Encoded, StreamedArray, StreamedObject, write_json_stream
 from ..util.names import valid_text
 
 FORMAT = 1
@@ -109,14 +109,13 @@ class Report:
     buildings: Iterable[ReportedBuilding]
 
     def write(self, path: Path) -> None:
-        """Writes it as JSON, with each building on a line of its own and all else in the first line."""
+        """Writes it as JSON, with each building on a line of its own."""
+        members: dict[str, object] = {key: _as_ascii(value) for key, value in self._header().items()}
+        lines = (_as_ascii(_building_as_json(building), indent="\n") for building in self.buildings)
+        members["buildings"] = StreamedArray(lines)
         with atomic_write(path) as partial, partial.open("w", encoding="utf-8") as file:
-            file.write("{")
-            for key, value in self._header().items():
-                file.write(f"{json.dumps(key)}: {json.dumps(value)}, ")
-            file.write('"buildings": ')
-            _write_array(file, map(_building_as_json, self.buildings))
-            file.write("}\n")
+            write_json_stream(file, StreamedObject(members.items()))
+            file.write("\n")
 
     def _header(self) -> dict[str, object]:
         """Returns every entry of the file but the buildings."""
@@ -144,14 +143,9 @@ def _window_as_json(window: ReportedWindow) -> dict[str, object]:
     return {key: value for key, value in vars(window).items() if value is not None and value is not False}
 
 
-def _write_array(file: TextIO, items: Iterable[object]) -> None:
-    """Writes a JSON array, one item at a time."""
-    file.write("[")
-    separator = "\n"
-    for item in items:
-        file.write(separator + json.dumps(item, allow_nan=False))
-        separator = ",\n"
-    file.write("\n]")
+def _as_ascii(value: object, indent: str = "") -> Encoded:
+    """Encodes a value in ASCII after the white space `indent`, so that a reader needs no particular encoding."""
+    return Encoded(indent + json.dumps(value, allow_nan=False))
 
 
 def window_id(building_name: str, centre: Floats, taken: set[str]) -> str:
@@ -170,9 +164,3 @@ def window_id(building_name: str, centre: Floats, taken: set[str]) -> str:
 
 def _short_digest(text: str) -> str:
     return hashlib.sha256(text.encode()).hexdigest()[:_ID_LENGTH]
-
-
-def write_report(path: Path, source: str, buildings, made_from, **details) -> None:  # type: ignore  # noqa
-    """The former form of `Report.write`, until its caller has moved."""
-    listed = (ReportedBuilding(name=name, windows=windows) for name, windows in buildings)
-    Report(source=source, buildings=listed, made_from=made_from and Fingerprint(**made_from), **details).write(path)
