@@ -160,11 +160,12 @@ class WINDOWSMITH_OT_export_labels(FolderOperator, JobOperator):
 
     def steps(self, context: Context) -> Steps[Success]:
         """Writes a picture of each wall, and the two label files."""
-        from ..scene.survey import export_labels
+        from ..scene.survey import export_training_data
 
         with staged_folder(self.chosen_folder(), "walls") as staging:
-            count = yield from export_labels(chosen_objects(context), scene_settings(), staging.folder)
-        return Success(f"Wrote {counted(count, 'wall')} to {staging.final_path}", staging.notes)
+            written = yield from export_training_data(chosen_objects(context), scene_settings(), staging.folder)
+        summary = f"Wrote {counted(written.count, 'wall')} to {staging.final_path}"
+        return Success(summary, [*staging.notes, *written.warnings])
 
 
 class WINDOWSMITH_OT_copy_unity_scripts(FolderOperator, QuickOperator):

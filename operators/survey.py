@@ -4,14 +4,12 @@ from pathlib import Path
 
 from bpy.types import Context
 
-from ..core.errors import InputError
 from ..core.settings import ViewSettings
 from ..core.util.steps import Steps
 from ..core.util.wording import counted
 from ..scene.properties import scene_settings, with_settings
 from ..scene.status import status
 from ..scene.viewport.selection import chosen_objects
-from ..scene.windows.objects import buildings_among
 from .base import NOT_REMEMBERED, Success
 from .jobs import JobOperator
 from .paths import FolderOperator, staged_folder
@@ -19,14 +17,9 @@ from .paths import FolderOperator, staged_folder
 
 def _survey_chosen_buildings(context: Context, database_folder: Path | None) -> Steps[Success]:
     """Surveys the chosen buildings and shows the result in the panel. With a folder, it is also saved there."""
-    from ..scene.survey import is_searched, survey
+    from ..scene.survey import survey
 
-    buildings = buildings_among(chosen_objects(context))
-    for building in buildings:
-        # Its walls would all count as blind.
-        if not is_searched(building):
-            raise InputError(f'"{building.name}" has not been searched; click Find Windows first.')
-    result = yield from survey(buildings, scene_settings(), database_folder)
+    result = yield from survey(chosen_objects(context), scene_settings(), database_folder)
     status.show_survey(result.facades)
     count = sum(len(facades) for facades in result.facades.values())
     return Success(f"Surveyed {counted(count, 'facade')}", result.warnings)
@@ -66,9 +59,10 @@ class WINDOWSMITH_OT_capture_views(FolderOperator, JobOperator):
 
     def steps(self, context: Context) -> Steps[Success]:
         """Writes the pictures, and their labels if the settings ask for them."""
-        from ..scene.survey import capture
+        from ..scene.survey import capture_views
 
         view_settings = self.read_settings(ViewSettings)
         with staged_folder(self.chosen_folder(), "views") as staging:
-            count = yield from capture(chosen_objects(context), scene_settings(), view_settings, staging.folder)
-        return Success(f"Wrote {counted(count, 'view')} to {staging.final_path}", staging.notes)
+            written = yield from capture_views(chosen_objects(context), scene_settings(), view_settings, staging.folder)
+        summary = f"Wrote {counted(written.count, 'view')} to {staging.final_path}"
+        return Success(summary, [*staging.notes, *written.warnings])

@@ -5,7 +5,9 @@ from collections.abc import Sequence
 from bpy.types import Context, UILayout
 
 from ..core.settings import ViewSettings
-from ..core.survey.facade import DIRECTIONS, Facade, building_figures
+from ..core.survey.building_figures import sum_up_building
+from ..core.survey.facade import MEASURED, NOT_SEARCHED, Facade
+from ..core.util.wording import counted
 from ..scene.properties import scene_properties
 from ..scene.status import status
 from ..scene.viewport.legends import LEGENDS, legend_entry
@@ -42,7 +44,7 @@ class WINDOWSMITH_PT_survey(SidebarPanel):
         layout.operator("windowsmith.capture_views", icon="RENDER_STILL")
 
 
-def _percentage(ratio: object) -> str:
+def _percentage(ratio: float | None) -> str:
     """Returns a share as a percentage, or a dash where it is unknown."""
     return "-" if ratio is None else f"{ratio:.0%}"
 
@@ -59,25 +61,39 @@ def _draw_legend(layout: UILayout) -> None:
 
 def _draw_building_figures(layout: UILayout, facades: Sequence[Facade]) -> None:
     """Draws the building's storeys and window ratio, as a whole and towards each point of the compass."""
-    figures = building_figures(facades)
+    figures = sum_up_building(facades)
+    ratios = {
+        "N": figures.window_ratio_north,
+        "E": figures.window_ratio_east,
+        "S": figures.window_ratio_south,
+        "W": figures.window_ratio_west,
+    }
     column = layout.column(align=True)
-    column.label(text=f"Window ratio {_percentage(figures['window_ratio'])}, {figures['storeys'] or '?'} storeys")
-    ratios = []
-    for direction in DIRECTIONS:
-        ratio = figures[f"window_ratio_{direction}"]
-        ratios.append(f"{direction[0].upper()} {_percentage(ratio)}")
-    column.label(text="   ".join(ratios))
+    column.label(text=f"Window ratio {_percentage(figures.window_ratio)}, {figures.storeys or '?'} storeys")
+    column.label(text="   ".join(f"{letter} {_percentage(ratio)}" for letter, ratio in ratios.items()))
+    if figures.measured_share < 1:
+        column.label(text=f"Measured on {figures.measured_share:.0%} of the walls", icon="INFO")
 
 
 def _draw_largest_facades(layout: UILayout, facades: Sequence[Facade]) -> None:
-    """Draws two lines of figures for each of the largest facades."""
+    """Draws the figures of each of the largest facades."""
     column = layout.box().column(align=True)
     largest_first = sorted(facades, key=lambda facade: facade.area_m2 or 0, reverse=True)
     for facade in largest_first[:MOST_FACADES]:
-        compass_point = round((facade.azimuth or 0) / 360 * len(_COMPASS)) % len(_COMPASS)
-        row = column.split(factor=0.6)
-        row.label(text=f"{_COMPASS[compass_point]}, {facade.area_m2:,.0f} m², {facade.window_count or 0} windows")
-        row.label(text=facade.wall_colour or "")
-        column.label(text=f"      {_percentage(facade.window_ratio)}  {legend_entry(facade, 'type').label}")
+        _draw_facade(column, facade)
     if len(facades) > MOST_FACADES:
         column.label(text=f"and {len(facades) - MOST_FACADES:,} smaller")
+
+
+def _draw_facade(column: UILayout, facade: Facade) -> None:
+    """Draws a facade's direction and area, with its figures or the reason why it has none."""
+    compass_point = round((facade.azimuth or 0) / 360 * len(_COMPASS)) % len(_COMPASS)
+    heading = f"{_COMPASS[compass_point]}, {facade.area_m2:,.0f} m²"
+    if facade.status != MEASURED:
+        reason = "not searched" if facade.status == NOT_SEARCHED else "unreadable"
+        column.label(text=f"{heading}, {reason}")
+        return
+    row = column.split(factor=0.6)
+    row.label(text=f"{heading}, {counted(facade.window_count or 0, 'window')}")
+    row.label(text=facade.wall_colour or "")
+    column.label(text=f"      {_percentage(facade.window_ratio)}  {legend_entry(facade, 'type').label}")

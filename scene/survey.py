@@ -103,16 +103,6 @@ def export_training_data(objects: Sequence[Object], settings: Settings, staging_
     return replace(written, warnings=reading.warnings + written.warnings)
 
 
-def capture(objects: Sequence[Object], settings: Settings, views: ViewSettings, folder: Path) -> Steps[int]:
-    """The former `capture_views`, kept until its caller has moved."""
-    return (yield from capture_views(objects, settings, views, folder)).count
-
-
-def export_labels(objects: Sequence[Object], settings: Settings, folder: Path) -> Steps[int]:
-    """The former `export_training_data`, kept until its caller has moved."""
-    return (yield from export_training_data(objects, settings, folder)).count
-
-
 def stored_unsaved_id() -> str | None:
     """Returns the id under which the open file was surveyed before it was first saved, or None if it was not."""
     unsaved_id = dict(current_scene().items()).get(UNSAVED_ID_PROPERTY)

@@ -148,6 +148,14 @@ def test_captured_views_never_replace_a_picture(enriched, tmp_path):
     assert set(after) - names == {f"views/{name}" for name in names}
 
 
+def test_saving_a_survey_keeps_the_users_own_table(enriched, tmp_path):
+    (tmp_path / "facades.csv").write_text("mine")
+    select(enriched)
+    ops.save_survey(directory=str(tmp_path))
+    assert (tmp_path / "facades.csv").read_text() == "mine"
+    assert "Apartments" in (tmp_path / "facades-new.csv").read_text("utf-8")
+
+
 def test_the_default_cube_does_not_block_a_city_export(enriched, tmp_path):
     ops.export_city(filepath=str(tmp_path / "first.gml"))
     bpy.ops.wm.read_homefile(use_factory_startup=True)

@@ -7,7 +7,6 @@ that yields takes several turns of Blender's main loop: between two turns, Blend
 import ast
 import inspect
 import json
-import os  # noqa: F401 - for the requests
 import sys
 import traceback
 from pathlib import Path

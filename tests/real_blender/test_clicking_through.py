@@ -160,7 +160,7 @@ def test_install_engine_and_then_check_the_installation(blender, index):
     [(icon, text)] = blender.wait_for_job()
     assert (icon, text[:19]) == ("CHECKMARK", "The engine is ready"), text
     assert any(name.startswith("torch-") for name in index.downloads)
-    assert blender.run("addon_module('scene.engine').engine_python().is_relative_to(os.environ['WINDOWSMITH_HOME'])")
+    assert Path(blender.run("str(addon_module('scene.engine').engine_python())")).is_relative_to(index.home)
     blender.click_button("windowsmith.doctor")
     assert [icon for icon, _ in blender.wait_for_job()] == ["CHECKMARK"]
 
@@ -349,7 +349,7 @@ def test_an_interrupted_search_leaves_no_window_and_no_worker(blender, interrupt
     choose_engine(blender, str(silent_engine))
     blender.click_button("windowsmith.enrich")
     blender.wait_until("status().job.is_waiting")
-    process = psutil.Process(blender.run("os.getpid()"))
+    process = psutil.Process(blender.process.pid)
     assert len(process.children()) == 1
     if interruption == "escape":
         blender.press("ESC")
