@@ -9,8 +9,7 @@ from ..shapes.outlines import unit_vectors
 from ..shapes.triangles import triangle_area_normals
 from ..util.arrays import Bools, Floats, Ints, ranks_within
 from .connectivity import components as components
-from .connectivity import coplanar_components as coplanar_components
-from .connectivity import welded as welded
+from .connectivity import coplanar_components, welded
 from .visibility import Occluders
 
 #: A surface that leans further from the vertical is a roof.

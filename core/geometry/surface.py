@@ -6,7 +6,7 @@ import numpy as np
 import shapely
 
 from ..model import Building, Wall
-from ..shapes.triangles import signed_areas as signed_areas
+from ..shapes.triangles import signed_areas
 from ..util.arrays import Bools, Boxes, Floats, Ints
 from .textures import TextureStore
 
