@@ -14,15 +14,12 @@ from ...core.util.names import textures_folder
 from ..read.coordinates import SHARED_WITHIN, far_origin, scene_origin
 from ..read.shown_images import name_outside_images
 from ..windows.objects import windows_by_building
-from .blend import save_blend
 from .copies import temporary_copies
 from .failures import writing
 from .formats import MESH_FORMATS
 from .materials import MaterialCopier
 from .staging import stage
 from .textures import TextureWriter
-
-__all__ = ["export_meshes", "origin_for", "save_blend"]
 
 
 def origin_for(

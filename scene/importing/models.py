@@ -25,6 +25,9 @@ from .city import import_city
 from .formats import IMPORTERS, Importer
 from .restoring import locate_images, restore_objects
 
+#: The geometry nodes that take any file at all, and so could spell a private one out in the exported meshes.
+_TEXT_READER_NODES = ("GeometryNodeImportText", "GeometryNodeImportCSV")
+
 
 class ImportedModel(NamedTuple):
     """What a model file became."""
@@ -105,6 +108,7 @@ def _open_blend(path: Path) -> list[Path]:
             bpy.ops.wm.open_mainfile(filepath=str(path.absolute()), load_ui=False, use_scripts=False)
     except OperatorError as error:
         raise InputError(f"Blender {bpy.app.version_string} cannot read this .blend file ({error}).") from error
+    _refuse_text_readers()
     # This file is now the model, whichever folder it says that its images once came from.
     for image in bpy.data.images:
         image.pop(MODEL_FOLDER, None)
@@ -112,3 +116,14 @@ def _open_blend(path: Path) -> list[Path]:
     sources = [bpy.path.abspath(library.filepath) for library in linked]
     sources += [bpy.path.abspath(cache.filepath, library=cache.library) for cache in bpy.data.cache_files]
     return [Path(source) for source in sources]
+
+
+def _refuse_text_readers() -> None:
+    """Raises `InputError` if the open file has geometry nodes that read a text file. Their path can be computed."""
+    for tree in bpy.data.node_groups:
+        for node in tree.nodes:
+            if node.bl_idname in _TEXT_READER_NODES and tree.users and not node.mute:
+                raise InputError(
+                    f'The geometry nodes "{tree.name}" read a text file, which could be any file on this computer; '
+                    "apply their modifier in Blender and save the model again."
+                )

@@ -183,6 +183,24 @@ def test_everything_that_a_blend_file_can_point_to(model, house):
     assert_exports_only_the_atlas(model.with_suffix(".blend"), house)
 
 
+@pytest.mark.skipif(bpy.app.version < (4, 5), reason="these nodes came with Blender 4.5")
+@pytest.mark.parametrize("node_type", ["GeometryNodeImportText", "GeometryNodeImportCSV"])
+def test_geometry_nodes_that_read_a_text_file_are_refused(model, tmp_path, capfd, node_type):
+    [building], _ = open_model(model)
+    tree = bpy.data.node_groups.new("Lettering", "GeometryNodeTree")
+    tree.nodes.new(node_type).inputs["Path"].default_value = str(tmp_path / "private" / "key.txt")
+    building.modifiers.new("nodes", "NODES").node_group = tree
+    bpy.ops.wm.save_as_mainfile(filepath=str(model.with_suffix(".blend")))
+    assert windowsmith("enrich", model.with_suffix(".blend"), "-o", tmp_path / "out", "--export", "fbx") == 1
+    assert '"Lettering" read a text file' in capfd.readouterr().err
+
+
+def test_a_report_without_exports_also_names_outside_images(model, tmp_path):
+    assert windowsmith("enrich", model, "-o", tmp_path / "out") == 0
+    [warning] = json.loads((tmp_path / "out" / "house.windows.json").read_bytes())["warnings"]
+    assert warning.endswith('outside the model\'s folder: "atlas.png".')
+
+
 def test_only_the_udim_tiles_that_faces_lie_on_are_exported_and_are_sources(model, tmp_path):
     [building], _ = open_model(model)
     tiles = {1001: PHOTO, 1002: FLAT_NORMALS, 1003: NOTE}
