@@ -1,7 +1,6 @@
 """What the buttons do, as Python calls."""
 
 from collections.abc import Sequence
-from typing import Any
 
 import bpy
 
@@ -15,7 +14,7 @@ __all__ = ["Region", "WindowsmithError", "find_windows"]
 
 
 def find_windows(
-    buildings: Sequence[bpy.types.Object], regions: Sequence[Region] = (), **settings: Any
+    buildings: Sequence[bpy.types.Object], regions: Sequence[Region] = (), **settings: object
 ) -> list[bpy.types.Object]:
     """Finds the windows of mesh objects, and returns all their window objects. Blocks until it is done.
 
@@ -26,7 +25,7 @@ def find_windows(
     Raises:
         WindowsmithError: With the message that the panel would show. The scene is then unchanged.
     """
-    outcome = run_blocking(enrich(buildings, Settings(**settings), regions))
+    outcome = run_blocking(enrich(buildings, Settings(**settings), regions))  # type: ignore[arg-type]
     windows = []
     for building_windows in outcome.windows.values():
         windows += building_windows

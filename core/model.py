@@ -212,7 +212,7 @@ class Findings:
     seconds: dict[str, float] = field(default_factory=dict)
     warnings: tuple[str, ...] = ()
     #: For each building, the candidates that fell short of the confidence.
-    spares: tuple[tuple[Window, ...], ...] = ()
+    near_misses: tuple[tuple[Window, ...], ...] = ()
     #: For each building, its square metres of searchable wall in the open.
     wall_areas: tuple[float, ...] = ()
     #: For each building, the indices of its textures whose images could not be read. Their walls were not searched.

@@ -10,6 +10,7 @@ from bpy.types import Object
 from ..core.engine.tasks.find import FindWindows
 from ..core.errors import InputError
 from ..core.formats.report import ReportedWindow
+from ..core.geometry.unsearchable import Cause, Unsearchable, UnsearchableError
 from ..core.model import Region
 from ..core.settings import Settings
 from ..core.util.steps import Step, Steps
@@ -21,7 +22,8 @@ from .read.mesh import MeshSnapshot
 from .windows.from_outlines import make_windows_from_outlines
 from .windows.index import index
 from .windows.make import MAKING, make_windows
-from .windows.objects import outlines_in_building, windows_by_building
+from .windows.measuring import outlines_in_building
+from .windows.objects import windows_by_building
 from .windows.repair import repair_scene
 from .windows.reporting import describe_found
 
@@ -67,7 +69,9 @@ def _read(
     """Reads the buildings, and returns them with any warnings. Raises `InputError` if there is nothing to search."""
     snapshots, warnings = yield from read_buildings(objects, settings, selected_faces=selected_faces, to_change=True)
     if not any(snapshot.building.textures for snapshot in snapshots):
-        raise InputError(warnings[0])
+        lacks_images = any(snapshot.lacks_image.any() for snapshot in snapshots)
+        cause = Cause.UNREADABLE_IMAGES if lacks_images else Cause.NO_TEXTURED_WALL
+        raise UnsearchableError(Unsearchable(cause, warnings[0]))
     if selected_faces and not any(snapshot.building.chosen.any() for snapshot in snapshots):
         raise InputError("No face is selected; select the faces to search in Edit Mode.")
     return snapshots, warnings

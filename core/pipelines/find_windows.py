@@ -71,7 +71,7 @@ def find_windows(
         device=str(networks.device),
         seconds=dict(stopwatch.seconds),
         warnings=tuple(wall_set.warnings),
-        spares=near_misses.by_building(),
+        near_misses=near_misses.by_building(),
         wall_areas=wall_areas,
         unreadable_textures=tuple(wall_set.unreadable_textures(building) for building in wall_set.buildings),
     )

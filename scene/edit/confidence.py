@@ -60,5 +60,5 @@ def apply_confidence(threshold: float) -> None:
     set_rejected(rejections)
 
     for building in [obj for obj in current_scene().objects if has_history(obj) and not obj.library]:
-        if any(spare.score >= threshold for spare in read_history(building).spares):
-            Editor(building).take_spares(threshold)
+        if any(miss.score >= threshold for miss in read_history(building).near_misses):
+            Editor(building).take_near_misses(threshold)

@@ -90,7 +90,7 @@ class Editor:
     def _laid_on_walls(
         self, outlines: Sequence[Floats], *, trim: bool
     ) -> Iterator[tuple[list[Window | None], WindowFactory]]:
-        """Has the engine lay outlines on the walls. Lends the windows, None where there is no wall, and their factory."""
+        """Has the engine lay outlines on the walls, and lends the windows with a factory. None is off the walls."""
         task = PlaceOutlines(
             building=self.snapshot.building,
             outlines=outlines,
@@ -192,21 +192,21 @@ class Editor:
                 entries[id_of(window)] = entry
         self._record(entries, None, by_hand=True)
 
-    def take_spares(self, threshold: float) -> list[Object]:
+    def take_near_misses(self, threshold: float) -> list[Object]:
         """Makes objects of the candidates that now reach the confidence, where no other window is or was."""
-        spares = [spare for spare in self._history.spares if spare.score >= threshold]
-        if not spares:
+        near_misses = [miss for miss in self._history.near_misses if miss.score >= threshold]
+        if not near_misses:
             return []
-        outlines = transform_outlines(self.to_metres, [np.array(spare.corners) for spare in spares])
+        outlines = transform_outlines(self.to_metres, [np.array(miss.corners) for miss in near_misses])
         places = transform_outlines(self.to_metres, self._history.places(except_for=()))
         occupied = index.of(self.building).outlines() + places
         is_free = best_matches(outlines, occupied, unordered=True) < 0
         drafts = [
-            _Draft(outline=outline, kind=spare.kind, score=spare.score, layout=spare.layout)
-            for spare, outline, free in zip(spares, outlines, is_free, strict=True)
+            _Draft(outline=outline, kind=miss.kind, score=miss.score, layout=miss.layout)
+            for miss, outline, free in zip(near_misses, outlines, is_free, strict=True)
             if free
         ]
         self._history = replace(
-            self._history, spares=[spare for spare in self._history.spares if spare.score < threshold]
+            self._history, near_misses=[miss for miss in self._history.near_misses if miss.score < threshold]
         )
         return self._make(drafts, by_hand=False) if drafts else []

@@ -17,7 +17,7 @@ from ..windows.index import index
 from ..windows.names import free_names_by_kind, has_given_name
 from ..windows.objects import windows_by_building
 from ..windows.ownership import group_by_building
-from ..windows.properties import CONFIRMED, id_of, kind_of
+from ..windows.properties import id_of, is_confirmed, kind_of
 from ..windows.repair import repair_records, repair_scene
 from .editor import Editor, is_single_window
 
@@ -37,11 +37,14 @@ def refit_changed_windows() -> int:
 
 
 def _catch_up() -> tuple[int, bool]:
-    """Repairs the scene and refits the pending windows. Returns how many changed, and whether the repair did anything."""
+    """Repairs the scene, and refits the pending windows.
+
+    Returns how many windows changed, and whether the repair changed any object.
+    """
     index.catch_up()
     ids_before = {window: id_of(window) for window in index.pending_windows()}
     was_repaired = repair_scene()
-    duplicates = [window for window, old_id in ids_before.items() if id_of(window) != old_id and CONFIRMED in window]
+    duplicates = [window for window, old_id in ids_before.items() if id_of(window) != old_id and is_confirmed(window)]
     _give_plain_names(duplicates)
     changed = set(duplicates)
 
@@ -125,14 +128,14 @@ def _stop_waiting() -> None:
         bpy.app.timers.unregister(_catch_up_when_idle)
 
 
-@persistent
+@persistent  # type: ignore[untyped-decorator]
 def _after_undo(*_: object) -> None:
     """Leaves the windows pending. Refitting now would push an undo step, and trap the user in front of it."""
     current_view_layer().update()
     _stop_waiting()
 
 
-@persistent
+@persistent  # type: ignore[untyped-decorator]
 def _after_load(*_: object) -> None:
     """Migrates the records of an older file, before the user can do anything that they would not survive."""
     repair_records()
@@ -141,7 +144,7 @@ def _after_load(*_: object) -> None:
     status.clear()
 
 
-@persistent
+@persistent  # type: ignore[untyped-decorator]
 def _before_save(*_: object) -> None:
     """Brings the records up to date, and drops the crops of deleted windows.
 

@@ -14,6 +14,7 @@ from bpy.types import Object
 from ...core.limits import FAR
 from ...core.util.arrays import Floats
 from ..context import current_scene
+from ..custom_properties import properties_of
 
 #: The scene's custom property that holds where its origin lies in the model's own coordinates.
 ORIGIN = "windowsmith_origin"
@@ -32,7 +33,7 @@ _SAME_UNIT = 2
 
 def scene_origin() -> Floats:
     """Returns where the scene's origin lies in the model's own coordinates."""
-    return np.array(current_scene().get(ORIGIN, (0.0, 0.0, 0.0)))
+    return np.array(properties_of(current_scene()).get(ORIGIN, (0.0, 0.0, 0.0)))
 
 
 def far_origin(point: Floats) -> Floats:
@@ -54,7 +55,7 @@ def shift_in_scene(taken_off: Floats, *, is_first: bool) -> Floats:
     """
     scene = current_scene()
     is_near = abs(taken_off - scene_origin()).max() < SHARED_WITHIN
-    if ORIGIN not in scene or (is_first and not is_near):
+    if ORIGIN not in properties_of(scene) or (is_first and not is_near):
         scene.pop(ORIGIN, None)
         if taken_off.any():
             scene[ORIGIN] = taken_off.tolist()
@@ -72,7 +73,7 @@ def unit_scale() -> float:
 
 def full_name(building: Object) -> str:
     """Returns a building's name in its model, which may be longer than Blender allows."""
-    return str(building.get(FULL_NAME, building.name))
+    return str(properties_of(building).get(FULL_NAME, building.name))
 
 
 def world_matrix(obj: Object) -> Floats:
@@ -82,7 +83,7 @@ def world_matrix(obj: Object) -> Floats:
 
 def _stored_matrices(building: Object) -> Floats | None:
     """Returns the two matrices of the pose property, if the building has a sound one."""
-    numbers = np.array(building.get(POSE, ()))
+    numbers = np.array(properties_of(building).get(POSE, ()))
     return numbers.reshape(_POSE_SHAPE) if numbers.size == np.prod(_POSE_SHAPE) else None
 
 
@@ -91,7 +92,7 @@ def stored_pose(building: Object) -> Floats:
 
     Whatever the user has since put right by turning or scaling the object is left out.
     """
-    matrices = _stored_matrices(building) if POSE in building else None
+    matrices = _stored_matrices(building) if POSE in properties_of(building) else None
     if matrices is None:
         return np.eye(3)
     pose, matrix_then = matrices

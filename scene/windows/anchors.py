@@ -20,6 +20,7 @@ from ...core.shapes.outlines import transformed
 from ...core.util.arrays import Bools, Floats, Ints
 from ..context import mesh_of
 from ..mesh_arrays import attribute_values, read_array, vertex_positions
+from . import archive
 
 # The leading dot hides an attribute from Blender's interface and from its exporters. Join fills them with 0 for a mesh
 # that has none, so the numbers count from 1.
@@ -141,12 +142,15 @@ def anchor_new_faces(mesh: Mesh, mesh_to_rest: Floats | None = None) -> None:
     mesh.update_tag()
 
 
-def give_new_anchor(mesh: Mesh, block: Block) -> Block:
-    """Gives a block an anchor of its own, and returns it so. Its face numbers and its rest positions stay."""
+def give_new_anchor(mesh: Mesh, block: Block) -> int:
+    """Gives a block an anchor of its own, and returns that. Its face numbers, rest positions and origin stay."""
     anchor = _new_anchor()
     _write_ints(mesh, ANCHOR, "FACE", np.where(block.faces, anchor, _read_ints(mesh, ANCHOR)))
     mesh.update_tag()
-    return Block(anchor=anchor, faces=block.faces, rest_to_mesh=block.rest_to_mesh)
+    imported = archive.load_import(block.anchor)
+    if imported is not None:
+        archive.store_import(anchor, imported)
+    return anchor
 
 
 def renumber_vertices(mesh: Mesh) -> None:

@@ -13,6 +13,7 @@ import numpy as np
 from bpy.types import Object, Text
 
 from ...core.util.arrays import Floats
+from ..custom_properties import properties_of
 from ..read.coordinates import stored_pose
 
 _TEXT_NAME = ".windowsmith"
@@ -47,18 +48,18 @@ class Imported:
 
 def _existing_text() -> Text | None:
     # The second half of the key rules out a text that is linked from another file.
-    return bpy.data.texts.get((_TEXT_NAME, None))  # type: ignore[call-overload]
+    return bpy.data.texts.get((_TEXT_NAME, None))
 
 
 def _section(name: str) -> Mapping[str, "bpy.types.bpy_struct"]:
     """Returns one of the text block's groups of properties, to read."""
     text = _existing_text()
-    return text[name] if text is not None and text.get("format") == FORMAT else {}
+    return text[name] if text is not None and properties_of(text).get("format") == FORMAT else {}
 
 
 def _text_to_write() -> Text:
     text = _existing_text() or bpy.data.texts.new(_TEXT_NAME)
-    if text.get("format") != FORMAT:
+    if properties_of(text).get("format") != FORMAT:
         text.use_fake_user = True
         text["format"] = FORMAT
         text[_BUILDINGS] = {}

@@ -32,7 +32,7 @@ from .fingerprints import (
 from .history import Entry, History, read_history
 from .measuring import corners_in_building
 from .names import has_given_name
-from .properties import CONFIRMED, REJECTED, id_of
+from .properties import id_of, is_confirmed, is_rejected
 
 #: Metres. A window none of whose corners has moved further is where it was.
 UNMOVED = 1e-3
@@ -84,11 +84,11 @@ class _ObjectSettings:
 
     def __init__(self) -> None:
         names = [name for name in setting_names(Object, ID) if name not in _NOT_SETTINGS]
-        arrays = [name for name in names if getattr(Object.bl_rna.properties[name], "is_array", False)]  # type: ignore[attr-defined]
+        arrays = [name for name in names if getattr(Object.bl_rna.properties[name], "is_array", False)]
         self._read_arrays = attrgetter(*arrays)
         self._read_others = attrgetter(*(name for name in names if name not in arrays), *_INNER_SETTINGS)
         # An object outside the file shows what this version of Blender starts with.
-        with bpy.data.temp_data() as scratch:
+        with bpy.data.temp_data() as scratch:  # type: ignore[attr-defined]
             new = scratch.objects.new("window", scratch.meshes.new("window"))
             prepare_new_window(new)
             self._as_made = self._read(new)
@@ -105,7 +105,7 @@ _object_settings = cache(_ObjectSettings)
 
 def _is_object_changed(window: Object) -> bool:
     """Returns whether a window's object has another name, other settings or any additions."""
-    is_hidden_by_slider = REJECTED in window
+    is_hidden_by_slider = is_rejected(window)
     if window.hide_viewport != is_hidden_by_slider or window.hide_render != is_hidden_by_slider:
         return True
     if window.modifiers or window.constraints or window.vertex_groups:
@@ -122,9 +122,9 @@ def _is_mesh_changed(window: Object) -> bool:
     mesh = mesh_of(window)
     if mesh.is_editmode or mesh.shape_keys or mesh.animation_data or mesh.has_custom_normals:
         return True
-    for name in mesh.attributes.keys():
-        if name == _SEAMS or not (name in _MADE_ATTRIBUTES or name.startswith(".")):
-            return True
+    extra_attributes = set(mesh.attributes.keys()) - _MADE_ATTRIBUTES
+    if any(name == _SEAMS or not name.startswith(".") for name in extra_attributes):
+        return True
     if len(mesh.polygons) != 1 or mesh.polygons[0].use_smooth:
         return True
     return bool(custom_properties(mesh)) or not has_given_name(mesh)
@@ -181,7 +181,7 @@ class ChangeDetector:
     def _is_changed_itself(self, window: Object) -> bool:
         window_id = id_of(window)
         entry = self._history.found.get(window_id)
-        if entry is None or window_id in self._history.edited or CONFIRMED in window:
+        if entry is None or window_id in self._history.edited or is_confirmed(window):
             return True
         if self._parents is None:
             self._parents = objects_with_children()
@@ -201,7 +201,7 @@ class ChangeDetector:
             return True
         if material.session_uid not in self._renamed_materials:
             source = colour_source(material)
-            is_named_as_made = source and has_given_name(material) and has_given_name(source.image_node.image)
+            is_named_as_made = source and has_given_name(material) and has_given_name(source.image)
             self._renamed_materials[material.session_uid] = not is_named_as_made
         if self._renamed_materials[material.session_uid]:
             return True

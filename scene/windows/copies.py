@@ -16,12 +16,12 @@ from .history import History, new_key, read_history, write_history
 from .measuring import corners_in_building
 from .nearest import NearestTriangles, triangles_of
 from .ownership import ancestors_of, is_loose
-from .properties import REJECTED, id_of, key_of, write_key
+from .properties import id_of, is_rejected, key_of, write_key
 from .rebasing import drift_of, hand_over, rounding_in_metres
 
 
 def windows_in_place(building: Object, history: History, drift: Floats, windows: Sequence[Object]) -> list[Object]:
-    """Returns those windows that lie on a building where a history has them, one for each id; the newest if several do."""
+    """Returns the windows that lie on a building where a history has them. Of several with one id, the newest."""
     building_to_metres = to_metres(building)
     slack = rounding_in_metres(building, drift)
     by_id = {}
@@ -56,7 +56,7 @@ def set_copies_apart(original: Object | None, copies: Sequence[Object], windows:
     for copy, came in windows_of.items():
         history = _history_of_copy(read_history(copy), came, remaining if original else None)
         write_key(copy, new_key())
-        write_history(copy, history)
+        write_history(copy, _with_own_anchors(copy, history))
         for window in came:
             write_key(window, key_of(copy))
     if original is not None and pieces:
@@ -91,7 +91,7 @@ def _history_of_copy(history: History, came: Sequence[Object], originals: Sequen
         missing &= {id_of(window) for window in originals}
     if came:
         # The user chose which to take along, but could not choose those that the slider hides.
-        hidden = {id_of(window) for window in originals or () if REJECTED in window}
+        hidden = {id_of(window) for window in originals or () if is_rejected(window)}
         return history.without(missing & hidden)
     return history.without(missing).unsearched() if missing else history
 
@@ -126,11 +126,13 @@ def _share_out(original: Object, pieces: Sequence[Object], windows: Sequence[Obj
         return int(owner_of_triangle[triangles[0]])
 
     owner_of_id = {key: owner_at(entry.corners) for key, entry in {**history.found, **history.edited}.items()}
-    owner_of_spare = [owner_at(spare.corners) for spare in history.spares]
+    owner_of_near_miss = [owner_at(miss.corners) for miss in history.near_misses]
     for number, owner in enumerate(owners):
         share = history.without({key for key, other in owner_of_id.items() if other != number})
-        spares = [spare for spare, other in zip(history.spares, owner_of_spare, strict=True) if other == number]
-        share = replace(share, spares=spares, wall_area=0)
+        near_misses = [
+            miss for miss, other in zip(history.near_misses, owner_of_near_miss, strict=True) if other == number
+        ]
+        share = replace(share, near_misses=near_misses, wall_area=0)
         if owner != original:
             write_key(owner, new_key())
             share = _with_own_anchors(owner, share)
@@ -144,12 +146,16 @@ def _share_out(original: Object, pieces: Sequence[Object], windows: Sequence[Obj
                 hand_over(window, owners[number], drifts[number] @ np.linalg.inv(drifts[0]))
 
 
-def _with_own_anchors(piece: Object, history: History) -> History:
-    """Gives a separated piece new anchors, so that joining it back is like any other Join."""
-    mesh = mesh_of(piece)
-    parts_before = {part.anchor: part for part in history.parts}
+def _with_own_anchors(copy: Object, history: History) -> History:
+    """Gives a copy's mesh new anchors, so that a later Join tells it from its original. A shared mesh keeps its own."""
+    mesh = mesh_of(copy)
+    if mesh.users > 1 or mesh.library:
+        return history
+    waiting = {part.anchor: part for part in history.parts}
     parts = []
     for block in blocks_of(mesh):
-        if block.anchor in parts_before and block.anchor != UNANCHORED:
-            parts.append(replace(parts_before[block.anchor], anchor=give_new_anchor(mesh, block).anchor))
-    return replace(history, parts=parts)
+        part = waiting.pop(block.anchor, None)
+        if part is not None:
+            anchor = UNANCHORED if block.anchor == UNANCHORED else give_new_anchor(mesh, block)
+            parts.append(replace(part, anchor=anchor))
+    return replace(history, parts=parts or history.parts)

@@ -59,7 +59,7 @@ def packed_image(path: Path, name: str) -> Image:
     data = path.read_bytes()
     image = bpy.data.images.new(name, 1, 1)
     image.filepath_raw = f"//textures/{image.name}.png"
-    image.pack(data=data, data_len=len(data))
+    image.pack(data=data, data_len=len(data))  # type: ignore[arg-type]
     image.source = "FILE"
     return image
 
@@ -74,7 +74,7 @@ def is_crop(block: ID | None) -> bool:
 def shows_crop(material: Material | None) -> bool:
     """Returns whether a material takes its colour from a crop."""
     source = colour_source(material)
-    return source is not None and is_crop(source.image_node.image)
+    return source is not None and is_crop(source.image)
 
 
 def with_image(material: Material, image: Image) -> Material:
@@ -107,7 +107,7 @@ def _show_image(tree: NodeTree, node: ShaderNodeTexImage, image: Image) -> None:
         image.colorspace_settings.name = old.colorspace_settings.name
     node.image = image
     node.extension = "EXTEND"
-    for link in node.inputs["Vector"].links or ():
+    for link in [link for link in tree.links if link.to_node == node]:
         tree.links.remove(link)
 
 
@@ -138,7 +138,7 @@ def _remove_node(tree: NodeTree, node: Node) -> None:
 def principled(material: Material) -> Node:
     """Returns the Principled BSDF node of a material that has one."""
     assert material.node_tree is not None
-    return next(node for node in material.node_tree.nodes if node.type == "BSDF_PRINCIPLED")
+    return next(node for node in material.node_tree.nodes if isinstance(node, bpy.types.ShaderNodeBsdfPrincipled))
 
 
 def plain_material(name: str, image: Image | None, extension: str = "REPEAT") -> Material:
@@ -157,15 +157,15 @@ def plain_material(name: str, image: Image | None, extension: str = "REPEAT") ->
         node.image = image
         node.extension = extension  # type: ignore[assignment]
         node.location = (-400, 300)
-        tree.links.new(node.outputs[0], inputs["Base Color"])
+        tree.links.new(tree.nodes[node.name].outputs[0], inputs["Base Color"])
     return material
 
 
 def node_groups_of(material: Material) -> list[ID]:
     """Returns the node groups that lie between a material and its colour image."""
     source = colour_source(material)
-    nodes = source.nodes if source else ()
-    return [node.node_tree for node in nodes if isinstance(node, ShaderNodeGroup) and node.node_tree]
+    groups = source.groups if source else ()
+    return [group.node_tree for group in groups if group.node_tree]
 
 
 def data_of(meshes: Iterable[Mesh]) -> list[ID]:
@@ -181,10 +181,9 @@ def data_of(meshes: Iterable[Mesh]) -> list[ID]:
             continue
         blocks.append(material)
         source = colour_source(material)
-        if source is not None and source.image_node.image is not None:
-            blocks.append(source.image_node.image)
-            if len(source.nodes) > 1:
-                blocks += node_groups_of(material)
+        if source is not None:
+            blocks.append(source.image)
+            blocks += [group.node_tree for group in source.groups if group.node_tree]
     return blocks
 
 
@@ -200,5 +199,5 @@ def remove_unused(blocks: Iterable[ID]) -> None:
         return
     crops = [block for block in remaining if is_crop(block) and not block.use_fake_user]
     if crops:
-        users_of = bpy.data.user_map(subset=crops)
+        users_of = bpy.data.user_map(subset=crops)  # type: ignore[call-arg]
         bpy.data.batch_remove([image for image, users in users_of.items() if not users])

@@ -23,7 +23,7 @@ from .fingerprints import Fingerprinter, describe_material
 from .history import Entry, new_key
 from .names import GIVEN_NAME
 from .placer import WindowPlacer
-from .properties import REJECTED, key_of, write_key, write_labels, write_rejected
+from .properties import is_rejected, key_of, write_key, write_labels, write_rejected
 
 
 class Site:
@@ -111,7 +111,7 @@ class WindowFactory:
             # Filling it anew is quicker: deleting a mesh makes Blender go over every object.
             mesh.clear_geometry()
         obj.matrix_parent_inverse = Matrix()
-        if REJECTED in obj:
+        if is_rejected(obj):
             write_rejected(obj, False)
             obj.hide_viewport = False
             obj.hide_render = False
@@ -140,7 +140,7 @@ class WindowFactory:
         return self._materials[key]
 
     def recropped(self, material: Material, window: Window, name: str) -> Material:
-        """Returns a copy of a window's own material, with whatever the user has changed in it, that shows a new crop."""
+        """Returns a copy of a window's own material, with the user's changes, that shows a new crop."""
         key = (window.page, self._settings_hash(material))
         if key not in self._materials:
             self._keep(key, with_image(material, self._image(window.page, name)))

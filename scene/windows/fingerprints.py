@@ -10,6 +10,7 @@ import numpy as np
 from bpy.types import ID, Material, Node, NodeTree, Object, ShaderNodeGroup, ShaderNodeTexImage, bpy_struct
 
 from ..context import mesh_of
+from ..custom_properties import properties_of
 from ..mesh_arrays import read_array
 from ..read.colour_source import colour_source
 from .crop_materials import digest_of
@@ -57,17 +58,17 @@ def plain_value(value: object) -> object:
 
 def custom_properties(block: ID) -> dict[str, object]:
     """Returns a datablock's custom properties, without the empty groups that add-ons such as Cycles leave on it."""
-    values = {name: plain_value(value) for name, value in block.items()}
+    values = {name: plain_value(value) for name, value in properties_of(block).items()}
     return {name: value for name, value in values.items() if value != {}}
 
 
 @cache
 def setting_names(struct_type: type[bpy_struct], base_type: type[bpy_struct]) -> tuple[str, ...]:
     """Returns the names of the plain, writable settings that one of Blender's types adds to its base type."""
-    inherited = set(base_type.bl_rna.properties.keys())  # type: ignore[attr-defined]
+    inherited = set(base_type.bl_rna.properties.keys())
     return tuple(
         setting.identifier
-        for setting in struct_type.bl_rna.properties  # type: ignore[attr-defined]
+        for setting in struct_type.bl_rna.properties
         if setting.type in _PLAIN_TYPES and not setting.is_readonly and setting.identifier not in inherited
     )
 
@@ -75,13 +76,13 @@ def setting_names(struct_type: type[bpy_struct], base_type: type[bpy_struct]) ->
 def _node_settings(node: Node) -> Iterator[tuple[str, object]]:
     """Yields the name and the value of each setting and each input of a node."""
     yield "mute", node.mute
-    for name in setting_names(type(node), Node):
+    for name in setting_names(type(node), Node):  # type: ignore[arg-type]
         yield name, getattr(node, name)
     for socket in node.inputs:
         if socket.enabled and hasattr(socket, "default_value"):
             yield f"inputs/{socket.identifier}", socket.default_value
     if node.type in ("RGB", "VALUE"):
-        yield "value", node.outputs[0].default_value  # type: ignore[attr-defined]
+        yield "value", node.outputs[0].default_value
     if isinstance(node, bpy.types.ShaderNodeValToRGB) and node.color_ramp:
         yield "ramp", [(stop.position, stop.color) for stop in node.color_ramp.elements]
     if isinstance(node, bpy.types.ShaderNodeRGBCurve) and node.mapping:
@@ -112,7 +113,7 @@ def _describe_tree(tree: NodeTree, prefix: str, settings: dict[str, str], struct
 
 
 def describe_material(material: Material) -> dict[str, str]:
-    """Returns every setting of a material and of its nodes as text, by its path. Its name and its image are left out."""
+    """Returns every setting of a material and its nodes as text, by its path. Its name and image are left out."""
     settings = {}
     for name in setting_names(Material, ID):
         if name not in _NOT_MATERIAL_SETTINGS:
@@ -127,7 +128,7 @@ def describe_material(material: Material) -> dict[str, str]:
 
 
 def is_same_material(now: MaterialSettings, then: MaterialSettings) -> bool:
-    """Returns whether two descriptions agree. Another version of Blender has other settings, so only shared ones count."""
+    """Returns whether two descriptions agree. Only shared settings count, as each Blender has its own."""
     return all(then.get(path, value) == value for path, value in now.items())
 
 

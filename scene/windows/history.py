@@ -21,8 +21,9 @@ from ...core.errors import InputError
 from ...core.model import Layout, WindowKind
 from ...core.shapes.outlines import transformed
 from ...core.util.arrays import Floats, Ints
+from ..custom_properties import properties_of
 from . import archive
-from .properties import BUILDING_KEY, key_of, write_key
+from .properties import BUILDING_KEY, has_key, key_of, write_key
 
 FORMAT = 2
 PROPERTY = "_windowsmith"
@@ -53,7 +54,7 @@ class Entry:
 
 
 @dataclass(frozen=True)
-class Spare:
+class NearMiss:
     """A candidate that fell short of the confidence. It has no object."""
 
     kind: WindowKind
@@ -62,7 +63,7 @@ class Spare:
     corners: list[list[float]]
     layout: Layout | None = None
 
-    def moved(self, matrix: Floats) -> "Spare":
+    def moved(self, matrix: Floats) -> "NearMiss":
         """Returns the candidate carried by a 4 x 4 matrix, still facing outward."""
         corners = _moved(matrix, self.corners)
         return replace(self, corners=corners[::-1] if np.linalg.det(matrix) < 0 else corners)
@@ -103,7 +104,7 @@ class History:
 
     #: The windows that Find Windows made, at the places where it made them.
     found: Mapping[str, Entry] = field(default_factory=dict)
-    spares: Sequence[Spare] = ()
+    near_misses: Sequence[NearMiss] = ()
     parts: Sequence[Part] = ()
     #: Square metres of wall that were searched; 0 if unknown.
     wall_area: float = 0
@@ -139,7 +140,7 @@ class History:
     def unsearched(self) -> "History":
         """Returns the history with no wall marked as searched."""
         parts = [replace(part, searched="") for part in self.parts]
-        return replace(self, parts=parts, spares=(), wall_area=0)
+        return replace(self, parts=parts, near_misses=(), wall_area=0)
 
     def with_new_ids(self, new_ids: Mapping[str, str]) -> "History":
         """Returns the history with some windows under other ids."""
@@ -156,7 +157,7 @@ class History:
             self,
             found={key: entry.moved(matrix) for key, entry in self.found.items()},
             edited={key: entry.moved(matrix) for key, entry in self.edited.items()},
-            spares=[spare.moved(matrix) for spare in self.spares],
+            near_misses=[miss.moved(matrix) for miss in self.near_misses],
             parts=[replace(part, rest_to_building=(matrix @ part.rest_to_building).tolist()) for part in self.parts],
         )
 
@@ -164,7 +165,7 @@ class History:
         """Returns the history of two buildings as one. They must have the same coordinates, and no id in common."""
         return History(
             found={**self.found, **other.found},
-            spares=[*self.spares, *other.spares],
+            near_misses=[*self.near_misses, *other.near_misses],
             parts=[*self.parts, *other.parts],
             wall_area=self.wall_area + other.wall_area,
             edited={**self.edited, **other.edited},
@@ -190,13 +191,13 @@ def _parse(text: str) -> History:
     stored = json.loads(text)
     if stored["format"] > FORMAT:
         raise _NewerFormatError
-    spares = []
-    for spare in stored.get("spares", ()):
-        layout = Layout(**spare["layout"]) if spare.get("layout") else None
-        spares.append(Spare(kind=spare["kind"], score=spare["score"], corners=spare["corners"], layout=layout))
+    near_misses = []
+    for miss in stored.get("spares", ()):
+        layout = Layout(**miss["layout"]) if miss.get("layout") else None
+        near_misses.append(NearMiss(kind=miss["kind"], score=miss["score"], corners=miss["corners"], layout=layout))
     return History(
         found={key: _parse_entry(entry, stored["format"]) for key, entry in stored["windows"].items()},
-        spares=spares,
+        near_misses=near_misses,
         parts=[Part(**part) for part in stored.get("parts", ())],
         wall_area=stored.get("wall_area", 0),
         removed=frozenset(stored.get("removed", ())),
@@ -223,12 +224,12 @@ def parse_history(texts: Mapping[str, str], building_name: str) -> History:
 
 def stored_texts(building: Object) -> dict[str, str]:
     """Returns those of the two properties that a building has."""
-    return {name: str(building[name]) for name in (PROPERTY, EDITS) if name in building}
+    return {name: str(building[name]) for name in (PROPERTY, EDITS) if name in properties_of(building)}
 
 
 def has_history(building: Object) -> bool:
     """Returns whether Find Windows has run on a building, or windows were added to it by hand."""
-    return PROPERTY in building or EDITS in building
+    return PROPERTY in properties_of(building) or EDITS in properties_of(building)
 
 
 def read_history(building: Object) -> History:
@@ -238,7 +239,7 @@ def read_history(building: Object) -> History:
 
 def ensure_key(building: Object) -> str:
     """Returns the key that a building shares with its windows, after giving it one if it has none."""
-    if BUILDING_KEY not in building:
+    if not has_key(building):
         write_key(building, new_key())
     return key_of(building)
 
@@ -254,15 +255,15 @@ def write_history(building: Object, history: History) -> None:
     # An edit hands back the very objects that were parsed, so this needs no comparing of their contents.
     is_same_run = (
         history.found is before.found
-        and history.spares is before.spares
+        and history.near_misses is before.near_misses
         and history.parts is before.parts
         and history.wall_area == before.wall_area
     )
-    if not is_same_run or PROPERTY not in building:
+    if not is_same_run or PROPERTY not in properties_of(building):
         run = {
             "format": FORMAT,
             "windows": history.found,
-            "spares": history.spares,
+            "spares": history.near_misses,
             "parts": history.parts,
             "wall_area": history.wall_area,
         }

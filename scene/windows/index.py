@@ -154,7 +154,7 @@ class Index:
                 continue
             # A building that moves reports all its windows, though none has moved on it.
             building = building_of(obj)
-            is_carried = building in moved and (obj.parent == building or building in ancestors_of(obj))
+            is_carried = building in moved and (obj.parent == building or building in list(ancestors_of(obj)))
             if obj in reshaped or not is_carried:
                 self._invalidate(obj.session_uid)
                 self.pending.add(obj.session_uid)
@@ -203,12 +203,12 @@ def _data_replacing_events() -> list[list[Callable[..., None]]]:
     return [events.undo_pre, events.undo_post, events.redo_pre, events.redo_post, events.load_pre, events.load_post]
 
 
-@persistent
+@persistent  # type: ignore[untyped-decorator]
 def _on_update(scene: Scene, depsgraph: Depsgraph) -> None:
     if not status.is_exporting:
         index.note_updates(depsgraph)
 
 
-@persistent
+@persistent  # type: ignore[untyped-decorator]
 def _on_data_replaced(*_: object) -> None:
     index.forget()

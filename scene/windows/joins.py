@@ -74,11 +74,7 @@ def _joined_blocks(host: Object, blocks: Sequence[Block], known: set[int]) -> li
         if block.anchor == UNANCHORED:
             continue
         if block.anchor in seen:
-            anchor = give_new_anchor(mesh_of(host), block).anchor
-            imported = archive.load_import(block.anchor)
-            if imported is not None:
-                archive.store_import(anchor, imported)
-            joined.append(_JoinedBlock(block=block, anchor_now=anchor))
+            joined.append(_JoinedBlock(block=block, anchor_now=give_new_anchor(mesh_of(host), block)))
         elif block.anchor not in known:
             joined.append(_JoinedBlock(block=block, anchor_now=block.anchor))
         seen.add(block.anchor)

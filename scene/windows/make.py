@@ -21,7 +21,7 @@ from .anchors import face_labels
 from .changes import UNMOVED, ChangeDetector, objects_with_children
 from .crop_materials import data_of
 from .factory import MadeWindow, Site, WindowFactory, window_factory
-from .history import DECIMALS, History, Spare, read_history, write_history
+from .history import DECIMALS, History, NearMiss, read_history, write_history
 from .measuring import transform_outline, transform_outlines
 from .names import free_names_by_kind
 from .nearest import face_of_each_triangle
@@ -51,7 +51,7 @@ class _BuildingRun:
     plan: Plan
     #: For each triangle, whether the run went over its image.
     searched: Bools
-    spares: Sequence[Window]
+    near_misses: Sequence[Window]
     wall_area: float
     new: list[MadeWindow] = field(default_factory=list)
     replacements: list[_Replacement] = field(default_factory=list)
@@ -91,7 +91,7 @@ def make_windows(
             history=history,
             plan=plan_run(site, history, existing[building], untouched, findings.windows[number], renewed),
             searched=searched,
-            spares=findings.spares[number],
+            near_misses=findings.near_misses[number],
             wall_area=findings.wall_areas[number],
         )
         runs.append(run)
@@ -168,7 +168,7 @@ def _change_scene(runs: Sequence[_BuildingRun], factory: WindowFactory) -> None:
 
 
 def _with_search(run: _BuildingRun) -> History:
-    """Returns a building's history with the faces that the run searched, its spares and its wall area."""
+    """Returns a building's history with the faces that the run searched, its near misses and its wall area."""
     building = run.site.building
     history = with_every_part(building, run.history)
     with mesh_as_searched(building) as mesh:
@@ -183,21 +183,25 @@ def _with_search(run: _BuildingRun) -> History:
     if not searched.any():
         return history
     if not (searched_before & ~searched).any():
-        return replace(history, spares=_spares(run), wall_area=round(run.wall_area, 2))
+        return replace(history, near_misses=_near_misses(run), wall_area=round(run.wall_area, 2))
 
-    # Some walls were searched only earlier. They keep their spares, and count towards the area.
-    old_outlines = transform_outlines(run.site.snapshot.to_metres, [np.array(old.corners) for old in history.spares])
+    # Some walls were searched only earlier. They keep their near misses, and count towards the area.
+    old_outlines = transform_outlines(
+        run.site.snapshot.to_metres, [np.array(old.corners) for old in history.near_misses]
+    )
     is_outdated = lie_on(old_outlines, run.site.snapshot, searched)
-    kept = [spare for spare, outdated in zip(history.spares, is_outdated, strict=True) if not outdated]
+    kept = [miss for miss, outdated in zip(history.near_misses, is_outdated, strict=True) if not outdated]
     share_new = (searched & ~searched_before).sum() / searched.sum()
     wall_area = history.wall_area + float(share_new) * run.wall_area
-    return replace(history, spares=[*kept, *_spares(run)], wall_area=round(wall_area, 2))
+    return replace(history, near_misses=[*kept, *_near_misses(run)], wall_area=round(wall_area, 2))
 
 
-def _spares(run: _BuildingRun) -> list[Spare]:
+def _near_misses(run: _BuildingRun) -> list[NearMiss]:
     """Returns the candidates that fell short of the confidence, in the building's own coordinates."""
-    spares = []
-    for window in run.spares:
+    near_misses = []
+    for window in run.near_misses:
         corners = transform_outline(run.site.placer.to_building, window.outline).round(DECIMALS).tolist()
-        spares.append(Spare(kind=window.kind, score=round(window.score, 4), corners=corners, layout=window.layout))
-    return spares
+        near_misses.append(
+            NearMiss(kind=window.kind, score=round(window.score, 4), corners=corners, layout=window.layout)
+        )
+    return near_misses

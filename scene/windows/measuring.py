@@ -18,6 +18,8 @@ from .ownership import building_of
 
 #: Metres. A loose piece of a window's mesh that is narrower or lower is a sill or a bar, and no window of its own.
 SMALLEST_WINDOW = 0.2
+#: A face whose normal is within 60° (this cosine) of its object's Z axis faces outward.
+_FACING = 0.5
 
 
 def as_matrix(matrix: Floats) -> Matrix:
@@ -99,7 +101,7 @@ def _islands(mesh: Mesh) -> list[list[MeshPolygon]]:
 
 def _rim(island: Sequence[MeshPolygon], outward: Floats) -> list[int]:
     """Returns the vertices around the edge of a piece, in its faces' order. It may be triangulated or subdivided."""
-    edges = []
+    edges: list[tuple[int, int]] = []
     for face in island:
         ring = list(face.vertices)
         edges += zip(ring, ring[1:] + ring[:1], strict=True)
@@ -108,7 +110,7 @@ def _rim(island: Sequence[MeshPolygon], outward: Floats) -> list[int]:
     next_vertex = {start: end for start, end in edges if (start, end) not in reversed_edges}
     if not next_vertex:
         # A window that was given thickness has no rim; its front stands for it.
-        front = max(island, key=lambda face: face.area * np.dot(face.normal, outward))
+        front = max(island, key=lambda face: face.area * (outward @ face.normal[:]))
         return list(front.vertices)
 
     loops = []
@@ -122,7 +124,7 @@ def _rim(island: Sequence[MeshPolygon], outward: Floats) -> list[int]:
     # A frame without its pane has an inner rim too.
     mesh = island[0].id_data
     assert isinstance(mesh, Mesh)
-    return max(loops, key=lambda loop: np.ptp([mesh.vertices[vertex].co for vertex in loop], axis=0).sum())
+    return max(loops, key=lambda loop: np.ptp([mesh.vertices[vertex].co[:] for vertex in loop], axis=0).sum())
 
 
 def _outward_of(island: Sequence[MeshPolygon]) -> Floats:
@@ -132,7 +134,7 @@ def _outward_of(island: Sequence[MeshPolygon]) -> Floats:
     """
     largest = max(face.area for face in island)
     broad_sides = [face for face in island if face.area > largest / 2]
-    if any(face.normal.z > 1 / 2 for face in broad_sides):
+    if any(face.normal.z > _FACING for face in broad_sides):
         return np.array([0.0, 0.0, 1.0])
     return np.array(broad_sides[0].normal)
 

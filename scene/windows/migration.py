@@ -20,6 +20,7 @@ from ...core.shapes.rings import Rings
 from ...core.shapes.triangles import triangle_areas, triangle_normals
 from ...core.util.arrays import Bools, Floats
 from ..context import mesh_of
+from ..custom_properties import properties_of
 from ..mesh_arrays import read_array
 from ..read.colour_source import colour_source
 from ..read.coordinates import rebase_pose, to_metres
@@ -176,7 +177,7 @@ class _Inspector:
         """Returns whether a window's properties, material and UVs are what those releases would have made."""
         if not custom_properties(window).keys() <= _MADE_PROPERTIES or offset_of(window) != self._usual_offset:
             return False
-        if window.get("kind") != kind_of(window) or not entry.name.startswith(kind_of(window)):
+        if properties_of(window).get("kind") != kind_of(window) or not entry.name.startswith(kind_of(window)):
             return False
         material = only_material(window)
         if material is None or not entry.image or self._fingerprinter.material_of(window).image != entry.image:
@@ -214,7 +215,7 @@ class _Inspector:
 
         source = colour_source(material)
         assert source is not None
-        image = source.image_node.image
+        image = source.image
         is_atlas = image.name.startswith("windows_")
         return is_atlas or bool((np.maximum(low, 1 - high) * image.size[:] <= _WIDEST_MARGIN).all())
 

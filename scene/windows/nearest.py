@@ -26,7 +26,8 @@ class NearestTriangles:
         triangles = np.nan_to_num(triangles, posinf=0, neginf=0)
         self._origin = triangles[0, 0] if len(triangles) else np.zeros(3)
         corners = (triangles - self._origin).reshape(-1, 3)
-        self._tree = BVHTree.FromPolygons(corners.tolist(), np.arange(len(corners)).reshape(-1, 3).tolist())
+        faces = np.arange(len(corners)).reshape(-1, 3)
+        self._tree: BVHTree = BVHTree.FromPolygons(corners.tolist(), faces.tolist())  # type: ignore[assignment]
 
     def find(self, points: Floats) -> tuple[Ints, Floats]:
         """Returns each point's nearest triangle and its distance; 0 and infinity if there is none."""

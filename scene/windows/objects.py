@@ -1,13 +1,11 @@
 """The scene's buildings and their windows, for the code that reads them."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 
 import bpy
-from bpy.types import Context, Object
+from bpy.types import Object
 
-from ...core.shapes.rings import Rings
-from ...core.util.arrays import Floats
 from ..context import current_scene
 from .changes import ChangeDetector, objects_with_children
 from .measuring import (
@@ -15,11 +13,10 @@ from .measuring import (
     outline_in_building,
     outlines_in_building,
     transform_outline,
-    transform_outlines,
 )
 from .names import free_names, has_given_name, name_order
 from .ownership import building_of, group_by_building, windows_in_scenes
-from .properties import CONFIRMED, REJECTED, is_window
+from .properties import CONFIRMED, is_rejected, is_window
 
 __all__ = [
     "CONFIRMED",
@@ -50,10 +47,10 @@ def windows_by_building(*, with_rejected: bool = False) -> defaultdict[Object, l
     for building, windows in group_by_building(windows_in_scenes()).items():
         if in_scene is not None and building not in in_scene:
             continue
-        if not with_rejected and any(REJECTED in window for window in windows):
+        if not with_rejected and any(is_rejected(window) for window in windows):
             parents = parents or objects_with_children()
             changes = ChangeDetector(building, parents)
-            windows = [obj for obj in windows if REJECTED not in obj or changes.is_changed_while_hidden(obj)]
+            windows = [obj for obj in windows if not is_rejected(obj) or changes.is_changed_while_hidden(obj)]
         if windows:
             found[building] = sorted(windows, key=lambda window: name_order(window.name))
     return found

@@ -8,6 +8,7 @@ from bpy.types import Mesh, Object
 
 from ...core.util.arrays import Floats
 from ..context import mesh_of
+from ..custom_properties import properties_of
 from ..read.coordinates import full_name
 from . import archive
 from .anchors import Block, anchor_new_faces, blocks_of, face_labels, readable_mesh
@@ -32,14 +33,14 @@ class Origin:
 
 
 def _imported_as(building: Object) -> archive.Imported:
-    return archive.Imported(name=full_name(building), link=str(building.get(CITY_LINK, "")))
+    return archive.Imported(name=full_name(building), link=str(properties_of(building).get(CITY_LINK, "")))
 
 
 def mark_imported(building: Object) -> None:
     """Anchors a building as it stands, and notes its id and its link to a city model if it has them by now."""
     mesh = mesh_of(building)
     anchor_new_faces(mesh)
-    if CITY_LINK in building and mesh.polygons:
+    if CITY_LINK in properties_of(building) and mesh.polygons:
         anchor = int(face_labels(mesh).anchors[0])
         if archive.load_import(anchor) is None:
             archive.store_import(anchor, _imported_as(building))

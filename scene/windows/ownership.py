@@ -7,7 +7,7 @@ import bpy
 from bpy.types import Object
 
 from . import archive
-from .properties import BUILDING_KEY, is_window, key_of
+from .properties import has_key, is_window, key_of
 
 #: The name of the building that each key was last found on. Names stay safe to use after an undo; objects do not.
 _last_holders: dict[str, str] = {}
@@ -32,7 +32,7 @@ def _holder_of(key: str) -> Object | None:
     if remembered is not None and key_of(remembered) == key and is_building(remembered):
         return remembered
     for obj in bpy.data.objects:
-        if BUILDING_KEY in obj and is_building(obj) and key_of(obj) == key:
+        if has_key(obj) and is_building(obj) and key_of(obj) == key:
             _last_holders[key] = obj.name
             return obj
     return None
@@ -47,14 +47,14 @@ def building_of(window: Object) -> Object | None:
     """
     parent = window.parent
     # The usual case, which is asked thousands of times for each edit.
-    if parent is not None and BUILDING_KEY in parent and is_building(parent):
+    if parent is not None and has_key(parent) and is_building(parent):
         return parent
 
     meshes_above = [ancestor for ancestor in ancestors_of(window) if is_building(ancestor)]
     for mesh in meshes_above:
-        if BUILDING_KEY in mesh:
+        if has_key(mesh):
             return mesh
-    holder = _holder_of(key_of(window)) if BUILDING_KEY in window else None
+    holder = _holder_of(key_of(window)) if has_key(window) else None
     if holder is None and meshes_above:
         return meshes_above[0]
     return holder

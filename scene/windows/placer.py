@@ -48,7 +48,7 @@ class WindowPlacer:
             # A normal goes through the transpose of the opposite matrix.
             outward = Vector(self._to_metres[:3, :3].T @ axes[2]).normalized()
             right = Vector(self.to_building[:3, :3] @ axes[0] * self._handedness).normalized()
-            rotation = Matrix(np.column_stack([right, outward.cross(right), outward]).tolist())
+            rotation = Matrix([right[:], np.cross(outward[:], right[:]).tolist(), outward[:]]).transposed()
             to_vertices = self.to_building[:3, :3].T @ np.array(rotation)
             self._orientations[key] = _Orientation(rotation=rotation, to_vertices=to_vertices)
         return self._orientations[key]
@@ -63,7 +63,7 @@ class WindowPlacer:
     def place(self, centre: Floats, axes: Floats) -> Matrix:
         """Returns the matrix, in the building's coordinates, of a window with that centre and those axes."""
         location = transformed(self.to_building, centre).tolist()
-        return Matrix.LocRotScale(location, self._orientation(axes).rotation, None)
+        return Matrix.LocRotScale(location, self._orientation(axes).rotation, None)  # type: ignore[arg-type]
 
     def shape(self, obj: Object, window: Window, offset: float) -> None:
         """Gives a child of the building, whose mesh is empty, a window's place, outline and UVs."""

@@ -5,6 +5,7 @@ from dataclasses import asdict, dataclass, fields
 from bpy.types import Object
 
 from ...core.model import WINDOW_KINDS, Layout, Window, WindowKind
+from ..custom_properties import properties_of
 
 #: Marks an object as a window. Its value is the version of the window's properties.
 MARK = "windowsmith"
@@ -42,22 +43,22 @@ class Labels:
 
 def is_window(obj: Object) -> bool:
     """Returns whether an object is a window, a door or a balcony."""
-    return MARK in obj and obj.type == "MESH"
+    return MARK in properties_of(obj) and obj.type == "MESH"
 
 
 def _number(obj: Object, name: str, default: float) -> float:
-    value = obj.get(name)
+    value = properties_of(obj).get(name)
     return value if isinstance(value, (int, float)) else default
 
 
 def id_of(window: Object) -> str:
     """Returns a window's id, or "" if it has none."""
-    return str(window.get("id", ""))
+    return str(properties_of(window).get("id", ""))
 
 
 def kind_of(window: Object) -> WindowKind:
     """Returns a window's kind. Anything that is not in `KINDS` counts as a window."""
-    kind = window.get("kind")
+    kind: WindowKind = properties_of(window).get("kind", "window")
     return kind if kind in KINDS else "window"
 
 
@@ -78,7 +79,7 @@ def wall_of(window: Object) -> int:
 
 def part_of(window: Object) -> int | None:
     """Returns the number of a window's building within a tile, or None if the mesh is a single building."""
-    part = window.get("part")
+    part = properties_of(window).get("part")
     return part if isinstance(part, int) else None
 
 
@@ -87,25 +88,40 @@ def size_of(window: Object) -> tuple[float, float]:
     return _number(window, "width", 0.0), _number(window, "height", 0.0)
 
 
+def is_confirmed(window: Object) -> bool:
+    """Returns whether the user has made, moved or kept a window."""
+    return bool(properties_of(window).get(CONFIRMED))
+
+
+def is_rejected(window: Object) -> bool:
+    """Returns whether the Confidence slider hides a window."""
+    return REJECTED in properties_of(window)
+
+
+def has_key(obj: Object) -> bool:
+    """Returns whether a building or a window has the key that ties them together."""
+    return BUILDING_KEY in properties_of(obj)
+
+
 def is_doubtful(window: Object) -> bool:
     """Returns whether a window deserves a look: it scores low, and the user has not confirmed it."""
-    return score_of(window) < SURE and not window.get(CONFIRMED)
+    return score_of(window) < SURE and not is_confirmed(window)
 
 
 def key_of(obj: Object) -> str:
     """Returns the key that a building shares with its windows, or "" if the object has none."""
-    return str(obj.get(BUILDING_KEY, ""))
+    return str(properties_of(obj).get(BUILDING_KEY, ""))
 
 
 def _read_layout(window: Object) -> Layout | None:
-    if not all(isinstance(window.get(name), int) for name in ("floor", "column", "type")):
+    if not all(isinstance(properties_of(window).get(name), int) for name in ("floor", "column", "type")):
         return None
     return Layout(
         floor=window["floor"],
         column=window["column"],
         type=window["type"],
-        glazing=bool(window.get("glazing")),
-        inferred=bool(window.get("inferred")),
+        glazing=bool(properties_of(window).get("glazing")),
+        inferred=bool(properties_of(window).get("inferred")),
     )
 
 
@@ -179,9 +195,9 @@ def write_confirmed(window: Object) -> None:
     recently_written.add(window.session_uid)
 
 
-def write_rejected(window: Object, is_rejected: bool) -> None:
+def write_rejected(window: Object, rejected: bool) -> None:
     """Notes whether the Confidence slider hides a window. It does not do the hiding."""
-    if is_rejected:
+    if rejected:
         window[REJECTED] = True
     else:
         window.pop(REJECTED, None)

@@ -67,7 +67,7 @@ def rebased(building: Object, windows: Iterable[Object], history: History, drift
 
 
 def put_back_hidden(building: Object, windows: Iterable[Object], history: History) -> bool:
-    """Puts back the hidden windows that an Apply Transform with no other effect has misplaced. Returns whether any were.
+    """Puts back hidden windows that an Apply Transform with no other effect misplaced. Returns whether there were any.
 
     That operator gives a hidden child its outdated world matrix as its own, which tells it from a move by the user.
     """
@@ -75,7 +75,7 @@ def put_back_hidden(building: Object, windows: Iterable[Object], history: Histor
     has_moved_any = False
     for window in windows:
         entry = history.entry(id_of(window)) if window.hide_viewport else None
-        if entry is None or not np.allclose(window.matrix_basis, window.matrix_world, atol=UNMOVED):
+        if entry is None or not np.allclose(np.array(window.matrix_basis), world_matrix(window), atol=UNMOVED):
             continue
         if not is_at(corners_in_building(window, building), entry.corners, building_to_metres):
             _put_back(window, building, np.array(entry.corners), is_mirrored=False)
@@ -84,7 +84,7 @@ def put_back_hidden(building: Object, windows: Iterable[Object], history: Histor
 
 
 def _put_back(window: Object, building: Object, corners: Floats, *, is_mirrored: bool) -> None:
-    """Moves a hidden window to its recorded corners. Blender's operators misplace children that it does not evaluate."""
+    """Moves a hidden window to its recorded corners. Blender misplaces the children that it does not evaluate."""
     vertices = vertex_positions(mesh_of(window))
     if window.parent is None or vertices.shape != corners.shape or len(vertices) == 0:
         return

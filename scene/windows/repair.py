@@ -20,6 +20,7 @@ from bpy.types import Object
 
 from ...core.errors import InputError
 from ..context import current_scene, mesh_of
+from ..custom_properties import properties_of
 from ..read.coordinates import rebase_pose
 from ..status import status
 from . import archive
@@ -33,7 +34,7 @@ from .joins import absorb_joined
 from .migration import migrate
 from .origins import CITY_LINK, mark_imported
 from .ownership import building_of, group_by_building, is_building, windows_in_scenes
-from .properties import BUILDING_KEY, id_of, key_of, unmark, write_key
+from .properties import has_key, id_of, key_of, unmark, write_key
 from .rebasing import drift_of, is_drifting, put_back_hidden, rebased
 from .reimport import adopt_exported_windows
 from .searched import with_every_part
@@ -131,7 +132,7 @@ class _Repair:
         outdated = [(building, history) for building, history in self._with_new_records() if not history.parts]
         if not outdated:
             return
-        loose = {id_of(obj): obj for obj in self._windows if BUILDING_KEY not in obj and building_of(obj) is None}
+        loose = {id_of(obj): obj for obj in self._windows if not has_key(obj) and building_of(obj) is None}
         for building, history in outdated:
             recognised = [loose.pop(key) for key in history.ids() & loose.keys()]
             migrate(building, [*self._windows_of.get(building, ()), *recognised])
@@ -147,7 +148,7 @@ class _Repair:
         if not copies_of:
             return
 
-        keyed = [obj for obj in bpy.data.objects if BUILDING_KEY in obj and is_building(obj)]
+        keyed = [obj for obj in bpy.data.objects if has_key(obj) and is_building(obj)]
         originals = {key_of(obj): obj for obj in keyed if archive.is_original(key_of(obj), obj)}
         windows_with: dict[str, list[Object]] = {}
         for window in self._windows:
@@ -161,7 +162,7 @@ class _Repair:
 
     def _follow_mesh(self, building: Object) -> None:
         """Rewrites a building's history if its own coordinates have changed."""
-        if CITY_LINK in building:
+        if CITY_LINK in properties_of(building):
             mark_imported(building)
         if not has_history(building):
             return
@@ -175,7 +176,7 @@ class _Repair:
             self.has_changed_objects = True
 
     def _absorb_joined(self, reshaped: Sequence[Object]) -> None:
-        holders = {key_of(obj): obj for obj in bpy.data.objects if BUILDING_KEY in obj and is_building(obj)}
+        holders = {key_of(obj): obj for obj in bpy.data.objects if has_key(obj) and is_building(obj)}
         for building in reshaped:
             mesh = mesh_of(building)
             if mesh.library or not mesh.polygons or not is_anchored(mesh):

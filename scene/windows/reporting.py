@@ -59,7 +59,7 @@ def describe_windows(name: str, windows: Sequence[Object], to_metres: Floats) ->
 
 
 def describe_found(snapshots: Sequence[MeshSnapshot], findings: Findings) -> Iterator[tuple[str, list[ReportedWindow]]]:
-    """Yields each building's name and windows in the model's coordinates, with the names and ids that objects would get."""
+    """Yields each building's name and windows in the model's coordinates, named as their objects would be."""
     objects = {obj.session_uid: obj for obj in current_scene().objects}
     names = free_names_by_kind()
     for snapshot, windows in zip(snapshots, findings.windows, strict=True):

@@ -17,7 +17,7 @@ from .factory import Site
 from .history import History
 from .measuring import outlines_in_building, transform_outlines
 from .nearest import NearestTriangles
-from .properties import REJECTED, id_of
+from .properties import id_of, is_rejected
 
 
 @dataclass(frozen=True)
@@ -44,7 +44,7 @@ def untouched_windows(changes: ChangeDetector, existing: Sequence[Object], progr
     untouched = {}
     for window in existing:
         yield progress
-        is_changed = changes.is_changed_while_hidden(window) if REJECTED in window else changes.is_changed(window)
+        is_changed = changes.is_changed_while_hidden(window) if is_rejected(window) else changes.is_changed(window)
         if not is_changed:
             untouched[id_of(window)] = window
     return untouched

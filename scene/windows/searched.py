@@ -27,7 +27,7 @@ _STEEP = 0.34
 
 
 def mesh_as_searched(building: Object) -> AbstractContextManager[Mesh]:
-    """Lends the mesh that Find Windows reads. Where that is the building's own, it spares an update of the scene."""
+    """Lends the mesh that Find Windows reads. Where that is the building's own, it saves an update of the scene."""
     is_deformed = len(building.modifiers) > 0 or mesh_of(building).shape_keys is not None
     return evaluated_mesh(building) if is_deformed else readable_mesh(building)
 
@@ -67,6 +67,9 @@ def is_wholly_searched(building: Object) -> bool:
         unsearched = textured_faces(building, mesh) & ~searched
         if not unsearched.any():
             return True
+        # Without a run it is not known which way up the building lies, and so which of its faces are roofs.
+        if not searched.any():
+            return False
         triangles = transformed(to_metres(building), triangles_of(mesh))
         return not is_steep(triangles[unsearched[face_of_each_triangle(mesh)]]).any()
 

@@ -12,9 +12,19 @@ from ...core.shapes.on_wall import distance_to_wall
 from ...core.shapes.rings import Rings
 from ...core.shapes.same_window import best_matches
 from ...core.util.arrays import Bools, Floats, Ints
+from ..custom_properties import properties_of
 from ..read.coordinates import to_metres
 from .measuring import transform_outlines
-from .properties import CONFIRMED, REJECTED, SURE, id_of, kind_of, read_labels, score_of, wall_of
+from .properties import (
+    SURE,
+    id_of,
+    is_confirmed,
+    is_rejected,
+    kind_of,
+    read_labels,
+    score_of,
+    wall_of,
+)
 
 #: Windows whose widths and heights differ by less than this share are of one type.
 _SAME_SIZE = 0.15
@@ -36,8 +46,8 @@ class Summary(NamedTuple):
             id=id_of(window),
             kind=kind_of(window),
             score=score_of(window),
-            is_confirmed=bool(window.get(CONFIRMED)),
-            is_rejected=REJECTED in window,
+            is_confirmed=is_confirmed(window),
+            is_rejected=is_rejected(window),
         )
 
 
@@ -127,7 +137,7 @@ class Table:
         It gets the floor of the window nearest in height, the column of the one on its wall that is most nearly above
         or below it, and the type of the nearest one of its size. If none has its size, it starts a new type.
         """
-        rows = [row for row, obj in enumerate(self.objects) if "type" in obj]
+        rows = [row for row, obj in enumerate(self.objects) if "type" in properties_of(obj)]
         if not rows:
             return [None] * len(outlines)
         existing = Frames(*(values[rows] for values in self.frames()))

@@ -15,7 +15,6 @@ from windowsmith.core.shapes.outlines import normal_of
 from windowsmith.scene.edit.handlers import refit_changed_windows
 from windowsmith.scene.read.images import pixels_of
 from windowsmith.scene.windows.history import read_history
-from windowsmith.scene.windows.index import index
 
 ops = bpy.ops.windowsmith
 
@@ -75,7 +74,8 @@ def test_a_box_is_placed_exactly_and_a_click_off_the_wall_is_refused(enriched, h
 
 
 def test_resizing_keeps_the_users_changes_to_the_material(enriched, house):
-    obj, counts = window(2), {kind: len(names) for kind, names in census().items()}
+    obj = window(2)
+    counts = {kind: len(names) for kind, names in census().items()}
     before = bounds(obj)
     obj.active_material.node_tree.nodes["Principled BSDF"].inputs["Roughness"].default_value = 0.125
     select(obj)
@@ -143,7 +143,8 @@ def test_editing_a_mirrored_and_stretched_building(building):
     building.matrix_world = Matrix.LocRotScale((5, 0, 0), Euler((0, 0, 0.7)), (-1.1, 0.9, 1)) @ building.matrix_world
     ops.enrich()
     obj = window(0)
-    normal, width = normal_of(outline_of(obj)), obj["width"]
+    normal = normal_of(outline_of(obj))
+    width = obj["width"]
     select(obj)
     ops.reshape(right=0.3)
     ops.split(columns=1, rows=2)
@@ -154,7 +155,8 @@ def test_editing_a_mirrored_and_stretched_building(building):
 
 
 def test_split_and_merge_undo_each_other(enriched, house):
-    obj, before = window(1), bounds(window(1))
+    obj = window(1)
+    before = bounds(window(1))
     select(obj)
     ops.split(columns=3, rows=2, gap=0.1)
     pieces = bpy.context.selected_objects
@@ -184,10 +186,11 @@ def test_align_equalise_and_repeat(enriched, house):
     )
 
 
-def test_renumbering_closes_gaps_and_spares_names_that_the_user_gave(enriched, house):
+def test_renumbering_closes_gaps_and_keeps_names_that_the_user_gave(enriched, house):
     order = [obj["id"] for obj in windows_in_scene()]
     window(5).name = "kitchen"
-    window(1).name, window(9).name = "window_900", "window_1"
+    window(1).name = "window_900"
+    window(9).name = "window_1"
     bpy.data.objects.remove(window(0))
     select(enriched)
     ops.renumber()
@@ -223,14 +226,15 @@ def test_blenders_delete_leaves_no_data_in_the_saved_file_and_remove_all_none_at
     select(window(4))
     ops.remove_all()
     assert not any(name.startswith("window") for names in census().values() for name in names)
-    assert not any(key.startswith("_windowsmith") for key in bpy.context.active_object.keys())  # noqa: SIM118
+    assert not any(key.startswith("_windowsmith") for key, _ in bpy.context.active_object.items())
+    assert not bpy.data.texts
 
 
 def test_the_slider_shows_and_hides_without_a_run(building, house):
     settings = bpy.context.scene.windowsmith
     ops.enrich(threshold=1)
     assert not windows_in_scene()
-    assert len(read_history(building).spares) >= len(house.windows)
+    assert len(read_history(building).near_misses) >= len(house.windows)
     settings.threshold = 0.5
     bpy.context.view_layer.update()
     assert_same_windows([outline_of(obj) for obj in windows_in_scene()], house.windows)
@@ -250,12 +254,12 @@ def test_the_slider_shows_and_hides_without_a_run(building, house):
 def test_next_doubtful_starts_with_the_least_certain(enriched):
     for number, score in ((7, 0.7), (3, 0.55), (12, 0.6)):
         window(number)["score"] = score
-    index.forget()
     seen = []
     for action in (ops.keep, None, ops.remove, None):
         ops.next_doubtful()
         seen.append(bpy.context.active_object.name)
-        assert not action or action() == {"FINISHED"}
+        if action:
+            assert action() == {"FINISHED"}
     assert seen == ["window_3", "window_12", "window_7", "window_12"]
     bpy.context.window_manager.windowsmith_row = bpy.data.objects.find("window_20")
     assert bpy.context.selected_objects == [window(20)]
@@ -299,7 +303,7 @@ def test_corrected_walls_train_a_weights_folder(enriched, house, tmp_path):
     assert windowsmith("doctor", "--weights", tmp_path / "weights") == 0
 
 
-def test_a_ledger_without_spares_or_wall_area_opens_whole(enriched, house):
+def test_a_history_with_nothing_but_corners_opens_whole(enriched, house):
     stored = json.loads(enriched["_windowsmith"])
     enriched["_windowsmith"] = json.dumps({"format": 1, "windows": stored["windows"]})
     select(window(0))

@@ -9,15 +9,14 @@ from support.helpers import assert_same_windows
 from support.scene_helpers import census, image_node, outline_of, render, windows_in_scene
 from windowsmith import api
 from windowsmith.core.shapes.outlines import normal_of, transformed
-from windowsmith.scene.read.mesh import read_array
+from windowsmith.scene.mesh_arrays import read_array
 from windowsmith.scene.windows.crop_materials import shading_digest
 
 
 def test_each_painted_window_becomes_a_named_flat_child(building, house):
     def source():
-        return read_array(building.data.vertices, "co", np.float32, 3).tolist(), shading_digest(
-            building.active_material
-        )
+        vertices = read_array(building.data.vertices, "co", np.float32, 3)
+        return vertices.tolist(), shading_digest(building.active_material)
 
     before = source()
     assert bpy.ops.windowsmith.enrich() == {"FINISHED"}
@@ -124,7 +123,8 @@ def test_an_unsaved_image_inside_a_group_behind_a_mapping_node(building, house):
     group = bpy.data.node_groups.new("paint", "ShaderNodeTree")
     group.interface.new_socket("Colour", in_out="OUTPUT", socket_type="NodeSocketColor")
     chain = [group.nodes.new(f"ShaderNode{kind}") for kind in ("UVMap", "Mapping", "TexImage")]
-    chain[0].uv_map, chain[2].image = "second", image
+    chain[0].uv_map = "second"
+    chain[2].image = image
     chain[1].inputs["Scale"].default_value = (2, 2, 1)
     for source, target in zip(chain, [*chain[1:], group.nodes.new("NodeGroupOutput")], strict=True):
         group.links.new(source.outputs[0], target.inputs[0])

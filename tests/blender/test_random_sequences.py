@@ -201,7 +201,9 @@ class Player:
                 assert len(there) in allowed, f"window {number} of {house} after {self.log}"
                 accounted += len(there)
                 if len(there):
-                    assert ("owner" in bpy.data.objects[windows[there[0]].name]) == (number in house.noted), str(self.log)
+                    assert ("owner" in bpy.data.objects[windows[there[0]].name]) == (number in house.noted), str(
+                        self.log
+                    )
         assert accounted == len(windows), str(self.log)
 
     def end_step(self):

@@ -18,8 +18,10 @@ def test_nothing_is_doubled_and_ids_survive_renaming_moving_and_reopening(buildi
     windows = api.find_windows([building])
     windows[3].name = "kitchen"
     windows[4]["owner"] = "flat 2"
-    building.name, building.location.x = "renamed", 40
-    before, counts = ids(), {kind: len(names) for kind, names in census().items()}
+    building.name = "renamed"
+    building.location.x = 40
+    before = ids()
+    counts = {kind: len(names) for kind, names in census().items()}
     bpy.ops.wm.save_as_mainfile(filepath=str(tmp_path / "saved.blend"))
     bpy.ops.wm.open_mainfile(filepath=str(tmp_path / "saved.blend"))
 
@@ -42,7 +44,8 @@ def test_what_the_user_moved_recoloured_added_or_removed_stays_so(building, hous
     copy.location.y -= 1.7
     bpy.context.collection.objects.link(copy)
     bpy.context.view_layer.update()
-    before, place = ids(), outline_of(moved)
+    before = ids()
+    place = outline_of(moved)
 
     api.find_windows([building])
     assert ids().keys() == before.keys()
@@ -78,7 +81,7 @@ def test_removing_every_window_is_remembered_until_remove_all(building, house):
     assert len(api.find_windows([building])) == len(house.windows)
 
 
-def test_a_ledger_from_a_newer_release_is_left_alone(building):
+def test_a_history_from_a_newer_release_is_left_alone(building):
     building["_windowsmith"] = json.dumps({"format": 3})
     with pytest.raises(api.WindowsmithError, match="newer Windowsmith"):
         api.find_windows([building])

@@ -63,7 +63,7 @@ class KnownWindows:
             return (yield from self._run(task, *arguments, folder=folder))
         pages = []
         windows = []
-        spares = []
+        near_misses = []
         for number, building in enumerate(task.buildings):
             outlines, scores = self._shown_on(building)
             scored = []
@@ -76,12 +76,12 @@ class KnownWindows:
                     scored.append(replace(window, score=score, page=window.page + len(pages)))
                 pages += placed.pages
             windows.append(tuple(window for window in scored if window.score >= task.settings.threshold))
-            spares.append(tuple(window for window in scored if window.score < task.settings.threshold))
+            near_misses.append(tuple(window for window in scored if window.score < task.settings.threshold))
         return Findings(
             windows=tuple(windows),
             pages=tuple(pages),
             device="cpu",
-            spares=tuple(spares),
+            near_misses=tuple(near_misses),
             wall_areas=(100.0,) * len(windows),
         )
 

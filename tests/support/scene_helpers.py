@@ -53,12 +53,17 @@ def render(path):
     if not scene.camera:
         scene.camera = bpy.data.objects.new("Camera", bpy.data.cameras.new("Camera"))
         scene.collection.objects.link(scene.camera)
-        scene.camera.location, scene.camera.rotation_euler = (6, -30, 4), (np.pi / 2, 0, 0.3)
+        scene.camera.location = (6, -30, 4)
+        scene.camera.rotation_euler = (np.pi / 2, 0, 0.3)
         scene.world = bpy.data.worlds.new("Sky")
         scene.world.use_nodes = True
         scene.world.node_tree.nodes["Background"].inputs[0].default_value = (1, 1, 1, 1)
-    scene.render.engine, scene.cycles.samples, scene.cycles.use_denoising = "CYCLES", 16, False
+    scene.render.engine = "CYCLES"
+    scene.cycles.samples = 16
+    scene.cycles.use_denoising = False
     scene.view_settings.view_transform = "Standard"
-    scene.render.resolution_x, scene.render.resolution_y, scene.render.filepath = 800, 260, str(path)
+    scene.render.resolution_x = 800
+    scene.render.resolution_y = 260
+    scene.render.filepath = str(path)
     bpy.ops.render.render(write_still=True)
     return read_picture(path).astype(float)
