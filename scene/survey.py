@@ -27,11 +27,13 @@ from ..core.util.arrays import Floats
 from ..core.util.steps import Steps
 from . import engine
 from .context import current_scene
+from .custom_properties import properties_of
 from .read.buildings import read_buildings
+from .read.coordinates import full_name
 from .read.mesh import MeshSnapshot
 from .status import SurveyedFacade
 from .windows import searched
-from .windows.objects import windows_by_building
+from .windows.objects import buildings_among, windows_by_building
 from .windows.reporting import describe_windows
 
 #: The scene's property that holds the id under which it was surveyed before its file had a path.
@@ -67,15 +69,13 @@ def has_unsearched_walls(building: Object) -> bool:
         return bool(searched.textured_faces(building, mesh).any())
 
 
-def is_searched(building: Object) -> bool:
-    """Kept until its callers have moved. The survey itself now refuses what was never searched."""
-    return searched.is_searched(building) or searched.is_wholly_searched(building)
-
-
 def survey(objects: Sequence[Object], settings: Settings, folder: Path | None = None) -> Steps[Survey]:
     """Works out the figures of the buildings' facades. With a `folder`, it also stores them in the survey there."""
     reading = yield from _read(objects, settings)
-    target = None if folder is None else SurveyTarget(folder=folder, source=_open_file_as_source())
+    target = None
+    if folder is not None:
+        names = list(_distinct_building_names().values())
+        target = SurveyTarget(folder=folder, source=_open_file_as_source(), building_names=names)
     task = SurveyFacades(model=reading.model, as_the_paper=settings.preset == "paper", target=target)
     surveyed = yield from engine.run(task)
     facades = {}
@@ -105,7 +105,7 @@ def export_training_data(objects: Sequence[Object], settings: Settings, staging_
 
 def stored_unsaved_id() -> str | None:
     """Returns the id under which the open file was surveyed before it was first saved, or None if it was not."""
-    unsaved_id = dict(current_scene().items()).get(UNSAVED_ID_PROPERTY)
+    unsaved_id = properties_of(current_scene()).get(UNSAVED_ID_PROPERTY)
     return unsaved_id if isinstance(unsaved_id, str) else None
 
 
@@ -125,11 +125,30 @@ def _read(objects: Sequence[Object], settings: Settings) -> Steps[_Reading]:
     """Reads the buildings among some objects, with their windows."""
     snapshots, warnings = yield from read_buildings(objects, settings)
     windows_by_uid = {building.session_uid: windows for building, windows in windows_by_building().items()}
+    names = _distinct_building_names()
+    buildings = []
+    for snapshot in snapshots:
+        name = names.get(snapshot.session_uid, snapshot.building.name)
+        buildings.append(replace(snapshot.building, name=name))
     model = BuildingsAsTheyStand(
-        buildings=[snapshot.building for snapshot in snapshots],
+        buildings=buildings,
         outlines=[_window_outlines(windows_by_uid.get(snapshot.session_uid, []), snapshot) for snapshot in snapshots],
     )
     return _Reading(snapshots=snapshots, model=model, warnings=warnings)
+
+
+def _distinct_building_names() -> dict[int, str]:
+    """Returns the name of each of the scene's buildings, by its session UID. It does not depend on the selection.
+
+    A copy has the full name of its original, so it goes by its object's name.
+    """
+    names = {}
+    taken = set()
+    for building in sorted(buildings_among(list(current_scene().objects)), key=lambda obj: obj.name):
+        name = building.name if full_name(building) in taken else full_name(building)
+        names[building.session_uid] = name
+        taken.add(name)
+    return names
 
 
 def _window_outlines(objects: Sequence[Object], building: MeshSnapshot) -> list[Floats]:

@@ -3,7 +3,8 @@
 import base64
 import itertools
 import sqlite3
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager
 from dataclasses import asdict, dataclass
 from pathlib import Path
@@ -59,11 +60,16 @@ class Database:
 
     def store_input(self, source: SurveySource, facades: Iterable[Facade], fingerprint: Fingerprint | None) -> str:
         """Replaces all the rows of an input, in one transaction. Returns its name in the `input` column."""
-        return self._store(source, facades, fingerprint, keep_other_buildings=False)
+        return self._store(source, facades, fingerprint, present_buildings=None)
 
-    def store_buildings(self, source: SurveySource, facades: Iterable[Facade]) -> str:
-        """Replaces the rows of some buildings of an input, in one transaction. Returns its name."""
-        return self._store(source, facades, None, keep_other_buildings=True)
+    def store_buildings(
+        self, source: SurveySource, facades: Iterable[Facade], present_buildings: Collection[str] = ()
+    ) -> str:
+        """Replaces the rows of some buildings of an input, in one transaction. Returns its name.
+
+        `present_buildings` names all that the input has now, and tells a building that was renamed from its twin.
+        """
+        return self._store(source, facades, None, present_buildings=set(present_buildings))
 
     def _store(
         self,
@@ -71,9 +77,12 @@ class Database:
         facades: Iterable[Facade],
         fingerprint: Fingerprint | None,
         *,
-        keep_other_buildings: bool,
+        present_buildings: set[str] | None,
     ) -> str:
-        """Stores facades, which come building by building, in place of what the same input gave before."""
+        """Stores facades, which come building by building, in place of what the same input gave before.
+
+        With `present_buildings`, the input's other buildings keep their rows.
+        """
         with transaction(self._connection):
             for _, building_facades in itertools.groupby(facades, key=lambda facade: facade.building):
                 self._insert_building(list(building_facades))
@@ -82,7 +91,8 @@ class Database:
             earlier_names = [] if known_name is None else [known_name]
             earlier_names += self.inputs.former_names(source, _NEW_ROWS)
             for earlier_name in earlier_names:
-                if keep_other_buildings:
+                if present_buildings is not None:
+                    self._delete_renamed(earlier_name, present_buildings)
                     # A building that has new rows stays behind, and is deleted with its old input.
                     move = "UPDATE OR IGNORE buildings SET input = ? WHERE input = ?"
                     self._connection.execute(move, [_NEW_ROWS, earlier_name])
@@ -95,6 +105,26 @@ class Database:
                 [name, valid_text(source.file_name), _NEW_ROWS],
             )
         return name
+
+    def _delete_renamed(self, input_name: str, present_buildings: set[str]) -> None:
+        """Deletes each building of an input whose name is gone, and whose walls a new building has."""
+        new_walls = set(self._walls_by_building(_NEW_ROWS).values())
+        for building, walls in self._walls_by_building(input_name).items():
+            # The buildings of a tile are called TILE_NUMBER.
+            tile_name = building.rpartition("_")[0]
+            if walls in new_walls and present_buildings.isdisjoint([building, tile_name]):
+                delete = "DELETE FROM buildings WHERE input = ? AND building = ?"
+                self._connection.execute(delete, [input_name, building])
+
+    def _walls_by_building(self, input_name: str) -> dict[str, frozenset[str]]:
+        """Describes the walls of an input's buildings by number, area and azimuth, which windows do not change."""
+        query = """
+            SELECT building, facade || ' ' || area_m2 || ' ' || azimuth
+            FROM buildings JOIN facades ON building_id = buildings.id WHERE input = ?"""
+        walls = defaultdict(list)
+        for building, wall in self._connection.execute(query, [input_name]):
+            walls[building].append(wall)
+        return {building: frozenset(descriptions) for building, descriptions in walls.items()}
 
     def _insert_building(self, facades: Sequence[Facade]) -> None:
         """Adds one building's rows to the tables of buildings, facades and windows."""

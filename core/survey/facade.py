@@ -1,7 +1,6 @@
 """One facade's row of the survey."""
 
-from collections.abc import Sequence
-from dataclasses import asdict, dataclass, field
+from dataclasses import dataclass, field
 
 CURTAIN_WALL = "curtain_wall"
 REPEATED_SINGLE = "repeated_single"
@@ -55,10 +54,3 @@ class Facade:
         if self.needs_search:
             return NOT_SEARCHED
         return UNREADABLE if self.has_windows is None else MEASURED
-
-
-def building_figures(facades: Sequence[Facade]) -> dict[str, float | str | None]:
-    """Returns `sum_up_building` as a dict, until its callers have moved to that."""
-    from .building_figures import sum_up_building
-
-    return asdict(sum_up_building(facades))

@@ -84,6 +84,18 @@ def test_saving_one_building_leaves_the_files_others_and_a_changed_table(addon, 
     assert len(rows(tmp_path, "facades-new.csv")) == 8
 
 
+def test_a_renamed_building_counts_once_and_a_copy_keeps_its_own_rows(addon, tmp_path):
+    new_file_with_shed(tmp_path, 5)
+    shed = bpy.context.active_object
+    save_survey(tmp_path)
+    shed["building_id"] = "DE_17"
+    save_survey(tmp_path)
+    assert query(tmp_path, "SELECT building FROM buildings") == [("DE_17",)]
+    bpy.ops.object.duplicate()
+    save_survey(tmp_path)
+    assert query(tmp_path, "SELECT building FROM buildings ORDER BY 1") == [("DE_17",), ("Shed.001",)]
+
+
 def test_a_building_that_was_never_searched_is_not_called_blind(building, tmp_path):
     ops = bpy.ops.windowsmith
     folder = str(tmp_path / "out")

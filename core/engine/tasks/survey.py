@@ -51,6 +51,8 @@ class SurveyTarget:
 
     folder: Path
     source: SurveySource
+    #: Of all the buildings that the source has now, surveyed or not.
+    building_names: Sequence[str]
 
 
 @dataclass(frozen=True)
@@ -88,7 +90,7 @@ def _store(facades: Iterable[Facade], target: SurveyTarget) -> list[str]:
     from ...survey.publishing import open_survey, publish
 
     with open_survey(target.folder) as database:
-        database.store_buildings(target.source, facades)
+        database.store_buildings(target.source, facades, target.building_names)
         return publish(database).notes
 
 
