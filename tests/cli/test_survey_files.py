@@ -20,7 +20,7 @@ from windowsmith.core.survey.source import SurveySource
 
 #: What release 0.2.0 wrote for `write_street`'s picture, surveyed once as photos/ and once as photos/north/street.png,
 #: and then for the `house` and `write_shed`'s box, with a register of "Apartments" and "007".
-RELEASED_SURVEY = Path(__file__).parents[1] / "released" / "survey_0.2.0.zip"
+RELEASED_SURVEY = Path(__file__).parent / "released_files" / "survey_0.2.0.zip"
 OTHER_INPUT = SurveySource(path=None, name="other", unsaved_id="other")
 
 
