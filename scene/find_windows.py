@@ -17,7 +17,7 @@ from ..core.util.steps import Step, Steps
 from ..core.util.wording import counted
 from . import engine
 from .context import mesh_of
-from .read.buildings import blaming_missing_images, read_buildings
+from .read.buildings import read_buildings
 from .read.mesh import MeshSnapshot
 from .windows.from_outlines import make_windows_from_outlines
 from .windows.index import index
@@ -90,8 +90,7 @@ def list_windows(
 
     buildings = [snapshot.building for snapshot in snapshots]
     task = FindWindows(buildings=buildings, settings=settings, regions=regions, with_crops=False)
-    with blaming_missing_images(snapshots):
-        findings = yield from engine.run(task, FINDING_START, FINDING_END)
+    findings = yield from engine.run(task, FINDING_START, FINDING_END)
     outcome = Outcome(
         windows={},
         device=findings.device,
@@ -116,8 +115,7 @@ def enrich(
 
     task = FindWindows(buildings=[snapshot.building for snapshot in snapshots], settings=settings, regions=regions)
     with engine.job_folder() as folder:
-        with blaming_missing_images(snapshots):
-            findings = yield from engine.run(task, FINDING_START, FINDING_END, folder=folder)
+        findings = yield from engine.run(task, FINDING_START, FINDING_END, folder=folder)
         yield Step(FINDING_END, MAKING)
         start = time.perf_counter()
         # Objects made in Edit Mode would fall outside its undo history.

@@ -1,7 +1,6 @@
 """Reads the buildings of one job, upright and in metres."""
 
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -14,7 +13,6 @@ from ...core.formats.image_files import checked_header
 from ...core.geometry.pose import Pose, choose_pose, likely_poses
 from ...core.geometry.pose_faces import sample_faces
 from ...core.geometry.pose_unit import UNITS
-from ...core.geometry.unsearchable import UnsearchableError
 from ...core.model import Building
 from ...core.settings import Settings
 from ...core.util.arrays import Floats
@@ -71,21 +69,6 @@ def read_buildings(
     for snapshot in snapshots:
         _refuse_if_rounded(snapshot)
     return ReadBuildings(snapshots, warnings)
-
-
-@contextmanager
-def blaming_missing_images(snapshots: Sequence[MeshSnapshot]) -> Iterator[None]:
-    """Surrounds a search. If it finds no wall to search and images are missing, the refusal names those.
-
-    The engine cannot: to it, a wall whose image is missing or unreadable is just a bare wall.
-    """
-    try:
-        yield
-    except UnsearchableError as refusal:
-        for snapshot in snapshots:
-            if snapshot.lacks_image.any():
-                raise InputError(snapshot.warnings[0]) from refusal
-        raise
 
 
 def _known_poses(buildings: Sequence[Object], settings: Settings) -> dict[int, Floats]:

@@ -35,6 +35,8 @@ _NOT_MATERIAL_SETTINGS = frozenset(
         "show_transparent_back",
         "use_screen_refraction",
         "use_sss_translucency",
+        # Blender 5 reads the same stored value the other way round.
+        "use_backface_culling_lightprobe_volume",
     }
 )
 #: The key under which a material's description lists its nodes, links, custom properties and animation.
@@ -66,11 +68,13 @@ def custom_properties(block: ID) -> dict[str, object]:
 def setting_names(struct_type: type[bpy_struct], base_type: type[bpy_struct]) -> tuple[str, ...]:
     """Returns the names of the plain, writable settings that one of Blender's types adds to its base type."""
     inherited = set(base_type.bl_rna.properties.keys())
-    return tuple(
-        setting.identifier
-        for setting in struct_type.bl_rna.properties
-        if setting.type in _PLAIN_TYPES and not setting.is_readonly and setting.identifier not in inherited
-    )
+    names = []
+    for setting in struct_type.bl_rna.properties:
+        # Settings that other add-ons register come and go with those add-ons.
+        is_blenders_own = not setting.is_runtime and setting.identifier not in inherited
+        if is_blenders_own and setting.type in _PLAIN_TYPES and not setting.is_readonly:
+            names.append(setting.identifier)
+    return tuple(names)
 
 
 def _node_settings(node: Node) -> Iterator[tuple[str, object]]:

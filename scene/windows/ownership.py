@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
 
 import bpy
 from bpy.types import Object
@@ -9,8 +10,18 @@ from bpy.types import Object
 from . import archive
 from .properties import has_key, is_window, key_of
 
-#: The name of the building that each key was last found on. Names stay safe to use after an undo; objects do not.
-_last_holders: dict[str, str] = {}
+
+@dataclass(frozen=True)
+class _Search:
+    """The outcome of a search for the building that has a key. Thousands of windows ask for the same one in a row."""
+
+    #: Its name, which unlike the object stays safe to use after an undo; "" if there was none.
+    name: str
+    #: How many objects the file had. While that stays so, a fruitless search is not repeated.
+    object_count: int
+
+
+_searches: dict[str, _Search] = {}
 
 
 def is_building(obj: Object) -> bool:
@@ -28,14 +39,18 @@ def ancestors_of(obj: Object) -> Iterator[Object]:
 
 def _holder_of(key: str) -> Object | None:
     """Returns the building that has a key. Until a repair, copies have it too; the original then goes first."""
-    remembered = bpy.data.objects.get(_last_holders.get(key) or archive.holder_name(key))
-    if remembered is not None and key_of(remembered) == key and is_building(remembered):
-        return remembered
-    for obj in bpy.data.objects:
-        if has_key(obj) and is_building(obj) and key_of(obj) == key:
-            _last_holders[key] = obj.name
+    objects = bpy.data.objects
+    search = _searches.get(key)
+    for name in (archive.holder_name(key), search.name if search else ""):
+        obj = objects.get(name) if name else None
+        if obj is not None and key_of(obj) == key and is_building(obj):
             return obj
-    return None
+    if search == _Search(name="", object_count=len(objects)):
+        return None
+
+    holders = [obj for obj in objects if is_building(obj) and key_of(obj) == key]
+    _searches[key] = _Search(name=holders[0].name if holders else "", object_count=len(objects))
+    return holders[0] if holders else None
 
 
 def building_of(window: Object) -> Object | None:

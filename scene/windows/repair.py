@@ -78,10 +78,13 @@ class _Repair:
         meshes = [obj for obj in current_scene().objects if is_building(obj)]
         self._buildings = [obj for obj in meshes if not mesh_of(obj).is_editmode]
         self._windows_of = group_by_building(self._windows)
+        #: What `_has_new_records` has answered since the windows were last grouped.
+        self._are_records_new: dict[Object, bool] = {}
         #: For each key that its copies have given up, the first of them.
         self._heirs: dict[str, Object] = {}
 
     def run(self) -> None:
+        """Does the repairs, each of which relies on those before it."""
         reshaped = [obj for obj in self._buildings if obj.session_uid not in index.checked_meshes]
         if not reshaped and not any(self._has_new_records(building) for building in self._buildings):
             return
@@ -90,7 +93,8 @@ class _Repair:
         for building in reshaped:
             with suppress(InputError):
                 self._follow_mesh(building)
-        self._absorb_joined(reshaped)
+        if reshaped:
+            self._absorb_joined(reshaped)
         self._settle_windows()
         self._prune_archive()
 
@@ -112,19 +116,29 @@ class _Repair:
         return building.name, hash(texts), [(id_of(window), key_of(window)) for window in windows]
 
     def _has_new_records(self, building: Object) -> bool:
+        """Returns whether a building's history or windows are not as the last pass left them."""
         if not has_history(building) and building not in self._windows_of:
             return False
-        return index.checked_records.get(building.session_uid) != self._records_seen(building)
+        if building not in self._are_records_new:
+            seen_before = index.checked_records.get(building.session_uid)
+            self._are_records_new[building] = seen_before != self._records_seen(building)
+        return self._are_records_new[building]
 
     def _with_new_records(self) -> Iterator[tuple[Object, History]]:
         """Yields each building whose records need a look, with its history, unless that is unreadable."""
         for building in self._buildings:
-            if self._has_new_records(building):
-                with suppress(InputError):
-                    yield building, read_history(building)
+            if not self._has_new_records(building):
+                continue
+            try:
+                history = read_history(building)
+            except InputError:
+                continue
+            yield building, history
 
     def _regroup(self) -> None:
+        """Groups the windows again, after some have changed hands."""
         self.has_changed_objects = True
+        self._are_records_new.clear()
         self._windows_of = group_by_building(self._windows)
 
     def _migrate(self) -> None:
@@ -176,6 +190,7 @@ class _Repair:
             self.has_changed_objects = True
 
     def _absorb_joined(self, reshaped: Sequence[Object]) -> None:
+        """Gives each mesh the windows and the records of the buildings that were joined into it."""
         holders = {key_of(obj): obj for obj in bpy.data.objects if has_key(obj) and is_building(obj)}
         for building in reshaped:
             mesh = mesh_of(building)
