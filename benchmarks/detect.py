@@ -7,7 +7,7 @@ from pathlib import Path
 
 from ..cli.main import main as windowsmith
 from ..core.formats.labels import read_labels
-from ..training.evaluation.scoring import evaluate
+from ..training.evaluation.results import evaluate
 from .data import PHOTOS
 from .output import print_machine, print_table
 

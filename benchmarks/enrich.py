@@ -8,7 +8,7 @@ from pathlib import Path
 
 import numpy as np
 
-from ..training.evaluation.scoring import evaluate
+from ..training.evaluation.results import evaluate
 from .data import MODELS, labels_of, wall_images
 from .output import print_machine, print_table
 from .running import measured

@@ -99,7 +99,7 @@ def from_pictures(shots: Iterator[Shot], preset: str) -> dict[str, float]:
             ratio = bx.areas(shot.windows).sum() / bx.areas(shot.box)
             classes.append(figures[pair[0, 1]].ratio_class == 25 * min(np.ceil(4 * ratio), 4))
             own = np.reshape([bx.bounds(window.points) for window in facades[pair[0, 1]].windows], (-1, 4))
-            scenes += [Scene(own, shot.windows, np.zeros((0, 4)), 1)] * (shot.kind == REPEATED_SINGLE)
+            scenes += [Scene(own, shot.windows, size=shot.box[2:] * 2)] * (shot.kind == REPEATED_SINGLE)
     row = {"facades": len(found), "found": np.mean(found), "precision": np.mean(true), "type right": np.mean(types)}
     if classes:
         windows = score(scenes)

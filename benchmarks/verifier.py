@@ -1,46 +1,57 @@
-"""The shipped verifier on crops from the labelled models: the paper's easy ones, and the prompter's candidates."""
+"""The shipped verifier on crops from the validation walls: the paper's easy ones, and the prompter's candidates."""
 
 from collections import defaultdict
 
 import numpy as np
 
 from ..core.detection.loaded_networks import networks_for
-from ..core.geometry.rectify import fill_holes
-from ..core.networks.verifier import context_crops
+from ..core.model import Outline
+from ..core.networks.verifier import context_crop
 from ..core.settings import Folders, Settings
 from ..core.shapes import boxes as bx
 from ..core.util.arrays import Boxes, Pixels
-from ..training.data.sample import WINDOW
-from ..training.evaluation.experiment import negatives
+from ..training.data.crops import random_negatives
+from ..training.data.datasets import load_mapped_walls
+from ..training.data.sample import Label
 from ..training.evaluation.metrics import binary_measures
-from ..training.evaluation.scoring import judge
-from .data import MODELS, LabelledWall, labelled_walls, scene_of
+from ..training.evaluation.scoring import pair_with_labels
+from .data import MAPPED_WALLS
 from .output import print_machine, print_table
+from .walls import scene_of
 
-
-def _labelled(boxes: Boxes, wall: LabelledWall) -> Boxes:
-    return boxes[bx.overlap(boxes[:, None], wall.regions[None]).max(axis=1, initial=0) > 0.9 * bx.areas(boxes)]
+EASY = "windows, and boxes that touch none"
+HARD = "the prompter's candidates"
 
 
 def main() -> None:
+    """Prints the table."""
     print_machine()
-    rng, networks = np.random.default_rng(0), networks_for(Settings(), Folders())
-    sets: dict[str, list[tuple[Pixels, bool]]] = defaultdict(list)
-    for wall in (wall for model in MODELS for wall in labelled_walls(model)[0]):
-        sample = wall.case.sample
-        picture, windows = fill_holes(sample.image), sample.boxes[sample.kinds == WINDOW]
-        others = _labelled(negatives(rng, sample, np.tile(bx.sizes(windows), (40, 1))), wall)[: len(windows)]
-        for boxes, truth in ((windows, True), (others, False)):
-            sets["windows and zero-IoU boxes"] += [(crop, truth) for crop in context_crops(picture, boxes)]
-        found = networks.proposer.propose(sample.image)
-        boxes = _labelled(found.boxes[~found.is_door], wall)
-        own, _, counts = judge(scene_of(sample, boxes))
-        truths = np.isin(np.arange(len(boxes)), own)[counts]
-        sets["the prompter's candidates"] += zip(context_crops(picture, boxes[counts]), truths, strict=True)
+    rng = np.random.default_rng(0)
+    networks = networks_for(Settings(), Folders())
+    crops: dict[str, list[Pixels]] = defaultdict(list)
+    truths: dict[str, list[bool]] = defaultdict(list)
+
+    def add(name: str, picture: Pixels, boxes: Boxes, *, are_windows: bool) -> None:
+        crops[name] += [context_crop(picture, box) for box in boxes]
+        truths[name] += [are_windows] * len(boxes)
+
+    for wall in load_mapped_walls([MAPPED_WALLS], ["val"]):
+        picture = wall.sample.image
+        windows = wall.sample.boxes_of(Label.WINDOW)
+        add(EASY, picture, windows, are_windows=True)
+        add(EASY, picture, random_negatives(rng, wall.sample, bx.sizes(windows)), are_windows=False)
+        found = networks.proposer.propose(picture)
+        boxes = found.boxes[found.are("window")]
+        pairing = pair_with_labels(scene_of(wall, [Outline(bx.corners(box), score=1) for box in boxes]))
+        add(HARD, picture, boxes[pairing.found], are_windows=True)
+        add(HARD, picture, boxes[np.setdiff1d(np.flatnonzero(pairing.counts), pairing.found)], are_windows=False)
+
     rows = {}
-    for name, pairs in sets.items():
-        logits, truths = networks.verifier.logits([crop for crop, _ in pairs]), np.array([truth for _, truth in pairs])
-        rows[name] = {"crops": len(pairs), "windows": int(truths.sum()), **binary_measures(truths, logits >= 0, logits)}
+    for name in crops:
+        logits = networks.verifier.logits(crops[name])
+        is_window = np.array(truths[name])
+        counts = {"crops": len(is_window), "windows": int(is_window.sum())}
+        rows[name] = counts | binary_measures(is_window, logits >= 0, logits)
     print_table(rows)
 
 

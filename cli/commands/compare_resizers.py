@@ -7,6 +7,7 @@ from ..options import add_machine_options, add_resizers, add_settings, folders_f
 
 
 def declare(parser: ArgumentParser) -> None:
+    """Adds the command's options."""
     parser.add_argument("folder", type=Path, help="crops in subfolders named after ImageNet classes")
     add_resizers(parser, ("nearest", "bilinear", "bicubic", "lanczos", "edsr", "espcn", "fsrcnn", "lapsrn"))
     add_settings(parser, only=("device",))
@@ -14,16 +15,18 @@ def declare(parser: ArgumentParser) -> None:
 
 
 def run(arguments: Namespace) -> int:
+    """Prints the table, and returns the exit status."""
     from ...core.networks.catalogue import RESNET50
     from ...core.networks.device import Device
     from ...core.networks.download import download
-    from ...training.evaluation.metrics import table
-    from ...training.evaluation.resizers import classified_crops, compare_resizer
+    from ...training.evaluation.resizers import find_classified_crops, measure_resizer
+    from ...training.evaluation.tables import table_of_runs
 
-    folders, device = folders_from(arguments), Device.choose(arguments.device)
-    paths, classes = classified_crops(arguments.folder)
+    folders = folders_from(arguments)
+    device = Device.choose(arguments.device)
+    crops = find_classified_crops(arguments.folder)
     download(RESNET50, folders.models)
-    rows = {name: [compare_resizer(paths, classes, name, folders, device)] for name in arguments.resizers}
-    print(f"{len(paths)} crops of {len(set(classes))} classes; {device}\n")
-    print(table(rows))
+    rows = {name: [measure_resizer(crops, name, folders, device)] for name in arguments.resizers}
+    print(f"{len(crops.paths)} crops of {len(set(crops.classes))} classes; {device}\n")
+    print(table_of_runs(rows))
     return 0

@@ -1,23 +1,36 @@
 """Train the prompter, EDSR, the verifier or the facade detector, or label aerial textures for them to learn from."""
 
 import shutil
+import sys
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
+from typing import TYPE_CHECKING
 
+from ...core.util.outputs import Destination, staged_outputs
 from ..options import UsageError, add_machine_options, add_settings, at_least, folders_from
 
-DEFAULT_STEPS = {"prompter": 2600, "edsr": 2000, "verifier": 420, "facades": 3000}
+if TYPE_CHECKING:
+    from ...training.trainers.loop import Run
+
+DEFAULT_STEPS = {"prompter": 4000, "edsr": 2000, "verifier": 800, "facades": 3000}
+FASTEST_PACE = 100
+_LABEL_FILES = {
+    "--photos": "COCO or VIA labels of rectified facades",
+    "--walls": "walls at 14 pixels a metre, with their windows labelled",
+    "--mapped-walls": "walls at 20 pixels a metre, with glazing, doors, balconies and hidden parts labelled too",
+    "--views": "labelled views of models, for facades",
+}
 
 
 def declare(parser: ArgumentParser) -> None:
+    """Adds the command's options."""
     add = parser.add_argument
     add("what", choices=(*DEFAULT_STEPS, "labels"))
     add("-o", "--output", type=Path, required=True, metavar="DIR", help="folder for the result and checkpoints")
-    add("--photos", type=Path, nargs="+", default=[], metavar="FILE", help="COCO or VIA labels of rectified facades")
+    for flag, explanation in _LABEL_FILES.items():
+        add(flag, type=Path, nargs="+", default=[], metavar="FILE", help=explanation)
     add("--aerial", type=Path, metavar="DIR", help="unlabelled aerial textures")
-    add("--walls", type=Path, nargs="+", default=[], metavar="FILE", help="labelled aerial walls at 14 pixels a metre")
-    add("--views", type=Path, nargs="+", default=[], metavar="FILE", help="labelled views of models, for facades")
-    add("--fine-tune", action="store_true", help="go on from the network in --weights, not from ImageNet")
+    add("--fine-tune", action="store_true", help="go on from the network in --weights, not from the start")
     add("--blend", type=Path, metavar="DIR", help="prompter: mix in a third of the one that it descends from")
     add("--paper", action="store_true", help="facades: the survey paper's 70/30 split, rate and early stopping")
     add("--steps", type=at_least(1), help=", ".join(f"{name}: {steps}" for name, steps in DEFAULT_STEPS.items()))
@@ -28,54 +41,92 @@ def declare(parser: ArgumentParser) -> None:
 
 
 def run(arguments: Namespace) -> int:
-    what, aerial, folders = arguments.what, arguments.aerial, folders_from(arguments)
-    if (aerial or what == "labels") and not (aerial and aerial.is_dir()):
-        raise UsageError("give --aerial a folder of pictures")
-    others = {"prompter": arguments.walls, "verifier": arguments.walls, "facades": arguments.views, "labels": True}
-    if not (arguments.photos or others.get(what)):
-        raise UsageError("give --photos, or --walls or --views, a COCO or VIA file")
-
-    if not 0 < arguments.pace <= 100:
-        raise UsageError("give --pace a number above 0")
-
-    from ...core.detection.proposing import Proposer
-    from ...core.formats.labels import read_labels
-    from ...core.formats.pictures import read_picture
+    """Trains one network or labels the textures, and returns the exit status."""
+    _check(arguments)
     from ...core.networks.device import Device
-    from ...training.data.datasets import load_labelled, load_scenery
-    from ...training.data.pseudo_labels import label_aerial
-    from ...training.data.wall_stream import WallStream
-    from ...training.trainers.edsr import train_edsr
-    from ...training.trainers.faster_rcnn import load_pictures, train_rcnn
     from ...training.trainers.loop import Run
-    from ...training.trainers.prompter import train_prompter
-    from ...training.trainers.verifier import train_verifier
 
-    device = Device.choose(arguments.device)
-    if what == "labels":
-        print(f"Wrote {label_aerial(aerial, Proposer(folders.weights, device), arguments.output)}")
+    if arguments.what == "labels":
+        _label(arguments)
         return 0
-    steps = arguments.steps or DEFAULT_STEPS[what]
-    job = Run(arguments.output, folders.models, device, steps, arguments.seed, arguments.pace)
-    scenery = load_scenery(aerial) if aerial else []
-    start_from = folders.weights / f"{what}.safetensors" if arguments.fine_tune else None
-    if what == "facades":
-        pictures = load_pictures(arguments.photos), load_pictures(arguments.views)
-        written = train_rcnn(job, *pictures, scenery, start_from, as_the_paper=arguments.paper)
-    elif what == "edsr":
-        labelled = [picture for path in arguments.photos for picture in read_labels(path) if picture.split == "train"]
-        written = train_edsr(job, [read_picture(picture.path) for picture in labelled] + scenery)
-    else:
-        photos, walls = load_labelled(arguments.photos, "train"), load_labelled(arguments.walls, "train", rescale=False)
-        stream = WallStream([sample for _, sample in photos], scenery, [sample for _, sample in walls])
-        ancestor = arguments.blend and arguments.blend / "prompter.safetensors"
-        is_prompter = what == "prompter"
-        written = (
-            train_prompter(job, stream, start_from, ancestor) if is_prompter else train_verifier(job, stream, folders)
-        )
+    folders = folders_from(arguments)
+    training_run = Run(
+        output=arguments.output,
+        models_folder=folders.models,
+        device=Device.choose(arguments.device),
+        steps=arguments.steps or DEFAULT_STEPS[arguments.what],
+        seed=arguments.seed,
+        pace=arguments.pace,
+    )
+    written = _train(training_run, arguments)
     # The folder is then complete, and can be chosen as it is.
     for path in folders.weights.glob("*.safetensors"):
         if not (arguments.output / path.name).exists():
             shutil.copyfile(path, arguments.output / path.name)
     print(f"Wrote {written}")
     return 0
+
+
+def _check(arguments: Namespace) -> None:
+    """Refuses a call that lacks the data for what it trains, before anything heavy is loaded."""
+    wants_aerial = arguments.aerial or arguments.what == "labels"
+    if wants_aerial and not (arguments.aerial and arguments.aerial.is_dir()):
+        raise UsageError("give --aerial a folder of pictures")
+    walls = arguments.walls + arguments.mapped_walls
+    other_labels = {"prompter": walls, "verifier": walls, "facades": arguments.views}.get(arguments.what)
+    if arguments.what != "labels" and not (arguments.photos or other_labels):
+        raise UsageError("give --photos, or --walls or --views, a COCO or VIA file")
+    if not 0 < arguments.pace <= FASTEST_PACE:
+        raise UsageError(f"give --pace a number above 0 and up to {FASTEST_PACE}")
+
+
+def _label(arguments: Namespace) -> None:
+    """Writes the prompter's labels for the aerial textures, and keeps any that the user has corrected there."""
+    from ...core.detection.proposing import Proposer
+    from ...core.networks.device import Device
+    from ...training.data.pseudo_labels import label_aerial
+
+    teacher = Proposer(folders_from(arguments).weights, Device.choose(arguments.device))
+    output = arguments.output.absolute()
+    with staged_outputs(Destination(folder=output.parent, name=output.name, writer="labels", input=None)) as outputs:
+        label_aerial(arguments.aerial, teacher, outputs.folder / outputs.name)
+        staged_labels = outputs.folder / outputs.name / "annotations.json"
+    for note in outputs.notes:
+        print(f"windowsmith: {note}", file=sys.stderr)
+    print(f"Wrote {outputs.final_paths[staged_labels]}")
+
+
+def _train(training_run: "Run", arguments: Namespace) -> Path:
+    """Loads the data that a network needs, trains it, and returns the file that was written."""
+    from ...core.formats.labels import read_labels
+    from ...core.formats.pictures import read_picture
+    from ...training.data.datasets import load_mapped_walls, load_photos, load_scenery, load_walls
+    from ...training.data.street_pictures import load_street_pictures
+    from ...training.data.wall_stream import WallStream
+    from ...training.trainers.edsr import train_edsr
+    from ...training.trainers.faster_rcnn import train_rcnn
+    from ...training.trainers.prompter import train_prompter
+    from ...training.trainers.verifier import train_verifier
+
+    folders = folders_from(arguments)
+    scenery = load_scenery(arguments.aerial) if arguments.aerial else []
+    start_from = folders.weights / f"{arguments.what}.safetensors" if arguments.fine_tune else None
+    if arguments.what == "facades":
+        photos = load_street_pictures(arguments.photos)
+        views = load_street_pictures(arguments.views)
+        return train_rcnn(training_run, photos, views, scenery, start_from, as_the_paper=arguments.paper)
+    if arguments.what == "edsr":
+        labelled = [picture for path in arguments.photos for picture in read_labels(path)]
+        pictures = [read_picture(picture.path) for picture in labelled if picture.split == "train"]
+        return train_edsr(training_run, pictures + scenery, start_from)
+
+    stream = WallStream(
+        photos=load_photos(arguments.photos, ["train"]),
+        walls=load_walls(arguments.walls, ["train"]),
+        mapped_walls=load_mapped_walls(arguments.mapped_walls, ["train"]),
+        scenery=scenery,
+    )
+    if arguments.what == "verifier":
+        return train_verifier(training_run, stream, folders, start_from)
+    ancestor = arguments.blend / "prompter.safetensors" if arguments.blend else None
+    return train_prompter(training_run, stream, start_from, ancestor)

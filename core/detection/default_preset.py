@@ -1,31 +1,41 @@
-"""The default preset on rectified walls: prompt, verify, outline and regularise.
-
-Each network takes all the walls' inputs at once, but no wall's result depends on another wall.
-"""
+"""The default preset: read the walls, sort their openings into types, and verify and outline each type once."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
-from ..facade.repetition import Neighbours, agreed, describe
-from ..geometry.nms import non_max_suppression
+from ..facade.completing import complete_grid
+from ..facade.repetition import Neighbours
+from ..facade.window_types import shared_sizes
 from ..model import Outline
+from ..networks.prompter import KINDS
+from ..networks.verifier import context_crop
+from ..settings import LOWEST_SPARE, Settings
 from ..shapes import boxes as bx
-from ..util.arrays import Boxes, Floats, Pixels
+from ..util.arrays import Bools, Boxes, Floats, Ints, group_indices
 from ..util.progress import Progress, no_progress, sub_progress
 from ..util.stopwatch import Stopwatch
-from . import score_fusion
-from .candidates import Candidates
+from .layout import lay_out
 from .loaded_networks import Networks
-from .mask_shapes import refitted
-from .refining import Refinement
+from .mask_shapes import stretched
+from .openings import Openings, collect_openings
+from .proposing import Proposal, without_overlaps
+from .refining import NO_CORRECTION, Correction, Sighting, correct_types
+from .score_fusion import LOUDEST_VERDICT
+from .wall_picture import WallPicture
+
+#: With fewer texels a metre a window is a blob, in which SAM2 and the verifier see no more than the prompter did.
+DETAIL_FROM = 5.0
+#: An inferred window was not seen, so it gets a score that marks it as doubtful.
+INFERRED_SCORE = 0.5
 
 
 @dataclass(frozen=True)
 class Stages:
     """Switches for measuring what each stage contributes."""
 
+    facade_map: bool = True
     repetition: bool = True
     verifier: bool = True
     sam2: bool = True
@@ -33,81 +43,129 @@ class Stages:
 
 
 ALL_STAGES = Stages()
-#: With fewer texels a metre a window is a blob, in which SAM2 and the verifier see no more than the prompter did.
-DETAIL_FROM = 5.0
-
-
-class _Wall:
-    """One wall's candidates on their way through the stages."""
-
-    def __init__(self, picture: Pixels, density: float, found: Candidates, threshold: float, stages: Stages) -> None:
-        self.picture, self.density, self.found = picture, density, found
-        self.has_detail = density >= DETAIL_FROM
-        self.looks = describe(picture, found.boxes)
-        self.support = np.full(len(found), score_fusion.USUAL_SUPPORT)
-        if stages.repetition:
-            self.support = Neighbours.of(found.boxes, self.looks).support(found.scores)
-        self.leader = score_fusion.group(found, self.looks, self.support) if self.has_detail else np.arange(len(found))
-        self.undecided = score_fusion.undecided(found, self.support, threshold) & (self.has_detail and stages.verifier)
-        self.kept = np.zeros(0, int)
-        self.shapes: dict[int, Floats] = {}
-
-    def weigh(self, verdicts: Floats, threshold: float) -> None:
-        scores = score_fusion.weigh(self.found, self.support, verdicts)
-        self.found = Candidates(self.found.boxes.copy(), scores, self.found.is_door)
-        self.kept = np.flatnonzero(scores >= threshold)
-
-    def correct(self, boxes: Boxes, shapes: dict[int, Floats]) -> None:
-        self.found.boxes[self.kept] = boxes
-        self.shapes = {int(self.kept[index]): shape for index, shape in shapes.items()}
-
-    def outlines(self, *, regularise: bool) -> list[Outline]:
-        found, kept = self.found, self.kept
-        if len(kept) and regularise:
-            boxes = found.boxes[kept]
-            found.boxes[kept] = agreed(boxes, Neighbours.of(boxes, self.looks[kept]), found.scores[kept])
-        points = list(bx.corners(found.boxes))
-        for index, shape in self.shapes.items():
-            points[index] = refitted(shape, bx.bounds(shape), found.boxes[index])
-        return [
-            Outline(points[index], found.scores[index], "door" if found.is_door[index] else "window")
-            for index in non_max_suppression(found.boxes, found.scores).tolist()
-        ]
 
 
 def find_on_walls(
-    pictures: Sequence[Pixels],
-    densities: Sequence[float],
-    threshold: float,
+    walls: Sequence[WallPicture],
+    settings: Settings,
     networks: Networks,
     stopwatch: Stopwatch,
     progress: Progress = no_progress,
     stages: Stages = ALL_STAGES,
 ) -> list[list[Outline]]:
-    """Each picture is RGBA at the prompter's scale, made from a texture of so many texels a metre.
+    """Returns the openings of each wall, in its picture's pixels.
 
-    Candidates under the threshold are among the result, as the prompter drew them.
+    Candidates that fall short of the confidence are among them, as the prompter drew them.
     """
+    if not walls:
+        return []
     with stopwatch.stage("prompter"):
-        proposed = networks.proposer.propose_on_each(pictures, sub_progress(progress, 0, 0.35, "Searching the walls"))
-    with stopwatch.stage("repetition"):
-        given = enumerate(zip(pictures, densities, proposed, strict=True))
-        walls = {
-            n: _Wall(picture, density, found, threshold, stages) for n, (picture, density, found) in given if found
-        }
+        pictures = [wall.pixels for wall in walls]
+        proposals = networks.proposer.read_walls(pictures, sub_progress(progress, 0, 0.5, "Searching the walls"))
+    with stopwatch.stage("facades"):
+        openings = collect_openings(walls, proposals, use_repetition=stages.repetition, use_map=stages.facade_map)
+        samples_by_type = detailed_samples(walls, openings)
     with stopwatch.stage("verifier"):
-        questions = [score_fusion.Question(w.picture, w.found.boxes, w.leader, w.undecided) for w in walls.values()]
-        answers = score_fusion.verdicts(
-            questions, networks.verifier, sub_progress(progress, 0.35, 0.6, "Verifying windows")
-        )
-        for wall, verdicts in zip(walls.values(), answers, strict=True):
-            wall.weigh(verdicts, threshold)
+        # A type that no verdict could carry over the threshold holds no window to verify.
+        is_possible = openings.found.are("window") & (openings.cues.fuse(LOUDEST_VERDICT) >= settings.threshold)
+        asked = _samples_of(samples_by_type, openings.type_of[is_possible & stages.verifier])
+        verdicts = verify_types(asked, len(samples_by_type), networks, sub_progress(progress, 0.5, 0.75, "Verifying"))
+        # The verifier and the map's glass know nothing of doors and balconies, so these keep the prompter's score.
+        fused = openings.cues.fuse(verdicts[openings.type_of])
+        scores = np.where(openings.found.are("window"), fused, openings.found.scores)
+        is_accepted = scores >= settings.threshold
     with stopwatch.stage("sam2"):
-        detailed = [wall for wall in walls.values() if len(wall.kept) and wall.has_detail and stages.sam2]
-        plans = [Refinement(wall.density, wall.found.boxes[wall.kept], wall.leader[wall.kept]) for wall in detailed]
-        prompts = [(wall.picture, plan.prompts) for wall, plan in zip(detailed, plans, strict=True)]
-        masks = networks.outliner.from_boxes(prompts, sub_progress(progress, 0.6, 1, "Outlining windows"))
-        for wall, plan, own in zip(detailed, plans, masks, strict=True):
-            wall.correct(*plan.corrected(own))
-    with stopwatch.stage("regularising"):
-        return [walls[n].outlines(regularise=stages.regularising) if n in walls else [] for n in range(len(pictures))]
+        # A pane's outline is the grid's.
+        is_outlined = is_accepted & openings.found.are("window") & ~openings.is_pane & stages.sam2
+        asked = _samples_of(samples_by_type, openings.type_of[is_outlined])
+        answers = correct_types(list(asked.values()), networks.outliner, sub_progress(progress, 0.75, 1, "Outlining"))
+        corrections = dict(zip(asked, answers, strict=True))
+    with stopwatch.stage("facades"):
+        boxes = _corrected_boxes(openings, is_accepted, corrections)
+        if stages.regularising:
+            boxes = _regularised(openings, boxes, np.flatnonzero(is_accepted & ~openings.is_pane))
+        finished = replace(openings, found=replace(openings.found, boxes=boxes, scores=scores))
+        return _outlines(walls, proposals, finished, corrections, settings)
+
+
+def detailed_samples(walls: Sequence[WallPicture], openings: Openings) -> list[list[Sighting]]:
+    """Returns each type's samples, without those whose texture is too coarse for a closer look."""
+    samples_by_type = []
+    for rows in openings.samples_by_type():
+        samples = [Sighting(walls[openings.wall_of[row]], openings.found.boxes[row]) for row in rows]
+        samples_by_type.append([sample for sample in samples if sample.wall.density >= DETAIL_FROM])
+    return samples_by_type
+
+
+def _samples_of(samples_by_type: Sequence[list[Sighting]], types: Ints) -> dict[int, list[Sighting]]:
+    """Returns the samples of those of `types` that have any."""
+    return {number: samples_by_type[number] for number in np.unique(types).tolist() if samples_by_type[number]}
+
+
+def verify_types(
+    asked: dict[int, list[Sighting]], type_count: int, networks: Networks, progress: Progress = no_progress
+) -> Floats:
+    """Returns the verifier's mean log-odds for each type's samples, and 0 for the types that were not asked about."""
+    crops = [context_crop(sample.wall.pixels, sample.box) for samples in asked.values() for sample in samples]
+    type_of = np.repeat(np.array(list(asked), dtype=int), [len(samples) for samples in asked.values()])
+    logits = networks.verifier.logits(crops, progress)
+    return np.bincount(type_of, logits, type_count) / np.bincount(type_of, minlength=type_count).clip(1)
+
+
+def _corrected_boxes(openings: Openings, is_accepted: Bools, corrections: dict[int, Correction]) -> Boxes:
+    """Returns all boxes, with SAM2's correction of its type applied to each accepted one."""
+    boxes = openings.found.boxes.copy()
+    for number, members in enumerate(group_indices(openings.type_of)):
+        accepted = members[is_accepted[members]]
+        boxes[accepted] = corrections.get(number, NO_CORRECTION).apply(boxes[accepted])
+    return boxes
+
+
+def _regularised(openings: Openings, boxes: Boxes, rows: Ints) -> Boxes:
+    """Returns all boxes, with those in `rows` at their type's size and on the rows and columns of their twins."""
+    middles = bx.centres(boxes)
+    for on_wall in group_indices(openings.wall_of[rows]):
+        members = rows[on_wall]
+        middles[members] = Neighbours.of(boxes[members], openings.descriptors[members]).aligned_middles(boxes[members])
+    regular = boxes.copy()
+    regular[rows] = bx.around(middles[rows], shared_sizes(boxes[rows], openings.type_of[rows], openings.wall_of[rows]))
+    return regular
+
+
+def _outlines(
+    walls: Sequence[WallPicture],
+    proposals: Sequence[Proposal],
+    openings: Openings,
+    corrections: dict[int, Correction],
+    settings: Settings,
+) -> list[list[Outline]]:
+    """Removes overlaps, completes the grids if that is wanted, and returns each wall's outlines with their layouts."""
+    found = openings.found
+    is_window = found.are("window") & (found.scores >= settings.threshold)
+    seen_rows = [np.zeros(0, int)]
+    inferred_rows = [np.zeros(0, int)]
+    inferred_boxes = [np.zeros((0, 4))]
+    worth_keeping = np.flatnonzero(found.scores >= min(LOWEST_SPARE, settings.threshold))
+    for on_wall in group_indices(openings.wall_of[worth_keeping]):
+        kept = worth_keeping[on_wall][without_overlaps(found[worth_keeping[on_wall]])]
+        seen_rows.append(kept)
+        if settings.complete:
+            number = openings.wall_of[kept[0]]
+            windows = kept[is_window[kept]]
+            facade_map = proposals[number].facade_map
+            inferred = complete_grid(walls[number].pixels, facade_map, found.boxes[windows], openings.type_of[windows])
+            inferred_rows.append(windows[inferred.models])
+            inferred_boxes.append(inferred.boxes)
+
+    seen = np.concatenate(seen_rows)
+    rows = np.concatenate([seen, *inferred_rows])
+    boxes = np.concatenate([found.boxes[seen], *inferred_boxes])
+    is_inferred = np.arange(len(rows)) >= len(seen)
+    scores = np.where(is_inferred, max(INFERRED_SCORE, settings.threshold), found.scores[rows])
+    layouts = lay_out(walls, openings, rows, boxes, is_window=is_window[rows], is_inferred=is_inferred)
+    outlines: list[list[Outline]] = [[] for _ in walls]
+    for row, box, score, layout in zip(rows.tolist(), boxes, scores.tolist(), layouts, strict=True):
+        shape = corrections.get(openings.type_of[row], NO_CORRECTION).shape
+        outline = Outline(stretched(shape, box), score=score, kind=KINDS[found.kinds[row]], layout=layout)
+        outlines[openings.wall_of[row]].append(outline)
+    return outlines

@@ -1,4 +1,4 @@
-"""The loaded networks, kept between runs."""
+"""The networks that find windows, loaded once and kept between runs."""
 
 from dataclasses import dataclass
 from functools import lru_cache
@@ -16,17 +16,21 @@ from .proposing import Proposer
 
 @dataclass(frozen=True)
 class Networks:
+    """Everything that the two presets run, on one device."""
+
     device: Device
     proposer: Proposer
+    #: SAM2 as its own predictors take it, and wrapped for close-ups.
     sam: SAM2Base
     outliner: Outliner
     verifier: Verifier
 
 
 def networks_for(settings: Settings, folders: Folders) -> Networks:
+    """Returns the networks that these settings call for. They are loaded unless the last run had the same."""
     device = Device.choose(settings.device)
-    device = device.for_paper() if settings.preset == "paper" else device
-    # Weights that were trained again since the last run must be read again.
+    if settings.preset == "paper":
+        device = device.for_paper()
     versions = tuple(path.stat().st_mtime_ns for path in sorted(folders.weights.glob("*.safetensors")))
     return load_networks(device, settings.sam_size, settings.resizer, folders, versions)
 
@@ -35,6 +39,13 @@ def networks_for(settings: Settings, folders: Folders) -> Networks:
 def load_networks(
     device: Device, sam_size: str, resizer: str, folders: Folders, versions: tuple[int, ...] = ()
 ) -> Networks:
+    """Loads the networks. `versions` only keys the cache, so that weights which were trained again are read again."""
     verifier = Verifier(folders, device, load_resizer(resizer, folders, device))
     sam = load_sam(sam_size, folders.models, device)
-    return Networks(device, Proposer(folders.weights, device), sam, Outliner(sam, device), verifier)
+    return Networks(
+        device=device,
+        proposer=Proposer(folders.weights, device),
+        sam=sam,
+        outliner=Outliner(sam, device),
+        verifier=verifier,
+    )

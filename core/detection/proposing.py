@@ -1,8 +1,8 @@
-"""Runs the prompter over wall pictures of any size."""
+"""Runs the prompter over wall pictures of any size, in tiles, and turns its cells into candidates."""
 
 import itertools
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import cv2
@@ -12,105 +12,175 @@ from scipy.spatial import KDTree
 from torch import Tensor
 from torch.nn import functional as F
 
+from ..facade.facade_map import FacadeMap
 from ..geometry.nms import non_max_suppression
 from ..networks.device import Device
-from ..networks.prompter import ALIGN, STRIDE, Prompter
-from ..networks.weights import WithoutRandomWeights, fold_batch_norms, load_weights, read_weights
+from ..networks.prompter import ALIGN, STRIDE, MapClass, load_prompter
+from ..networks.weights import fold_batch_norms
 from ..shapes import boxes as bx
-from ..util.arrays import Boxes, Floats, Pixels
+from ..util.arrays import Floats, Ints, Pixels
 from ..util.progress import Progress, no_progress
 from .candidates import Candidates
 
+#: The side of a tile, in pixels.
 TILE = 960
 #: Context around each tile. A window belongs to the tile that holds its centre, and is seen whole from there.
-HALO = 64
-LOWEST_SCORE = 0.08
+HALO = 96
+#: The pixels of one batch on the processor.
 BATCH_PIXELS = 100_000
-#: Cells whose boxes overlap this well see the same window, and at the second value they agree on it.
-SAME, AGREEING = 0.35, 0.6
+#: A box that scores less is no candidate, even for the confidence slider.
+LOWEST_SCORE = 0.08
+#: Cells whose boxes have this IoU see the same window.
+SAME_WINDOW_IOU = 0.35
+#: With this IoU they agree on it, and each has a vote on its edges.
+AGREEING_IOU = 0.6
+#: The columns of the table in which a cell comes back from the device.
+_BOX = slice(0, 4)
+_SCORE = 4
+_KIND = 5
+_MAP = slice(6, None)
+
+
+@dataclass(frozen=True)
+class Proposal:
+    """What the prompter makes of one wall."""
+
+    candidates: Candidates
+    facade_map: FacadeMap
 
 
 @dataclass(frozen=True)
 class _Tile:
-    picture: int
-    #: The box that it owns, and the top left corner of its pixels, which include the halo.
-    owned: Boxes
-    corner: tuple[int, int]
+    """A part of a wall's picture that goes through the network in one piece."""
+
+    picture_number: int
+    #: The box of the picture that it answers for.
+    owned: Ints
+    #: The top left corner of its pixels, which include the halo.
+    corner: Ints
     pixels: Pixels
 
     @property
-    def shape(self) -> tuple[int, int]:
+    def padded_shape(self) -> tuple[int, int]:
         height, width = self.pixels.shape[:2]
         return height + -height % ALIGN, width + -width % ALIGN
 
 
 def _spans(side: int) -> Iterator[tuple[int, int]]:
-    """The last tile also owns a rest that its halo would show anyway."""
+    """Divides a picture's side among tiles. The last tile also owns a rest that its halo would show anyway."""
     return itertools.pairwise([*range(0, max(side - HALO, 1), TILE), side])
 
 
-def _tiles(number: int, picture: Pixels) -> Iterator[_Tile]:
-    for (top, bottom), (left, right) in itertools.product(*map(_spans, picture.shape[:2])):
-        x, y = max(left - HALO, 0), max(top - HALO, 0)
-        pixels = picture[y : bottom + HALO, x : right + HALO]
-        if pixels[top - y : bottom - y, left - x : right - x, 3].any():
-            # Beside a stepped or gabled wall, much of a tile is empty.
-            x0, y0, width, height = cv2.boundingRect(np.ascontiguousarray(pixels[..., 3]))
-            x1, y1 = x0 + width + ALIGN, y0 + height + ALIGN
-            x0, y0 = (max(start // ALIGN - 1, 0) * ALIGN for start in (x0, y0))
-            yield _Tile(number, np.array([left, top, right, bottom]), (x + x0, y + y0), pixels[y0:y1, x0:x1])
+def _tiles(picture_number: int, picture: Pixels) -> Iterator[_Tile]:
+    """Cuts a picture into tiles, without the empty space beside a stepped or gabled wall."""
+    for (top, bottom), (left, right) in itertools.product(_spans(picture.shape[0]), _spans(picture.shape[1])):
+        if not picture[top:bottom, left:right, 3].any():
+            continue
+        halo_corner = np.maximum([left - HALO, top - HALO], 0)
+        pixels = picture[halo_corner[1] : bottom + HALO, halo_corner[0] : right + HALO]
+        x, y, width, height = cv2.boundingRect(np.ascontiguousarray(pixels[..., 3]))
+        wall_corner = np.maximum(np.array([x, y]) // ALIGN - 1, 0) * ALIGN
+        yield _Tile(
+            picture_number=picture_number,
+            owned=np.array([left, top, right, bottom]),
+            corner=halo_corner + wall_corner,
+            pixels=pixels[wall_corner[1] : y + height + ALIGN, wall_corner[0] : x + width + ALIGN],
+        )
 
 
-def _voted(cells: Floats) -> Candidates:
-    """`cells` has a row for each: its box, its score and its kind."""
-    cells = cells[cells[:, 4] > LOWEST_SCORE / 2].astype(float)
-    boxes, scores = cells[:, :4], cells[:, 4]
-    best = cv2.dnn.NMSBoxes(np.hstack([boxes[:, :2], bx.sizes(boxes)]), scores, LOWEST_SCORE, SAME)
+def _vote(cells: Floats) -> Candidates:
+    """Keeps the best cell of each opening (NMS), and moves its edges to the mean of the cells that agree with it."""
+    cells = cells[cells[..., _SCORE] > LOWEST_SCORE / 2].astype(float)
+    boxes = cells[:, _BOX]
+    scores = cells[:, _SCORE]
+    best = cv2.dnn.NMSBoxes(np.hstack([boxes[:, :2], bx.sizes(boxes)]), scores, LOWEST_SCORE, SAME_WINDOW_IOU)
     if not len(best):
-        return Candidates.none()
-    # Every cell that agrees on a window has a vote on its edges. Their middles cannot be further apart than this.
-    reach = bx.sizes(boxes[best]).max(axis=1) * (1 / AGREEING - 1) / 2
-    near = KDTree(bx.centres(boxes), balanced_tree=False).query_ball_point(bx.centres(boxes[best]), reach, p=np.inf)
-    counts, voters = np.array([len(some) for some in near]), np.concatenate(near)
-    votes = (bx.iou(boxes[best].repeat(counts, axis=0), boxes[voters]) > AGREEING) * scores[voters] ** 2
+        return Candidates.concatenate([])
+
+    # The middles of two boxes that agree cannot be further apart than this.
+    reach = bx.sizes(boxes[best]).max(axis=1) * (1 / AGREEING_IOU - 1) / 2
+    tree = KDTree(bx.centres(boxes), balanced_tree=False)
+    nearby = tree.query_ball_point(bx.centres(boxes[best]), reach, p=np.inf)
+    counts = np.array([len(cells_near) for cells_near in nearby])
+    voters = np.concatenate(nearby)
+    agrees = bx.iou(boxes[best].repeat(counts, axis=0), boxes[voters]) > AGREEING_IOU
+    votes = agrees * scores[voters] ** 2
     starts = np.cumsum(counts) - counts
     voted = np.add.reduceat(votes[:, None] * boxes[voters], starts) / np.add.reduceat(votes, starts)[:, None]
-    return Candidates(voted, scores[best], cells[best, 5] == 1)
+    return Candidates(boxes=voted, scores=scores[best], kinds=cells[best, _KIND].astype(int))
+
+
+def _owned_candidates(tile: _Tile, cells: Floats) -> Candidates:
+    """Returns the candidates whose middles the tile owns, in its picture's pixels."""
+    found = _vote(cells)
+    found = replace(found, boxes=found.boxes + np.tile(tile.corner, 2))
+    middles = bx.centres(found.boxes)
+    # Neighbouring tiles overlap by a cell, so that none of them disowns a window on their border.
+    is_owned = (middles >= tile.owned[:2] - STRIDE) & (middles < tile.owned[2:] + STRIDE)
+    return found[is_owned.all(axis=1)]
+
+
+def _paste_map(tile: _Tile, cells: Floats, chances: Floats) -> None:
+    """Copies the part of the map that the tile owns into its picture's `chances`."""
+    corner = tile.corner // STRIDE
+    x0, y0 = np.maximum(tile.owned[:2] // STRIDE, corner)
+    x1, y1 = np.minimum(-(-tile.owned[2:] // STRIDE), corner + cells.shape[1::-1])
+    chances[y0:y1, x0:x1] = cells[y0 - corner[1] : y1 - corner[1], x0 - corner[0] : x1 - corner[0], _MAP]
+
+
+def without_overlaps(found: Candidates) -> Ints:
+    """Returns the indices that NMS leaves. A balcony stands before its windows, so it competes only with its like."""
+    is_balcony = found.are("balcony")
+    groups = [np.flatnonzero(is_balcony), np.flatnonzero(~is_balcony)]
+    return np.sort(
+        np.concatenate([group[non_max_suppression(found.boxes[group], found.scores[group])] for group in groups])
+    )
 
 
 class Proposer:
+    """The prompter, loaded on a device. Its pictures are RGBA at `PIXELS_PER_METRE`, with alpha marking the wall."""
+
     def __init__(self, weights_folder: Path, device: Device) -> None:
-        with WithoutRandomWeights():
-            network, path = Prompter(), weights_folder / "prompter.safetensors"
-        load_weights(network, read_weights(path), path)
+        network = load_prompter(weights_folder / "prompter.safetensors")
         fold_batch_norms(network)
-        self._network, self._device = device.place(network), device
+        self._network = device.place(network)
+        self._device = device
         device.narrow(network.trunk)
 
     def propose(self, picture: Pixels) -> Candidates:
-        """`picture` is RGBA at the prompter's scale."""
-        return self.propose_on_each([picture])[0]
+        """Returns the candidates in one picture."""
+        [proposal] = self.read_walls([picture])
+        return proposal.candidates
 
-    def propose_on_each(self, pictures: Sequence[Pixels], progress: Progress = no_progress) -> list[Candidates]:
+    def read_walls(self, pictures: Sequence[Pixels], progress: Progress = no_progress) -> list[Proposal]:
+        """Returns the candidates and the map of each picture. The tiles of all of them share batches."""
         tiles = [tile for number, picture in enumerate(pictures) for tile in _tiles(number, picture)]
-        shapes = [tile.shape for tile in tiles]
-        tables = self._device.run(self._cells, tiles, shapes, [h * w / BATCH_PIXELS for h, w in shapes], progress)
-        seen = {index: _voted(table) for index, table in tables}
-        found = [Candidates.none() for _ in pictures]
+        shapes = [tile.padded_shape for tile in tiles]
+        costs = [height * width / BATCH_PIXELS for height, width in shapes]
+        maps = [np.zeros((*-(-np.array(p.shape[:2]) // STRIDE), len(MapClass)), np.float16) for p in pictures]
+        by_tile: dict[int, Candidates] = {}
+        for index, cells in self._device.run(self._cells, tiles, shapes, costs, progress):
+            by_tile[index] = _owned_candidates(tiles[index], cells)
+            _paste_map(tiles[index], cells, maps[tiles[index].picture_number])
+
+        by_picture: list[list[Candidates]] = [[] for _ in pictures]
         for index, tile in enumerate(tiles):
-            boxes = seen[index].boxes + tile.corner * 2
-            # Neighbouring tiles overlap by a cell, so that none of them disowns a window on their border.
-            middles = bx.centres(boxes)
-            owned = ((middles >= tile.owned[:2] - STRIDE) & (middles < tile.owned[2:] + STRIDE)).all(axis=1)
-            found[tile.picture] += Candidates(boxes, seen[index].scores, seen[index].is_door)[owned]
-        return [some[non_max_suppression(some.boxes, some.scores)] for some in found]
+            by_picture[tile.picture_number].append(by_tile[index])
+        proposals = []
+        for parts, chances in zip(by_picture, maps, strict=True):
+            found = Candidates.concatenate(parts)
+            proposals.append(Proposal(found[without_overlaps(found)], FacadeMap(chances)))
+        return proposals
 
     def _cells(self, tiles: Sequence[_Tile]) -> Tensor:
-        padded = np.zeros((len(tiles), *tiles[0].shape, 4), np.uint8)
+        """Runs the network on tiles of one shape, and returns (n, rows, columns) rows of the cells' table."""
+        padded = np.zeros((len(tiles), *tiles[0].padded_shape, 4), np.uint8)
         for slot, tile in zip(padded, tiles, strict=True):
             slot[: tile.pixels.shape[0], : tile.pixels.shape[1]] = tile.pixels
         rgba = self._device.tensor(padded)
-        logits, boxes = self._network(rgba)
-        window, door = logits.unbind(1)
-        scores = torch.maximum(window, door).sigmoid() * (F.avg_pool2d(rgba[:, 3], STRIDE) > 127)
-        return torch.cat([boxes, scores[..., None], (door > window)[..., None]], dim=3).flatten(1, 2)
+        prediction = self._network(rgba)
+        wall_share = F.avg_pool2d(rgba[:, 3], STRIDE) / 255
+        logits, kinds = prediction.score_logits.max(dim=1)
+        scores = logits.sigmoid() * wall_share.round()
+        chances = prediction.map_logits.softmax(dim=1).permute(0, 2, 3, 1) * wall_share.ceil()[..., None]
+        return torch.cat([prediction.boxes, scores[..., None], kinds[..., None], chances], dim=3)

@@ -1,53 +1,97 @@
-"""Corrects the prompter's boxes with SAM2's masks."""
+"""Asks SAM2 about a few samples of a type, and turns its masks into one correction for all of the type's boxes."""
 
 from collections.abc import Sequence
-from functools import cache
+from dataclasses import dataclass
 
+import cv2
 import numpy as np
+from scipy.special import expit
 
 from ..geometry.scale import PIXELS_PER_METRE
 from ..shapes import boxes as bx
-from ..util.arrays import Boxes, Floats, Ints
-from .mask_shapes import curved_outline, mask_box
-from .outlining import TILE, Mask
+from ..util.arrays import Boxes, Floats
+from ..util.progress import Progress, no_progress
+from .mask_shapes import CURVE_FILL, RECTANGLE, fit_shape, mask_box
+from .outlining import Outliner, Prompt
+from .wall_picture import WallPicture
 
-#: SAM2 outlines this many of a group. Its box counts this much against the prompter's, if they overlap this well.
-OUTLINED_PER_GROUP = 4
-SAM_SHARE = 0.5
-SAM_AGREES = 0.65
-#: Blur rounds the corners of any window that is fewer texels across.
-TEXELS_FOR_A_SHAPE = 16
+#: A close-up's side in pixels. The window fills the middle of it, and leaves this share of its own size on each side.
+CLOSE_UP = 128
+MARGIN = 0.5
+#: Masks are enlarged to this side, since their smooth logits place an edge between their samples.
+MASK_SIDE = 256
+#: SAM2 counts only if its box has this IoU with the prompter's. Otherwise it has outlined a pane, or the wall.
+AGREEING_IOU = 0.65
+#: How far an edge moves from the prompter's towards SAM2's.
+SAM_SHARE = 0.4
+#: Blur rounds the corners of any window that is fewer texels across, so that its shape cannot be told.
+TEXELS_FOR_A_SHAPE = 13
+_UNIT_BOX = np.array([0.0, 0, 1, 1])
 
 
-class Refinement:
-    """Chooses which of a wall's boxes SAM2 is asked about, and carries its answers over to their look-alikes."""
+@dataclass(frozen=True)
+class Sighting:
+    """One window in its wall's picture."""
 
-    def __init__(self, density: float, boxes: Boxes, leader: Ints) -> None:
-        self._density, self._boxes = density, boxes
-        # Members that stand close together, in the tile with most windows, cost the encoder least.
-        middles = bx.centres(boxes)
-        _, tile_of, crowd = np.unique(middles // TILE, axis=0, return_inverse=True, return_counts=True)
-        tile_of = tile_of.ravel()
-        order = np.lexsort((abs(middles % TILE - TILE / 2).max(axis=1), tile_of, -crowd[tile_of], leader))
-        self._groups = np.split(order, np.flatnonzero(np.diff(leader[order])) + 1)
-        self._asked = np.concatenate([group[:OUTLINED_PER_GROUP] for group in self._groups])
-        self.prompts = boxes[self._asked]
+    wall: WallPicture
+    box: Boxes
 
-    def corrected(self, answered: Sequence[Mask]) -> tuple[Boxes, dict[int, Floats]]:
-        """The boxes as SAM2 corrects them, and the outlines of those that are not rectangles."""
-        boxes, masks = self._boxes, dict(zip(self._asked.tolist(), answered, strict=True))
-        # One mask can stand for hundreds of look-alikes.
-        shape_of = cache(lambda index: curved_outline(masks[index]))
-        shows_its_shape = bx.sizes(boxes).min(axis=1) * self._density / PIXELS_PER_METRE >= TEXELS_FOR_A_SHAPE
-        corrected, shapes = boxes.copy(), {}
-        for group in self._groups:
-            answers = {i: box for i in group[:OUTLINED_PER_GROUP].tolist() if (box := mask_box(masks[i])) is not None}
-            answers = {i: box for i, box in answers.items() if bx.iou(box, boxes[i]) > SAM_AGREES}
-            if not answers:
-                continue
-            corrected[group] += SAM_SHARE * np.median([box - boxes[i] for i, box in answers.items()], axis=0)
-            for index in group[shows_its_shape[group]].tolist():
-                nearest = index if index in masks else next(iter(answers))
-                if nearest in answers and (shape := shape_of(nearest)) is not None:
-                    shapes[index], corrected[index] = shape, bx.bounds(shape) + boxes[index] - boxes[nearest]
-        return corrected, shapes
+    @property
+    def texels_across(self) -> float:
+        """The texels along its shorter side."""
+        return float(bx.sizes(self.box).min()) * self.wall.density / PIXELS_PER_METRE
+
+
+@dataclass(frozen=True)
+class Correction:
+    """What SAM2 makes of a type."""
+
+    #: The new box of each of its windows, in shares of the old one from its top left corner.
+    relative_box: Boxes
+    #: Its outline in the unit square.
+    shape: Floats
+
+    def apply(self, boxes: Boxes) -> Boxes:
+        """Returns the corrected boxes."""
+        return np.tile(boxes[..., :2], 2) + self.relative_box * np.tile(bx.sizes(boxes), 2)
+
+
+NO_CORRECTION = Correction(relative_box=_UNIT_BOX, shape=RECTANGLE)
+
+
+def correct_types(
+    samples_by_type: Sequence[Sequence[Sighting]], outliner: Outliner, progress: Progress = no_progress
+) -> list[Correction]:
+    """Returns one correction for each type, from its samples."""
+    prompts = [_prompt(sample) for samples in samples_by_type for sample in samples]
+    masks = iter(outliner.masks(prompts, progress))
+    return [_correction(samples, [next(masks) for _ in samples]) for samples in samples_by_type]
+
+
+def _prompt(sample: Sighting) -> Prompt:
+    """Stretches a window and its margin to a square, so that the masks of all samples lie on top of each other."""
+    with_margin = bx.around(bx.centres(sample.box), (1 + 2 * MARGIN) * bx.sizes(sample.box))
+    corners = (np.array([[0.0, 0], [1, 1]]) + MARGIN) / (1 + 2 * MARGIN) * CLOSE_UP
+    return Prompt(pixels=sample.wall.close_up(with_margin, CLOSE_UP, CLOSE_UP), points=corners)
+
+
+def _relative(box: Boxes) -> Boxes:
+    """Turns a box in an enlarged mask's pixels into shares of the box that was prompted."""
+    return box / MASK_SIDE * (1 + 2 * MARGIN) - MARGIN
+
+
+def _correction(samples: Sequence[Sighting], masks: Sequence[Floats]) -> Correction:
+    """Averages the masks that agree with the prompter, and fits a box and a shape to the result."""
+    agreeing = []
+    for logits in masks:
+        enlarged = cv2.resize(logits, (MASK_SIDE, MASK_SIDE), interpolation=cv2.INTER_LINEAR)
+        if enlarged.max() > 0 and bx.iou(_relative(mask_box(enlarged > 0)), _UNIT_BOX) > AGREEING_IOU:
+            agreeing.append(expit(enlarged) - 0.5)
+    is_inside = np.sum(agreeing, axis=0) > 0
+    if not is_inside.any():
+        return NO_CORRECTION
+    shows_its_shape = max(sample.texels_across for sample in samples) >= TEXELS_FOR_A_SHAPE
+    shape = fit_shape(is_inside) if shows_its_shape else None
+    if shape is None:
+        return Correction(_UNIT_BOX + SAM_SHARE * (_relative(mask_box(is_inside)) - _UNIT_BOX), RECTANGLE)
+    return Correction(_UNIT_BOX + SAM_SHARE * (_relative(mask_box(is_inside, CURVE_FILL)) - _UNIT_BOX), shape)

@@ -1,11 +1,17 @@
 """EDSR (Lim and others, 2017) at a small size: one residual body, and a sub-pixel tail for each scale."""
 
+from pathlib import Path
+
 from torch import Tensor, nn
 from torch.nn import functional as F
+
+from .weights import load_weights, read_weights
 
 SCALES = (2, 3, 4)
 WIDTH = 24
 BLOCKS = 4
+#: Grey levels are divided by this on the way in, and multiplied by it on the way out.
+LEVEL_SCALE = 64
 
 
 def _conv(inputs: int, outputs: int) -> nn.Conv2d:
@@ -13,6 +19,8 @@ def _conv(inputs: int, outputs: int) -> nn.Conv2d:
 
 
 class Edsr(nn.Module):
+    """Predicts the detail that bilinear enlargement loses."""
+
     def __init__(self) -> None:
         super().__init__()
         self.head = _conv(3, WIDTH)
@@ -26,9 +34,17 @@ class Edsr(nn.Module):
             nn.init.zeros_(parameter)
 
     def forward(self, rgb: Tensor, scale: int) -> Tensor:
-        """(n, 3, h, w) in 0..255, enlarged `scale` times."""
-        shallow = deep = self.head((rgb - rgb.mean(dim=(2, 3), keepdim=True)) / 64)
+        """Enlarges (n, 3, h, w) pictures in 0..255 by one of `SCALES`."""
+        shallow = self.head((rgb - rgb.mean(dim=(2, 3), keepdim=True)) / LEVEL_SCALE)
+        deep = shallow
         for block in self.blocks:
             deep = deep + block(deep)
         detail = F.pixel_shuffle(self.tails[str(scale)](shallow + self.join(deep)), scale)
-        return F.interpolate(rgb, scale_factor=scale, mode="bilinear") + 64 * detail
+        return F.interpolate(rgb, scale_factor=scale, mode="bilinear") + LEVEL_SCALE * detail
+
+
+def load_edsr(path: Path) -> Edsr:
+    """Reads an EDSR from its weight file."""
+    network = Edsr()
+    load_weights(network, read_weights(path), path)
+    return network

@@ -1,70 +1,203 @@
-"""The prompter: a small dense network that says where on a rectified wall SAM2 should look."""
+"""The prompter: a small dense network that finds the openings on a rectified wall, and maps what the wall shows."""
+
+from dataclasses import dataclass
+from enum import IntEnum
+from pathlib import Path
 
 import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
+from ..model import WindowKind
 from .resnet import short_resnet18
+from .weights import load_weights, read_weights
 
+#: The network answers once for each square of this many pixels, which is called a cell.
 STRIDE = 4
-#: Input sides are multiples of this.
+#: The sides of its input are multiples of this, which is the stride of its coarsest level.
 ALIGN = 16
-KINDS = ("window", "door")
+#: What a box can be, in the order of the score channels.
+KINDS: tuple[WindowKind, ...] = ("window", "door", "balcony")
+#: Channels of the feature pyramid and of the head.
 WIDTH = 48
+CONTEXT_WIDTH = 96
+#: Pixels from a cell to its box's edges when the network's output is 0.
+USUAL_REACH = 10
+#: The log of the furthest reach, as a multiple of the usual one. It allows an opening of 28 m.
+LOG_LONGEST_REACH = 3
+#: Grey levels that are added to the local contrast, so that JPEG noise on a blank wall is not raised to full contrast.
+NOISE_FLOOR = 2.5
 
 
-def normalise_contrast(rgba: Tensor) -> Tensor:
-    """Removes the local mean and contrast, so that shade and glare look alike. Off the wall the result is 0.
+class MapClass(IntEnum):
+    """What a cell of the facade map can show. The values are the map's channels."""
 
-    `rgba` is (n, 4, h, w) in 0..255, with alpha marking the wall.
+    WALL = 0
+    WINDOW = 1
+    #: Glass with no clear single windows: a curtain wall, or a band.
+    GLAZING = 2
+    DOOR = 3
+    BALCONY = 4
+    #: Something other than this wall, such as a tree or a neighbour's roof.
+    HIDDEN = 5
+
+
+@dataclass(frozen=True)
+class Prediction:
+    """The prompter's answer for a batch of n pictures, each of so many rows and columns of cells."""
+
+    #: (n, len(KINDS), rows, columns): whether the cell lies near the middle of an opening of each kind.
+    score_logits: Tensor
+    #: (n, rows, columns, 4): the box of the opening that the cell lies in, in pixels.
+    boxes: Tensor
+    #: (n, len(MapClass), rows, columns), for a softmax.
+    map_logits: Tensor
+
+
+def _local_mean(values: Tensor) -> Tensor:
+    """Blurs (n, c, h, w) values over about 4 m. It works on a reduced copy, which is many times quicker."""
+    coarse = F.avg_pool2d(values, 8)
+    for _ in range(2):
+        coarse = F.avg_pool2d(coarse, 5, stride=1, padding=2)
+    return F.interpolate(coarse, scale_factor=8, mode="bilinear")
+
+
+def split_detail_and_colour(rgba: Tensor) -> tuple[Tensor, Tensor]:
+    """Splits pictures into their detail, which looks alike in shade and in glare, and the colour that it leaves out.
+
+    Args:
+        rgba: (n, 4, h, w) in 0..255, with alpha marking the wall.
+
+    Returns:
+        The (n, 3, h, w) detail, without its local mean and contrast. And for each cell, in 8 channels: its brightness,
+        its two hues, the local brightness and hues, the local contrast, and whether it is on the wall.
     """
-    colour, on_wall = rgba[:, :3].float(), rgba[:, 3:].float() / 255
+    rgb = rgba[:, :3].float()
+    on_wall = rgba[:, 3:].float() / 255
+    wall_share = _local_mean(on_wall).clamp_min(1e-3)
+    local_rgb = _local_mean(rgb * on_wall) / wall_share
+    detail = (rgb - local_rgb) * on_wall
+    variance = _local_mean(detail.square().mean(1, keepdim=True)) / wall_share
+    contrast = variance.sqrt() + NOISE_FLOOR
 
-    def around(values: Tensor) -> Tensor:
-        coarse = F.avg_pool2d(values, 8)
-        for _ in range(2):
-            coarse = F.avg_pool2d(coarse, 5, stride=1, padding=2)
-        return F.interpolate(coarse, scale_factor=8, mode="bilinear")
+    def in_cells(values: Tensor) -> Tensor:
+        return F.avg_pool2d(values, STRIDE)
 
-    weight = around(on_wall).clamp_min(1e-3)
-    detail = (colour - around(colour * on_wall) / weight) * on_wall
-    spread = (around(detail.square().mean(1, keepdim=True)) / weight).sqrt()
-    # The constant keeps JPEG noise on a blank wall from being raised to full contrast.
-    return (detail / (spread + 2.5)).clamp(-4, 4)
+    own_tone = _brightness_and_hues(in_cells(rgb))
+    local_tone = _brightness_and_hues(in_cells(local_rgb))
+    log_contrast = (in_cells(contrast) / 16).log()
+    colour = torch.cat([own_tone, local_tone, log_contrast, torch.ones_like(log_contrast)], dim=1)
+    return (detail / contrast).clamp(-4, 4), colour * in_cells(on_wall)
 
 
-def _conv(inputs: int, outputs: int, size: int) -> nn.Sequential:
-    return nn.Sequential(
-        nn.Conv2d(inputs, outputs, size, padding=size // 2, bias=False), nn.BatchNorm2d(outputs), nn.ReLU(True)
-    )
+def _brightness_and_hues(rgb: Tensor) -> Tensor:
+    """Turns RGB into log brightness, blue against red, and green against both. Each varies by about 1."""
+    red, green, blue = ((rgb + 10) / 110).log().unbind(1)
+    return torch.stack([(red + green + blue) / 2, 4 * (blue - red), 4 * (2 * green - red - blue)], dim=1)
+
+
+def _conv_block(inputs: int, outputs: int, size: int, dilation: int = 1) -> nn.Sequential:
+    conv = nn.Conv2d(inputs, outputs, size, padding=dilation * (size // 2), dilation=dilation, bias=False)
+    return nn.Sequential(conv, nn.BatchNorm2d(outputs), nn.ReLU(True))
+
+
+def _silent_conv(inputs: int, outputs: int) -> nn.Conv2d:
+    """Makes a 1 x 1 convolution that starts at zero, so that a branch which ends in it disturbs no trained layer."""
+    conv = nn.Conv2d(inputs, outputs, 1)
+    for parameter in conv.parameters():
+        parameter.data.zero_()
+    return conv
 
 
 class Prompter(nn.Module):
-    """ResNet-18 up to its third layer, a narrow feature pyramid, and a box at every fourth pixel."""
+    """ResNet-18 up to its third layer, dilated convolutions for context, a narrow feature pyramid and a dense head."""
 
     def __init__(self) -> None:
         super().__init__()
         self.trunk = short_resnet18()
+        self.colour = nn.Sequential(_conv_block(8, 32, 3), _silent_conv(32, 64))
+        # These widen the view by 16 m each way, so that the middle of a large opening sees its edges.
+        self.context = nn.Sequential(
+            _conv_block(256, CONTEXT_WIDTH, 1),
+            _conv_block(CONTEXT_WIDTH, CONTEXT_WIDTH, 3, dilation=1),
+            _conv_block(CONTEXT_WIDTH, CONTEXT_WIDTH, 3, dilation=2),
+            _conv_block(CONTEXT_WIDTH, CONTEXT_WIDTH, 3, dilation=4),
+        )
+        self.context_lateral = _silent_conv(CONTEXT_WIDTH, WIDTH)
         self.lateral = nn.ModuleList(nn.Conv2d(channels, WIDTH, 1) for channels in (64, 128, 256))
-        self.blend = _conv(WIDTH, WIDTH, 3)
-        self.head = nn.Sequential(_conv(WIDTH, WIDTH, 3), _conv(WIDTH, WIDTH, 3))
-        self.predict = nn.Conv2d(WIDTH, len(KINDS) + 4, 1)
-        self.predict.bias = nn.Parameter(torch.tensor([-3.0, -5.0, 0, 0, 0, 0]))
+        self.blend = _conv_block(WIDTH, WIDTH, 3)
+        self.head = nn.Sequential(_conv_block(WIDTH, WIDTH, 3), _conv_block(WIDTH, WIDTH, 3))
+        self.predict_scores = nn.Conv2d(WIDTH, len(KINDS), 1)
+        self.predict_boxes = nn.Conv2d(WIDTH, 4, 1)
+        self.predict_map = _silent_conv(WIDTH, len(MapClass))
+        self.predict_coarse_map = _silent_conv(256 + CONTEXT_WIDTH, len(MapClass))
+        # Most cells show no opening.
+        self.predict_scores.bias = nn.Parameter(torch.tensor([-3.0, -5.0, -5.0]))
 
-    def forward(self, rgba: Tensor) -> tuple[Tensor, Tensor]:
-        """Logits (n, kinds, h/4, w/4) and boxes in pixels (n, h/4, w/4, 4)."""
-        fine, middle, coarse = self.trunk.levels(normalise_contrast(rgba).contiguous(memory_format=torch.channels_last))
-        x = self.blend(self.lateral[1](middle) + F.interpolate(self.lateral[2](coarse), scale_factor=2))
-        x = self.head(self.lateral[0](fine) + F.interpolate(x, scale_factor=2))
+    def forward(self, rgba: Tensor) -> Prediction:
+        """Reads (n, 4, h, w) pictures in 0..255, whose alpha marks the wall."""
+        detail, colour = split_detail_and_colour(rgba)
+        stem = self.trunk.stem(detail.contiguous(memory_format=torch.channels_last))
+        stem = stem + self.colour(colour.contiguous(memory_format=torch.channels_last))
+        fine, middle, coarse = self.trunk.levels_from_stem(stem)
+        context = self.context(coarse)
+
+        pyramid = self.lateral[2](coarse) + self.context_lateral(context)
+        pyramid = self.blend(self.lateral[1](middle) + F.interpolate(pyramid, scale_factor=2))
+        features = self.head(self.lateral[0](fine) + F.interpolate(pyramid, scale_factor=2))
+        coarse_map = self.predict_coarse_map(torch.cat([coarse, context], dim=1)).float()
+        coarse_map = F.interpolate(coarse_map, scale_factor=ALIGN // STRIDE, mode="bilinear")
+
         # Half precision would round a 5 m window's edge by several centimetres.
-        with torch.autocast(x.device.type, enabled=False):
-            out = self.predict(x.float())
-        reach = (out[:, len(KINDS) :].clamp(max=3).exp() * 10).permute(0, 2, 3, 1)
-        cells = cell_centres(out.shape[2], out.shape[3], out.device)
-        return out[:, : len(KINDS)], torch.cat([cells - reach[..., :2], cells + reach[..., 2:]], dim=-1)
+        with torch.autocast(features.device.type, enabled=False):
+            features = features.float()
+            return Prediction(
+                score_logits=self.predict_scores(features),
+                boxes=_decode_boxes(self.predict_boxes(features)),
+                map_logits=self.predict_map(features) + coarse_map,
+            )
+
+
+def _decode_boxes(log_reach: Tensor) -> Tensor:
+    """Turns each cell's (n, 4, rows, columns) log distances to the left, top, right and bottom edge into boxes."""
+    reach = USUAL_REACH * log_reach.clamp(max=LOG_LONGEST_REACH).exp().permute(0, 2, 3, 1)
+    centres = cell_centres(log_reach.shape[2], log_reach.shape[3], log_reach.device)
+    return torch.cat([centres - reach[..., :2], centres + reach[..., 2:]], dim=-1)
 
 
 def cell_centres(rows: int, columns: int, device: torch.device | None = None) -> Tensor:
-    """(rows, columns, 2) pixel positions of the output cells."""
-    x, y = (torch.arange(count, device=device) for count in (columns, rows))
+    """Returns the (rows, columns, 2) positions of the cells' middles, in pixels."""
+    x = torch.arange(columns, device=device)
+    y = torch.arange(rows, device=device)
     return (torch.stack(torch.meshgrid(x, y, indexing="xy"), dim=-1) + 0.5) * STRIDE
+
+
+def load_prompter(path: Path) -> Prompter:
+    """Reads a prompter from a weight file of any version."""
+    network = Prompter()
+    weights = read_weights(path)
+    if "predict.weight" in weights:
+        weights = network.state_dict() | _from_version_1(weights)
+    load_weights(network, weights, path)
+    return network
+
+
+def _from_version_1(weights: dict[str, Tensor]) -> dict[str, Tensor]:
+    """Converts the weights of a prompter that knew only boxes of windows and doors.
+
+    The newer branches start silent, so the result finds exactly what it did. Its map is undecided between wall and
+    window everywhere, and so neither adds nor vetoes anything.
+    """
+    converted = dict(weights)
+    weight = converted.pop("predict.weight")
+    bias = converted.pop("predict.bias")
+    never = -8.0
+    map_bias = torch.full((len(MapClass),), never)
+    map_bias[[MapClass.WALL, MapClass.WINDOW]] = 0
+    return converted | {
+        "predict_scores.weight": torch.cat([weight[:2], torch.zeros_like(weight[:1])]),
+        "predict_scores.bias": torch.cat([bias[:2], torch.full_like(bias[:1], never)]),
+        "predict_boxes.weight": weight[2:],
+        "predict_boxes.bias": bias[2:],
+        "predict_map.bias": map_bias,
+    }

@@ -12,6 +12,12 @@ from .device import Device
 from .weights import WithoutRandomWeights, load_weights, read_weights
 
 _CONFIGS = {"tiny": "t", "small": "s", "base-plus": "b+", "large": "l"}
+#: These parts would run CUDA kernels as they are built, whenever a card is present and whatever the device.
+_WITHOUT_CUDA = (
+    "++model.memory_attention=null",
+    "++model.memory_encoder=null",
+    "++model.image_encoder.neck.position_encoding.warmup_cache=false",
+)
 #: Only video tracking uses these parts.
 _VIDEO_PARTS = (
     *("memory_attention", "memory_encoder", "mask_downsample", "obj_ptr_proj", "obj_ptr_tpos_proj"),
@@ -40,24 +46,28 @@ _RENAMES = (
 )
 
 
-def _renamed(published: dict[str, Tensor]) -> dict[str, Tensor]:
+def _in_sam2s_names(published: dict[str, Tensor]) -> dict[str, Tensor]:
+    """Returns the file's tensors that outlining needs, under the names that the `sam2` package gives them."""
     weights: dict[str, Tensor] = {}
-    for key, value in published.items():
+    for key, tensor in published.items():
         if key == "prompt_encoder.point_embed.weight":
-            weights |= {f"sam_prompt_encoder.point_embeddings.{i}.weight": row[None] for i, row in enumerate(value)}
+            for number, row in enumerate(tensor):
+                weights[f"sam_prompt_encoder.point_embeddings.{number}.weight"] = row[None]
         elif key.startswith(_IMAGE_KEYS):
             name = key
             for pattern, replacement in _RENAMES:
                 name = re.sub(pattern, replacement, name)
-            weights[name] = value
+            weights[name] = tensor
     return weights
 
 
 def load_sam(size: str, models_folder: Path, device: Device) -> SAM2Base:
+    """Loads SAM2.1 of this size on a device, without the parts that track video."""
     path = SAM2[size].path(models_folder)
-    weights = _renamed(read_weights(path))
+    weights = _in_sam2s_names(read_weights(path))
+    config = f"configs/sam2.1/sam2.1_hiera_{_CONFIGS[size]}.yaml"
     with WithoutRandomWeights():
-        model = build_sam2(f"configs/sam2.1/sam2.1_hiera_{_CONFIGS[size]}.yaml", device="cpu")
+        model = build_sam2(config, device="cpu", hydra_overrides_extra=list(_WITHOUT_CUDA))
     for name in _VIDEO_PARTS:
         delattr(model, name)
     load_weights(model, weights, path)

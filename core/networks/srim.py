@@ -1,11 +1,11 @@
-"""Super-resolution input matching: the window paper's Algorithms 1 and 2, and plain resizing to compare."""
+"""Super-resolution input matching (SRIM): the window paper's Algorithms 1 and 2, and plain resizing to compare."""
 
 from collections import deque
 from collections.abc import Callable, Iterable, Sequence
-from functools import cache
+from functools import partial
 from pathlib import Path
 from threading import Lock
-from typing import Any, TypeAlias
+from typing import TypeAlias
 
 import cv2
 import numpy as np
@@ -18,14 +18,16 @@ from ..settings import Folders
 from ..util.arrays import Pixels
 from . import edsr
 from .device import Device
-from .weights import load_weights, read_weights
 
-SIZE = 224
+#: The side of ResNet-50's input in the window paper, and the largest enlargement that it allows.
+PAPER_SIZE = 224
 LARGEST_SCALE = 25
-#: Takes (n, h, w, 3) crops of one size to (n, 3, 224, 224) in 0..255 on the device.
-Resizer: TypeAlias = Callable[[Pixels], Tensor]
+#: Takes (n, h, w, 3) crops of one shape and a side, and gives (n, 3, side, side) in 0..255 on the device.
+Resizer: TypeAlias = Callable[[Pixels, int], Tensor]
+#: Takes (n, 3, h, w) in 0..255 and a whole factor, and enlarges them by it.
 Enlarger: TypeAlias = Callable[[Tensor, int], Tensor]
 
+#: The published OpenCV models by their setting: the name in their files, and the factors that they come in.
 _PUBLISHED = {"espcn": ("ESPCN", (2, 3, 4)), "fsrcnn": ("FSRCNN", (2, 3, 4)), "lapsrn": ("LapSRN", (2, 4, 8))}
 _INTERPOLATIONS = {
     "nearest": cv2.INTER_NEAREST_EXACT,
@@ -36,9 +38,10 @@ _INTERPOLATIONS = {
 
 
 def scale_combinations(factors: Iterable[int], largest: int = LARGEST_SCALE) -> dict[int, tuple[int, ...]]:
-    """Algorithm 1: each scale up to `largest` that the factors reach, with the shortest sequence that does."""
+    """Returns each scale up to `largest` that the factors reach, with the shortest sequence that does (Algorithm 1)."""
     combinations: dict[int, tuple[int, ...]] = {1: ()}
-    queue, descending = deque([1]), sorted(factors, reverse=True)
+    descending = sorted(factors, reverse=True)
+    queue = deque([1])
     while queue:
         scale = queue.popleft()
         for factor in descending:
@@ -50,65 +53,74 @@ def scale_combinations(factors: Iterable[int], largest: int = LARGEST_SCALE) -> 
     return combinations
 
 
-def match_input(crops: Tensor, enlarge: Enlarger, combinations: dict[int, tuple[int, ...]]) -> Tensor:
-    """Algorithm 2: the sequence that brings the shorter side nearest to 224, then a bilinear resize."""
+def match_input(
+    crops: Tensor, enlarge: Enlarger, combinations: dict[int, tuple[int, ...]], side: int = PAPER_SIZE
+) -> Tensor:
+    """Enlarges crops until their shorter side is nearest to `side`, then resizes them to that square (Algorithm 2)."""
     shorter = min(crops.shape[2:])
-    for factor in combinations[min(combinations, key=lambda scale: abs(scale * shorter - SIZE))]:
+    best_scale = min(combinations, key=lambda scale: abs(scale * shorter - side))
+    for factor in combinations[best_scale]:
         crops = enlarge(crops, factor).clamp(0, 255)
-    return F.interpolate(crops.float(), (SIZE, SIZE), mode="bilinear")
+    return F.interpolate(crops.float(), (side, side), mode="bilinear")
 
 
-def _published_enlarger(family: str, folder: Path, device: Device) -> Enlarger:
-    title, factors = _PUBLISHED[family]
-    if not hasattr(cv2, "dnn_superres"):
-        raise EngineError(f"{title} needs OpenCV's contrib build; install opencv-contrib-python-headless or use EDSR.")
-    for factor in factors:
-        if not (folder / f"{title}_x{factor}.pb").is_file():
-            raise EngineError(f"{title}_x{factor}.pb is not in {folder}; fetch it from its authors or use EDSR.")
+class _PublishedEnlarger:
+    """One family of OpenCV's `dnn_superres` models. They run on the processor, whatever the device."""
 
-    @cache
-    def model(factor: int) -> Any:
-        path = folder / f"{title}_x{factor}.pb"
-        loaded = cv2.dnn_superres.DnnSuperResImpl.create()
-        try:
-            loaded.readModel(str(path))
-        except cv2.error as error:
-            raise EngineError(f"The model file {path} is damaged; fetch it again.") from error
-        loaded.setModel(family, factor)
-        return loaded
+    def __init__(self, family: str, folder: Path, device: Device) -> None:
+        title, factors = _PUBLISHED[family]
+        if not hasattr(cv2, "dnn_superres"):
+            raise EngineError(
+                f"{title} needs OpenCV's contrib build; install opencv-contrib-python-headless or use EDSR."
+            )
+        self._device = device
+        self._models = {}
+        for factor in factors:
+            path = folder / f"{title}_x{factor}.pb"
+            if not path.is_file():
+                raise EngineError(f"{path.name} is not in {folder}; fetch it from its authors or use EDSR.")
+            model = self._models[factor] = cv2.dnn_superres.DnnSuperResImpl.create()
+            try:
+                model.readModel(str(path))
+            except cv2.error as error:
+                raise EngineError(f"The model file {path} is damaged; fetch it again.") from error
+            model.setModel(family, factor)
+        # An OpenCV network holds its input, so two lanes cannot use it at once.
+        self._in_use = Lock()
 
-    # An OpenCV network holds its input, so two lanes cannot share it.
-    in_use = Lock()
-
-    def enlarge(crops: Tensor, factor: int) -> Tensor:
+    def __call__(self, crops: Tensor, factor: int) -> Tensor:
         bgr = crops.flip(1).round().byte().permute(0, 2, 3, 1).contiguous().cpu().numpy()
-        with in_use:
-            return device.tensor(np.stack([model(factor).upsample(crop) for crop in bgr])).flip(1)
+        with self._in_use:
+            enlarged = np.stack([self._models[factor].upsample(crop) for crop in bgr])
+        return self._device.tensor(enlarged).flip(1)
 
-    return enlarge
+
+def _interpolate(method: int, device: Device, crops: Pixels, side: int) -> Tensor:
+    return device.tensor(np.stack([cv2.resize(crop, (side, side), interpolation=method) for crop in crops]))
 
 
 def load_resizer(name: str, folders: Folders, device: Device) -> Resizer:
+    """Returns the resizer that the setting `name` stands for."""
     if name in _INTERPOLATIONS:
-        method = _INTERPOLATIONS[name]
-        return lambda crops: device.tensor(np.stack([cv2.resize(c, (SIZE, SIZE), interpolation=method) for c in crops]))
+        return partial(_interpolate, _INTERPOLATIONS[name], device)
     enlarge: Enlarger
     if name == "edsr":
-        network, path = edsr.Edsr(), folders.weights / "edsr.safetensors"
-        load_weights(network, read_weights(path), path)
-        enlarge, combinations = device.place(network), scale_combinations(edsr.SCALES)
+        enlarge = device.place(edsr.load_edsr(folders.weights / "edsr.safetensors"))
+        combinations = scale_combinations(edsr.SCALES)
     else:
-        enlarge = _published_enlarger(name, folders.super_resolution or folders.models / "super_resolution", device)
-        combinations = scale_combinations(_PUBLISHED[name][1])
-    return lambda crops: match_input(device.tensor(crops), enlarge, combinations)
+        enlarge = _PublishedEnlarger(name, folders.super_resolution or folders.models / "super_resolution", device)
+        _, factors = _PUBLISHED[name]
+        combinations = scale_combinations(factors)
+    return lambda crops, side: match_input(device.tensor(crops), enlarge, combinations, side)
 
 
-def resize_all(crops: Sequence[Pixels], resizer: Resizer) -> Tensor:
-    """Crops of any sizes, in their order; those of one size go through the resizer together."""
+def resize_all(crops: Sequence[Pixels], resizer: Resizer, side: int = PAPER_SIZE) -> Tensor:
+    """Resizes crops of any shapes, and stacks them in their order. Those of one shape are resized together."""
     by_shape: dict[tuple[int, ...], list[int]] = {}
     for index, crop in enumerate(crops):
         by_shape.setdefault(crop.shape, []).append(index)
     resized: dict[int, Tensor] = {}
-    for same in by_shape.values():
-        resized |= zip(same, resizer(np.stack([crops[index] for index in same])), strict=True)
+    for indices in by_shape.values():
+        batch = resizer(np.stack([crops[index] for index in indices]), side)
+        resized.update(zip(indices, batch, strict=True))
     return torch.stack([resized[index] for index in range(len(crops))])

@@ -1,40 +1,54 @@
-"""Reading and writing network weights."""
+"""Reads and writes the networks' weight files."""
 
 import itertools
-from collections.abc import Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from pathlib import Path
-from typing import Any
 
-from safetensors import SafetensorError
-from safetensors.torch import load_file, save_file
+from safetensors import SafetensorError, safe_open
+from safetensors.torch import save_file
 from torch import Tensor, nn
 from torch.nn.utils import fuse_conv_bn_eval
 from torch.overrides import TorchFunctionMode
 
 from ..errors import EngineError
-from ..util.files import atomic_write
+from ..util.atomic import atomic_write
 
-FORMAT = "1"
+#: Version 2 gave the prompter its facade map, and the verifier its input size. Their loaders convert version 1.
+FORMAT = 2
+_FORMAT_KEY = "windowsmith_format"
+_RANDOM_FILLS = (Tensor.uniform_, Tensor.normal_, nn.init.kaiming_uniform_, nn.init.uniform_, nn.init.normal_)
 
 
 class WithoutRandomWeights(TorchFunctionMode):
-    """Networks built inside it are left empty. Drawing weights that a file then replaces takes a second."""
+    """Leaves the networks that are built inside it empty. Drawing weights that a file then replaces takes a second."""
 
-    def __torch_function__(self, function: Any, types: Any, args: Any = (), kwargs: Any = None) -> Any:
-        if function in (Tensor.uniform_, Tensor.normal_, nn.init.kaiming_uniform_, nn.init.uniform_, nn.init.normal_):
+    def __torch_function__(
+        self,
+        function: Callable[..., object],
+        types: Iterable[type],
+        args: Sequence[object] = (),
+        kwargs: Mapping[str, object] | None = None,
+    ) -> object:
+        kwargs = kwargs or {}
+        if function in _RANDOM_FILLS:
             return args[0] if args else kwargs["tensor"]
-        return function(*args, **kwargs or {})
+        return function(*args, **kwargs)
 
 
 def read_weights(path: Path) -> dict[str, Tensor]:
+    """Returns the tensors of a safetensors file, ours or a published one."""
     try:
-        return load_file(path)
+        with safe_open(path, "pt") as file:
+            if int((file.metadata() or {}).get(_FORMAT_KEY, 0)) > FORMAT:
+                raise EngineError(f"The model file {path} was made by a newer Windowsmith; update it.")
+            names = file.keys()
+            return {name: file.get_tensor(name) for name in names}
     except (OSError, SafetensorError) as error:
         raise EngineError(f"The model file {path} is missing or damaged; download or copy it again.") from error
 
 
 def load_weights(network: nn.Module, weights: Mapping[str, Tensor], source: Path) -> None:
-    """Fails unless `weights` fills the network exactly."""
+    """Fills a network with weights that were read from `source`, and refuses them unless they fit exactly."""
     try:
         network.load_state_dict(weights)
     except RuntimeError as error:
@@ -42,7 +56,7 @@ def load_weights(network: nn.Module, weights: Mapping[str, Tensor], source: Path
 
 
 def fold_batch_norms(network: nn.Module) -> None:
-    """Merges each batch norm into the convolution declared before it, for inference."""
+    """Merges each batch norm into the convolution that is declared before it. The network is then for inference."""
     for module in list(network.eval().modules()):
         for (name, conv), (next_name, norm) in itertools.pairwise(list(module.named_children())):
             if isinstance(conv, nn.Conv2d) and isinstance(norm, nn.BatchNorm2d):
@@ -51,9 +65,10 @@ def fold_batch_norms(network: nn.Module) -> None:
 
 
 def write_weights(weights: Mapping[str, Tensor], path: Path) -> None:
-    halved = {
-        key: (value.half() if value.is_floating_point() else value).contiguous().cpu() for key, value in weights.items()
-    }
+    """Writes weights in fp16, with the version of the format."""
+    stored = {}
+    for name, tensor in weights.items():
+        stored[name] = (tensor.half() if tensor.is_floating_point() else tensor).contiguous().cpu()
     with atomic_write(path) as partial:
-        save_file(halved, partial, metadata={"windowsmith_format": FORMAT})
+        save_file(stored, partial, metadata={_FORMAT_KEY: str(FORMAT)})
         partial.chmod(0o644)

@@ -47,7 +47,7 @@ def find_windows(
         networks = networks_for(settings, folders)
 
     search_progress = sub_progress(progress, SEARCH_STARTS, SEARCH_ENDS)
-    search = Search(regions_of, settings.threshold, networks, stopwatch, search_progress)
+    search = Search(regions_of, settings, networks, stopwatch, search_progress)
     found = search.in_textures(surfaces) if settings.preset == "paper" else search.on_walls(surfaces)
     accepted = WindowCollector(wall_set)
     near_misses = WindowCollector(wall_set)

@@ -5,6 +5,7 @@ import numpy as np
 
 from ..detection.default_preset import find_on_walls
 from ..detection.loaded_networks import Networks, networks_for
+from ..detection.wall_picture import WallPicture
 from ..geometry.scale import PIXELS_PER_METRE
 from ..model import Outline
 from ..settings import Folders, Settings
@@ -80,7 +81,7 @@ def _zoom_by_trial(rgb: Pixels, networks: Networks) -> float | None:
         if best_zoom is not None and zoom > TRIAL_OVERSHOOT * best_zoom:
             break
         candidates = networks.proposer.propose(_zoomed(rgb, zoom))
-        windows = candidates[(candidates.scores > CONFIDENT_WINDOW) & ~candidates.is_door]
+        windows = candidates[(candidates.scores > CONFIDENT_WINDOW) & candidates.are("window")]
         merit = float(windows.scores**2 @ np.sqrt(bx.areas(windows.boxes))) / zoom
         if merit > best_merit:
             best_merit = merit
@@ -92,7 +93,7 @@ def _search_zoomed(rgb: Pixels, zoom: float, settings: Settings, networks: Netwo
     """Searches the zoomed picture as if it were a wall, and returns its windows in the pixels of `rgb`."""
     wall_picture = _zoomed(rgb, zoom)
     texels_per_metre = PIXELS_PER_METRE / zoom
-    [found] = find_on_walls([wall_picture], [texels_per_metre], settings.threshold, networks, Stopwatch())
+    [found] = find_on_walls([WallPicture(wall_picture, density=texels_per_metre)], settings, networks, Stopwatch())
     size = np.array(rgb.shape[1::-1])
     zoomed_size = np.array(wall_picture.shape[1::-1])
     return [

@@ -24,9 +24,10 @@ from windowsmith.core.networks.verifier import imagenet_resnet50
 from windowsmith.core.pipelines.find_windows import find_windows
 from windowsmith.core.settings import Folders, Settings
 from windowsmith.core.shapes import boxes as bx
-from windowsmith.training.evaluation.scoring import evaluate
-from windowsmith.training.synthetic.openings import Glazing, paint_window
+from windowsmith.training.evaluation.results import evaluate
+from windowsmith.training.synthetic.openings import paint_window
 from windowsmith.training.synthetic.painting import Canvas
+from windowsmith.training.synthetic.window_style import WindowStyle
 
 pytestmark = pytest.mark.usefixtures("models")
 
@@ -57,8 +58,8 @@ def test_a_huge_tiled_wall_has_no_cut_or_doubled_window_and_shares_atlas_pages(h
 def test_round_and_arched_windows_keep_their_outline(tmp_path, shape, fill):
     rng, colour = np.random.default_rng(3), np.array([215.0, 200, 175])
     canvas = Canvas(12, 8, 40, colour)
-    style = Glazing(
-        **vars(Glazing.random(rng, colour)) | {"frame": np.full(3, 70.0), "reveal_bottom": 0, "reveal_side": 0}
+    style = WindowStyle(
+        **vars(WindowStyle.random(rng, colour)) | {"frame": np.full(3, 70.0), "reveal_bottom": 0, "reveal_side": 0}
     )
     for x, y in np.ndindex(4, 2):
         paint_window(
@@ -126,5 +127,5 @@ def test_our_resnets_compute_what_torchvisions_do(models):
 
 
 def test_the_default_preset_starts_without_torchvision():
-    code = "import sys, windowsmith.core.enrich; sys.exit('torchvision' in sys.modules)"
+    code = "import sys, windowsmith.core.pipelines.find_windows; sys.exit('torchvision' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", code], check=False).returncode == 0

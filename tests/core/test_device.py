@@ -13,12 +13,12 @@ from support.helpers import assert_same_windows
 from windowsmith.core.detection.default_preset import find_on_walls
 from windowsmith.core.detection.loaded_networks import load_networks
 from windowsmith.core.errors import EngineError
-from windowsmith.core.geometry.rectify import rectify_wall
-from windowsmith.core.geometry.scale import PIXELS_PER_METRE
 from windowsmith.core.geometry.wall_set import WallSet
 from windowsmith.core.networks.batching import in_batches, map_in_parallel
-from windowsmith.core.networks.device import Device
+from windowsmith.core.networks.device import Device, gpu_works
+from windowsmith.core.networks.sam import load_sam
 from windowsmith.core.pipelines.find_windows import find_windows
+from windowsmith.core.pipelines.wall_pictures import WallView
 from windowsmith.core.settings import Folders, Settings
 from windowsmith.core.util.stopwatch import Stopwatch
 
@@ -31,10 +31,11 @@ def outlines(house, folder, device):
     return np.array([window.outline for window in findings.windows[0]]), findings.device
 
 
-def search(house, device, walls, threshold=0.5):
+def search(house, device, walls):
     surfaces = list(WallSet([house.building]).legible(house.building))[walls]
-    pictures, densities = [rectify_wall(s, PIXELS_PER_METRE) for s in surfaces], [s.density for s in surfaces]
-    return find_on_walls(pictures, densities, threshold, load_networks(device, "tiny", "edsr", Folders()), Stopwatch())
+    # Each wall counts as a building of its own, and so shares no window type with another.
+    pictures = [WallView.whole(surface).picture(building=surface) for surface in surfaces]
+    return find_on_walls(pictures, Settings(), load_networks(device, "tiny", "edsr", Folders()), Stopwatch())
 
 
 def assert_same_boxes(found, expected):
@@ -84,7 +85,7 @@ def test_lanes_share_the_threads_and_leave_the_programs_own_alone(four_threads):
         assert newcomer.submit(torch.get_num_threads).result() == 4
 
 
-def test_a_walls_windows_do_not_depend_on_the_walls_beside_it(house, models):
+def test_a_buildings_windows_do_not_depend_on_the_buildings_in_its_batch(house, models):
     together = search(house, FULL_PRECISION, slice(None))
     for wall in (0, len(together) - 1):
         [alone] = search(house, FULL_PRECISION, slice(wall, wall + 1))
@@ -93,18 +94,21 @@ def test_a_walls_windows_do_not_depend_on_the_walls_beside_it(house, models):
 
 def test_on_another_device_nothing_but_the_results_comes_back(house, models, monkeypatch):
     """PyTorch's meta device holds no data. Reading from it fails, as does mixing its tensors with the processor's."""
-    run, recorded, events = Device.run, [], []
+    run = Device.run
+    recorded = []
+    events = []
 
     def record(*arguments):
         recorded.append(dict(run(*arguments)))
         return recorded[-1].items()
 
     monkeypatch.setattr(Device, "run", record)
-    expected = search(house, FULL_PRECISION, slice(None), threshold=0.995)
+    expected = search(house, FULL_PRECISION, slice(None))
     assert all(recorded), "each of the three networks must have work"
 
     def replay(device, work, *arguments):
-        answers, events[:] = recorded.pop(0), []
+        answers = recorded.pop(0)
+        events.clear()
         for index, result in run(device, lambda some: events.append("work") or work(some), *arguments):
             assert result.shape == answers[index].shape
             yield index, answers[index]
@@ -113,7 +117,7 @@ def test_on_another_device_nothing_but_the_results_comes_back(house, models, mon
     monkeypatch.setattr(Device, "run", replay)
     monkeypatch.setattr(Device, "fetch", lambda _, values: events.append("fetch") or np.empty(values.shape))
     monkeypatch.setattr(torch, "autocast", lambda *_, **__: nullcontext())
-    found = search(house, Device(torch.device("meta"), torch.float32), slice(None), threshold=0.995)
+    found = search(house, Device(torch.device("meta"), torch.float32), slice(None))
     assert not recorded
     for own, wanted in zip(found, expected, strict=True):
         assert_same_boxes(own, wanted)
@@ -123,6 +127,23 @@ def test_on_another_device_nothing_but_the_results_comes_back(house, models, mon
 def test_asking_for_absent_cuda_is_refused():
     with pytest.raises(EngineError, match="no CUDA device"):
         Device.choose("cuda")
+
+
+@pytest.mark.skipif(torch.cuda.is_available(), reason="there is a CUDA device")
+def test_a_card_that_runs_no_kernel_is_left_alone(models, monkeypatch):
+    """PyTorch reports such a card as available. Here, as there, anything that is sent to it fails."""
+    monkeypatch.setattr(torch.cuda, "is_available", lambda: True)
+    gpu_works.cache_clear()
+    device = Device.choose("auto")
+    assert device.where.type == "cpu"
+    assert load_sam("tiny", models, device).device.type == "cpu"
+    with pytest.raises(EngineError, match="no CUDA device that works"):
+        Device.choose("cuda")
+
+
+def test_a_result_that_is_no_number_is_an_error_and_not_a_blank_wall():
+    with pytest.raises(EngineError, match="gave no number"):
+        list(FULL_PRECISION.run(lambda items: torch.full((len(items), 3), torch.nan), [0], [0], [1]))
 
 
 def test_half_precision_finds_the_same_windows(house, models, tmp_path, monkeypatch):

@@ -12,7 +12,8 @@ from windowsmith.core.errors import InputError
 from windowsmith.core.formats.labels import CATEGORIES, CocoWriter, read_labels, write_via
 from windowsmith.core.shapes import boxes as bx
 from windowsmith.training.evaluation.metrics import binary_measures
-from windowsmith.training.evaluation.scoring import Scene, evaluate, score
+from windowsmith.training.evaluation.results import evaluate
+from windowsmith.training.evaluation.scoring import Scene, score
 
 
 @pytest.fixture(scope="module")
@@ -159,7 +160,7 @@ def test_garbled_labels_are_refused_or_empty(folder, content):
 def test_scores_count_pairs_false_windows_and_ignored_ones():
     labelled = np.array([[0.0, 0, 2, 2], [4, 0, 6, 2], [8, 0, 10, 2]])
     found = np.array([[0.0, 0, 2, 2], [4, 0, 5.2, 2], [0, 5, 1, 6], [8, 8, 9, 9]])
-    figures = score([Scene(found, labelled, np.array([[7.0, 7, 10, 10]]), 100)])
+    figures = score([Scene(found, labelled, size=(10, 10), ignored=np.array([[7.0, 7, 10, 10]]))])
     wanted = {
         "windows": 3,
         "precision": 2 / 3,
@@ -169,6 +170,7 @@ def test_scores_count_pairs_false_windows_and_ignored_ones():
         "iou": 0.8,
         "aspect": 0.2,
         "wwr": 4.6,
+        "cover": 6.4 / 13,
     }
     assert figures == pytest.approx(wanted)
 

@@ -13,7 +13,7 @@ from windowsmith.core.networks.device import Device
 from windowsmith.core.networks.edsr import Edsr
 from windowsmith.core.networks.weights import read_weights
 from windowsmith.core.settings import Folders
-from windowsmith.training.trainers.edsr import shrunk
+from windowsmith.training.trainers.edsr import shrink
 
 CPU = Device(torch.device("cpu"), torch.float32)
 
@@ -70,7 +70,7 @@ def test_the_shipped_edsr_beats_bicubic_on_a_facade_it_has_not_seen(house, scale
     network = Edsr()
     network.load_state_dict(read_weights(Folders().weights / "edsr.safetensors"))
     sharp = CPU.tensor(read_picture(house.building.textures[0].path)[None, :240, :480])
-    small = shrunk(sharp, scale)
+    small = shrink(sharp, scale)
     with torch.no_grad():
         errors = [
             F.mse_loss(large, sharp)

@@ -10,11 +10,12 @@ from windowsmith.cli.main import main
 from windowsmith.core.detection.loaded_networks import networks_for
 from windowsmith.core.formats.labels import CocoWriter, read_labels
 from windowsmith.core.formats.pictures import encode_png, read_picture
+from windowsmith.core.networks.device import Device
 from windowsmith.core.networks.weights import read_weights
 from windowsmith.core.settings import Folders, Settings
 from windowsmith.core.shapes import boxes as bx
-from windowsmith.training.data.datasets import load_labelled
-from windowsmith.training.data.sample import WINDOW
+from windowsmith.training.data.datasets import load_walls
+from windowsmith.training.data.sample import Label
 from windowsmith.training.evaluation.experiment import build_crop_set
 from windowsmith.training.synthetic.facades import random_facade
 from windowsmith.training.trainers import faster_rcnn, loop, prompter
@@ -29,14 +30,15 @@ def windowsmith(*arguments):
 
 @pytest.fixture(scope="module")
 def photos(tmp_path_factory):
-    folder, writer = tmp_path_factory.mktemp("photos"), CocoWriter("generated", ("window", "facade", "ignore"))
+    folder = tmp_path_factory.mktemp("photos")
+    writer = CocoWriter("generated", ("window", "facade", "ignore"))
     for seed in range(14):
         facade = random_facade(np.random.default_rng(seed), 16, 14, 20)
         (folder / f"{seed}.png").write_bytes(encode_png(facade.image[..., :3]))
         writer.add_picture(f"{seed}.png", 320, 280)
         writer.add_outline("facade", bx.corners(np.array([0, 0, 320, 280])))
-        for box, kind in zip(facade.boxes, facade.kinds, strict=True):
-            writer.add_outline("window" if kind == WINDOW else "ignore", bx.corners(box))
+        for box, label in zip(facade.boxes, facade.labels, strict=True):
+            writer.add_outline("window" if label == Label.WINDOW else "ignore", bx.corners(box))
     writer.write(folder / "labels.json")
     return folder / "labels.json"
 
@@ -62,6 +64,29 @@ def test_trained_weights_load_in_place_of_the_shipped_ones(photos, tmp_path):
     own, shipped = (networks_for(Settings(), f).verifier.logits(crop) for f in (Folders(weights=tmp_path), Folders()))
     assert np.isfinite(own).all()
     assert own != shipped
+
+
+@pytest.mark.parametrize("network", ["edsr", "verifier"])
+def test_fine_tuning_goes_on_from_the_given_weights(photos, tmp_path, network):
+    windowsmith("train", network, "--photos", photos, "--steps", 1, "--fine-tune", "--pace", 0.01, "-o", tmp_path)
+    tuned = read_weights(tmp_path / f"{network}.safetensors")
+    shipped = read_weights(Folders().weights / f"{network}.safetensors")
+    assert all(torch.allclose(tuned[key], shipped[key], atol=0.005) for key in shipped if key.endswith("weight"))
+
+
+def test_early_stopping_keeps_the_best_weights(tmp_path, monkeypatch):
+    monkeypatch.setattr(loop, "CHECKPOINT_EVERY", 1)
+    network = torch.nn.Linear(1, 1)
+    biases = []
+
+    def lowest_at_the_second_step():
+        biases.append(network.bias.item())
+        return abs(len(biases) - 2)
+
+    run = loop.Run(output=tmp_path, models_folder=tmp_path, device=Device.choose("cpu"), steps=20, seed=0)
+    loop.fit(run, "line", network, lambda _: network.bias.sum(), 0.1, lowest_at_the_second_step)
+    assert len(set(biases)) == 2 + loop.PATIENCE
+    assert network.bias.item() == biases[1]
 
 
 def test_the_facade_detector_trains_as_the_paper_and_stops_early(photos, tmp_path, monkeypatch, capsys):
@@ -92,7 +117,8 @@ def test_an_interrupted_run_resumes_to_the_same_weights(photos, tmp_path, monkey
     command = "train", "prompter", "--photos", photos, "--steps", 3, "--device", "cpu", "-o"
     windowsmith(*command, tmp_path / "whole")
     monkeypatch.setattr(loop, "CHECKPOINT_EVERY", 1)
-    loss, calls = prompter._loss, []
+    loss = prompter._loss
+    calls = []
 
     def interrupted_once(*arguments):
         calls.append(None)
@@ -118,9 +144,9 @@ def test_aerial_textures_are_straightened_and_labelled(data, tmp_path):
 
 
 def test_the_crop_set_is_balanced_and_keeps_each_building_in_one_split(photos):
-    walls = load_labelled([photos], rescale=False)
-    for number, (_, wall) in enumerate(walls):
-        wall.image[..., 0] = number
+    walls = load_walls([photos])
+    for number, wall in enumerate(walls):
+        wall.sample.image[..., 0] = number
     crops = build_crop_set(walls, 300, seed=0)
     buildings = np.array([crop[0, 0, 0] for crop in crops.crops])
     assert all(len(set(crops.split[buildings == number])) == 1 for number in set(buildings))

@@ -1,77 +1,140 @@
-"""The stream of training walls: photographs, synthetic facades and aerial textures, at the prompter's scale."""
+"""The stream of training walls: square views of labelled walls, photographs and synthetic facades."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 from numpy.random import Generator
 
 from ...core.geometry.scale import PIXELS_PER_METRE
-from ...core.util.arrays import Pixels
+from ...core.networks.prompter import MapClass
+from ...core.util.arrays import Floats, Pixels
 from ..synthetic.facades import random_facade
 from ..synthetic.glass_facades import clad_wall, curtain_wall, ribbon_facade
+from ..synthetic.painting import chance, log_uniform
 from . import degrade
-from .sample import Sample
+from .datasets import LabelledWall
+from .sample import Sample, class_bits
 
+#: Synthetic facades are painted this much larger and then reduced, so that their edges fall between pixels.
 SYNTHETIC_OVERSAMPLING = 2
+#: The most pixels that a texel of a degraded picture is tall. It is 30 cm.
+TALLEST_TEXEL = 0.3 * PIXELS_PER_METRE
+#: A view that is darker than this grey level is in shade already, and is not darkened further.
+SHADE_LEVEL = 70
 
 
 def _random_view(rng: Generator, sample: Sample, size: int, stretch: tuple[float, float]) -> Sample:
-    """A square cut, perhaps mirrored, and a little askew as a badly registered texture is."""
-    skew = rng.normal(0, 0.03, 2) if rng.random() < 0.4 else np.zeros(2)
-    linear = np.array([[rng.choice([-1, 1]), skew[0]], [skew[1], 1]]) * stretch
+    """Cuts a square from a sample, perhaps mirrored, and a little askew as a badly registered texture is."""
+    skew = rng.normal(0, 0.03, 2) if chance(rng, 0.4) else np.zeros(2)
+    mirror = rng.choice([-1, 1])
+    linear = np.array([[mirror, skew[0]], [skew[1], 1]]) * stretch
     extent = np.array(sample.image.shape[1::-1])
-    slack = np.maximum(extent - size / np.array(stretch), 0) / 2
+    # A small picture may lie anywhere in the square, and a large one may be cut anywhere.
+    slack = abs(extent - size / np.array(stretch)) / 2
     middle = extent / 2 + rng.uniform(-1, 1, 2) * slack
     return sample.warped(np.column_stack([linear, size / 2 - linear @ middle]), size, size)
 
 
 @dataclass(frozen=True)
 class WallStream:
-    photos: Sequence[Sample]
-    scenery: Sequence[Pixels]
-    #: Straightened aerial textures, labelled by an earlier prompter.
-    aerial: Sequence[Sample] = field(default_factory=list)
+    """Draws random training views from all the data at hand. Any source may be empty.
+
+    Args:
+        photos: Rectified street photographs.
+        walls: Aerial walls in which only the windows are labelled.
+        mapped_walls: Walls of city models in which every class of the facade map is labelled.
+        scenery: Aerial pictures of roofs and trees.
+    """
+
+    photos: Sequence[LabelledWall] = ()
+    walls: Sequence[LabelledWall] = ()
+    mapped_walls: Sequence[LabelledWall] = ()
+    scenery: Sequence[Pixels] = ()
 
     def draw(self, rng: Generator, size: int) -> Sample:
-        shares = np.array([0.36 * bool(self.photos), 0.38, 0.09 * bool(self.scenery), 0.25 * bool(self.aerial)])
-        source = (self.photo, self.synthetic, self.no_wall, self.real_aerial)[rng.choice(4, p=shares / shares.sum())]
+        """Returns a square view of `size` pixels."""
+        shares = {
+            self._synthetic: 0.3,
+            self._photo: 0.19 if self.photos else 0,
+            self._wall: 0.1 if self.walls else 0,
+            self._mapped_wall: 0.36 if self.mapped_walls else 0,
+            self._party_wall: 0.04 if self.scenery else 0,
+        }
+        chances = np.array(list(shares.values()))
+        source = list(shares)[rng.choice(len(shares), p=chances / chances.sum())]
         sample = source(rng, size)
-        return degrade.trim(rng, sample) if rng.random() < 0.25 else sample
+        if chance(rng, 0.05):
+            return degrade.tatter(rng, sample)
+        return degrade.trim(rng, sample) if chance(rng, 0.12) else sample
 
-    def photo(self, rng: Generator, size: int) -> Sample:
-        zoom = np.exp(rng.uniform(np.log(0.65), np.log(1.6)))
+    def _photo(self, rng: Generator, size: int) -> Sample:
+        zoom = log_uniform(rng, 0.65, 1.6) if chance(rng, 0.9) else log_uniform(rng, 1.6, 3)
         # Old street fronts have tall windows only; stretching them supplies square and wide ones.
-        widen = np.exp(rng.uniform(-0.15, 0.25) if rng.random() < 0.65 else rng.uniform(0.25, 0.9))
+        widening = log_uniform(rng, 0.85, 1.3) if chance(rng, 0.65) else log_uniform(rng, 1.3, 2.5)
         photo = self.photos[rng.integers(len(self.photos))]
-        return self._seen_from_the_air(rng, _random_view(rng, photo, size, (zoom * widen, zoom)), sharp_share=0.22)
+        view = _random_view(rng, photo.sample, size, (zoom * widening, zoom))
+        return view if chance(rng, 0.25) else self._seen_from_the_air(rng, view)
 
-    def synthetic(self, rng: Generator, size: int) -> Sample:
+    def _synthetic(self, rng: Generator, size: int) -> Sample:
+        painters = (random_facade, clad_wall, curtain_wall, ribbon_facade)
+        paint = painters[rng.choice(len(painters), p=[0.7, 0.14, 0.07, 0.09])]
         side = size / PIXELS_PER_METRE
-        paint = (random_facade, clad_wall, curtain_wall, ribbon_facade)[rng.choice(4, p=[0.76, 0.16, 0.04, 0.04])]
         facade = paint(rng, side, side, PIXELS_PER_METRE * SYNTHETIC_OVERSAMPLING)
         view = _random_view(rng, facade.resized(1 / SYNTHETIC_OVERSAMPLING), size, (1, 1))
-        return self._seen_from_the_air(rng, view, sharp_share=0.08)
+        return view if chance(rng, 0.15) else self._seen_from_the_air(rng, view)
 
-    def no_wall(self, rng: Generator, size: int) -> Sample:
+    def _party_wall(self, rng: Generator, size: int) -> Sample:
+        """Draws a wall that shows only its neighbour's roof, or trees."""
         scenery = self.scenery[rng.integers(len(self.scenery))]
-        sample = degrade.relight(rng, Sample.of(degrade.smeared(rng, scenery, size, size)))
-        # Coarse city tiles are full of enlarged JPEG blocks, which are square but are not windows.
-        return degrade.photograph(rng, sample, tuple(rng.uniform(2, 4.5, 2))) if rng.random() < 0.35 else sample
+        sample = Sample.of(degrade.smear(rng, scenery, size, size), background=class_bits(MapClass.HIDDEN))
+        sample = degrade.relight(rng, sample)
+        if chance(rng, 0.35):
+            # Coarse city tiles are full of enlarged JPEG blocks, which are square but are not windows.
+            return degrade.photograph(rng, sample, (rng.uniform(2, 4.5), rng.uniform(2, 4.5)))
+        return sample
 
-    def real_aerial(self, rng: Generator, size: int) -> Sample:
-        wall = self.aerial[rng.integers(len(self.aerial))]
-        view = _random_view(rng, wall, size, (np.exp(rng.normal(0, 0.18)), np.exp(rng.normal(0, 0.15))))
-        # The student sees a harder picture than its teacher labelled.
-        if rng.random() < 0.5 and view.image[..., :3].mean() > 70:
+    def _wall(self, rng: Generator, size: int) -> Sample:
+        return self._aerial_view(rng, self.walls[rng.integers(len(self.walls))], size)
+
+    @cached_property
+    def _mapped_wall_chances(self) -> Floats:
+        """How often each mapped wall is drawn. Aerial walls are few and matter most, and plain ones teach little."""
+        weights = []
+        for wall in self.mapped_walls:
+            area = (wall.sample.image[..., 3] > 0).sum()
+            interest = 1 if len(wall.sample.boxes) else 0.5
+            weights.append(np.sqrt(area) * interest * (2 if wall.is_aerial else 1))
+        return np.array(weights) / sum(weights)
+
+    def _mapped_wall(self, rng: Generator, size: int) -> Sample:
+        wall = self.mapped_walls[rng.choice(len(self.mapped_walls), p=self._mapped_wall_chances)]
+        if wall.is_aerial:
+            return self._aerial_view(rng, wall, size)
+        zoom = log_uniform(rng, 0.65, 1.5) if chance(rng, 0.9) else log_uniform(rng, 1.5, 2.5)
+        view = _random_view(rng, wall.sample, size, (zoom * log_uniform(rng, 0.8, 1.3), zoom))
+        view = degrade.recolour(rng, view)
+        return view if chance(rng, 0.55) else self._seen_from_the_air(rng, view)
+
+    def _aerial_view(self, rng: Generator, wall: LabelledWall, size: int) -> Sample:
+        """Draws a view of a wall that is aerial already, and makes it only a little harder."""
+        stretch = (np.exp(rng.normal(0, 0.18)), np.exp(rng.normal(0, 0.15)))
+        view = _random_view(rng, wall.sample, size, stretch)
+        if chance(rng, 0.5) and view.image[..., :3].mean() > SHADE_LEVEL:
             view = degrade.relight(rng, view)
-        return degrade.photograph(rng, view, (rng.uniform(1, 2), rng.uniform(1, 2.5))) if rng.random() < 0.5 else view
+        else:
+            view = degrade.recolour(rng, view)
+        if chance(rng, 0.4):
+            view = degrade.photograph(rng, view, (rng.uniform(1, 2), rng.uniform(1, 2.5)))
+        return view
 
-    def _seen_from_the_air(self, rng: Generator, sample: Sample, sharp_share: float) -> Sample:
-        if rng.random() < sharp_share:
-            return sample
-        if rng.random() < 0.22:
+    def _seen_from_the_air(self, rng: Generator, sample: Sample) -> Sample:
+        """Degrades a sharp, frontal view to a texture of 6 to 24 cm a texel."""
+        if chance(rng, 0.2):
             sample = degrade.obstruct(rng, sample, self.scenery)
-        across = np.exp(rng.uniform(np.log(0.065), np.log(0.24))) * PIXELS_PER_METRE
-        down = min(across * rng.uniform(1, 1.8), 0.3 * PIXELS_PER_METRE)
+        if chance(rng, 0.2):
+            sample = degrade.ripple(rng, sample)
+        across = log_uniform(rng, 0.06, 0.24) * PIXELS_PER_METRE
+        down = min(across * rng.uniform(1, 1.8), TALLEST_TEXEL)
         return degrade.photograph(rng, degrade.relight(rng, sample), (across, down))

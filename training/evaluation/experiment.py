@@ -3,6 +3,7 @@
 import copy
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from enum import IntEnum
 
 import numpy as np
 import torch
@@ -14,20 +15,33 @@ from tqdm import tqdm
 from ...core.errors import InputError
 from ...core.networks.device import Device
 from ...core.networks.srim import load_resizer, resize_all
-from ...core.networks.verifier import VerifierNetwork, paper_crops
+from ...core.networks.verifier import VerifierNetwork, paper_crop
 from ...core.settings import Folders
 from ...core.shapes import boxes as bx
-from ...core.util.arrays import Boxes, Ints, Pixels
-from ..data.sample import WINDOW, Sample
+from ...core.util.arrays import Bools, Ints, Pixels
+from ..data.crops import random_negatives
+from ..data.datasets import LabelledWall
+from ..data.sample import Label
 from .metrics import binary_measures
 
-TRAIN, VALIDATION, TEST = range(3)
+#: The share of the crops in each split.
 SHARES = (0.70, 0.15, 0.15)
+#: Crops are resized, and are tested, so many at a time.
+RESIZE_BATCH = 8
+TEST_BATCH = 32
+
+
+class Split(IntEnum):
+    """The part of a crop set that a crop belongs to."""
+
+    TRAIN = 0
+    VALIDATION = 1
+    TEST = 2
 
 
 @dataclass(frozen=True)
 class Recipe:
-    """The defaults are the paper's."""
+    """How a verifier is trained. The defaults are the paper's."""
 
     epochs: int = 20
     batch: int = 256
@@ -38,54 +52,61 @@ class Recipe:
 
 @dataclass(frozen=True)
 class CropSet:
+    """Crops of windows and of other things, each with its truth and its `Split`."""
+
     crops: list[Pixels]
-    is_window: Ints
+    is_window: Bools
     split: Ints
 
 
-def negatives(rng: Generator, wall: Sample, sizes: Boxes) -> Boxes:
-    """For each size, a random box on the wall that touches no label, where one is found."""
-    extent = np.array(wall.image.shape[1::-1])
-    sizes = np.minimum(sizes, extent)[:, None]
-    tries = bx.around(sizes / 2 + rng.random((len(sizes), 20, 2)) * (extent - sizes), sizes)
-    x, y = np.moveaxis(bx.centres(tries).astype(int), -1, 0)
-    free = ~bx.overlap(tries[:, :, None], wall.boxes).any(axis=-1) & (wall.image[y, x, 3] > 0)
-    return tries[np.arange(len(tries)), free.argmax(axis=1)][free.any(axis=1)]
-
-
-def build_crop_set(walls: Sequence[tuple[str, Sample]], count: int, seed: int) -> CropSet:
-    """About `count` crops, half of them windows, from (building, wall) pairs. No building is in two splits."""
+def build_crop_set(walls: Sequence[LabelledWall], count: int, seed: int) -> CropSet:
+    """Cuts about `count` crops, half of them windows. No building is in two splits."""
     rng = np.random.default_rng(seed)
-    windows = [wall.boxes[wall.kinds == WINDOW] for _, wall in walls]
-    share = count / 2 / max(sum(map(len, windows)), 1)
-    crops, is_window, buildings = [], [], []
-    for (building, wall), boxes in zip(walls, windows, strict=True):
-        boxes = boxes[rng.random(len(boxes)) < share]
-        for chosen, truth in ((boxes, True), (negatives(rng, wall, bx.sizes(boxes)), False)):
-            crops += paper_crops(wall.image, chosen)
-            is_window += [truth] * len(chosen)
-            buildings += [building] * len(chosen)
+    window_count = sum(len(wall.sample.boxes_of(Label.WINDOW)) for wall in walls)
+    share = count / 2 / max(window_count, 1)
+    crops = []
+    is_window = []
+    buildings = []
+    for wall in walls:
+        windows = wall.sample.boxes_of(Label.WINDOW)
+        windows = windows[rng.random(len(windows)) < share]
+        others = random_negatives(rng, wall.sample, bx.sizes(windows))
+        for number, box in enumerate(np.concatenate([windows, others])):
+            crops.append(paper_crop(wall.sample.image, box))
+            is_window.append(number < len(windows))
+            buildings.append(wall.building)
+    return CropSet(crops=crops, is_window=np.array(is_window), split=_split_by_building(rng, buildings))
+
+
+def _split_by_building(rng: Generator, buildings: Sequence[str]) -> Ints:
+    """Returns each crop's split. Buildings are lined up at random, and each goes where its middle crop falls."""
     _, building_of, sizes = np.unique(buildings, return_inverse=True, return_counts=True)
     order = rng.permutation(len(sizes))
+    middles = np.cumsum(sizes[order]) - sizes[order] / 2
     split_of = np.empty(len(sizes), dtype=int)
-    split_of[order] = np.searchsorted(np.cumsum(SHARES) * len(crops), np.cumsum(sizes[order]) - sizes[order] / 2)
-    if len(set(split_of)) < len(SHARES):
+    split_of[order] = np.searchsorted(np.cumsum(SHARES) * len(buildings), middles)
+    if len(set(split_of)) < len(Split):
         raise InputError("The labels hold too few buildings to split them 70/15/15; give more pictures or crops.")
-    return CropSet(crops, np.array(is_window), split_of[building_of])
+    return split_of[building_of]
 
 
 def _train_and_test(
     network: nn.Module, inputs: Tensor, crops: CropSet, recipe: Recipe, device: Device
 ) -> dict[str, float]:
-    """Tests the epoch with the lowest validation loss."""
+    """Trains a network on the crops' `inputs`, and tests it as it was after the epoch of lowest validation loss."""
     truths = torch.tensor(crops.is_window, dtype=torch.float32, device=device.where)
-    train, validation, test = (torch.from_numpy(np.flatnonzero(crops.split == part)) for part in range(3))
+    train, validation, test = (torch.from_numpy(np.flatnonzero(crops.split == split)) for split in Split)
 
-    def logits(chosen: Tensor) -> Tensor:
-        return network(inputs[chosen].to(device.where, torch.float32))
+    def logits(rows: Tensor) -> Tensor:
+        return network(inputs[rows].to(device.where, torch.float32))
+
+    @torch.no_grad()
+    def all_logits(rows: Tensor) -> Tensor:
+        return torch.cat([logits(batch) for batch in rows.split(TEST_BATCH)])
 
     optimiser = torch.optim.Adam(network.parameters(), recipe.rate)
-    lowest, tested = np.inf, np.zeros(len(test))
+    lowest_loss = np.inf
+    test_logits = np.zeros(len(test))
     for _ in range(recipe.epochs):
         network.train()
         for batch in train[torch.randperm(len(train))].split(recipe.batch):
@@ -93,30 +114,31 @@ def _train_and_test(
             F.binary_cross_entropy_with_logits(logits(batch), truths[batch]).backward()
             optimiser.step()
         network.eval()
-        with torch.no_grad():
-            loss = F.binary_cross_entropy_with_logits(
-                torch.cat([logits(b) for b in validation.split(32)]), truths[validation]
-            )
-            if loss < lowest:
-                lowest, tested = float(loss), torch.cat([logits(batch) for batch in test.split(32)]).cpu().numpy()
-    return binary_measures(crops.is_window[crops.split == TEST], tested >= 0, tested)
+        loss = F.binary_cross_entropy_with_logits(all_logits(validation), truths[validation]).item()
+        if loss < lowest_loss:
+            lowest_loss = loss
+            test_logits = all_logits(test).cpu().numpy()
+    return binary_measures(crops.is_window[crops.split == Split.TEST], test_logits >= 0, test_logits)
 
 
 def compare_verifiers(
     crops: CropSet, resizer_name: str, recipe: Recipe, seeds: int, folders: Folders, device: Device
 ) -> Iterator[dict[str, float]]:
-    """The test measures of one run for each seed. As in the paper, crops are resized once, before training."""
+    """Yields the test measures of one run for each seed. As in the paper, crops are resized once, before training."""
     resizer = load_resizer(resizer_name, folders, device)
     start = VerifierNetwork(folders.models)
     frozen = device.place(copy.deepcopy(start).folded())
     prepared = []
-    for first in tqdm(range(0, len(crops.crops), 8), resizer_name, unit_scale=8, mininterval=2, leave=False):
+    firsts = range(0, len(crops.crops), RESIZE_BATCH)
+    for first in tqdm(firsts, resizer_name, unit_scale=RESIZE_BATCH, mininterval=2, leave=False):
         with torch.no_grad(), device.autocast():
-            resized = resize_all(crops.crops[first : first + 8], resizer)
-            prepared.append((resized.round().byte() if recipe.whole else frozen.features(resized).half()).cpu())
+            resized = resize_all(crops.crops[first : first + RESIZE_BATCH], resizer)
+            stored = resized.round().byte() if recipe.whole else frozen.features(resized).half()
+            prepared.append(stored.cpu())
     inputs = torch.cat(prepared)
     for seed in range(seeds):
         torch.manual_seed(seed)
         network = copy.deepcopy(start if recipe.whole else start.tuned)
-        next(layer for layer in network.modules() if isinstance(layer, nn.Linear)).reset_parameters()
+        [classifier] = [layer for layer in network.modules() if isinstance(layer, nn.Linear)]
+        classifier.reset_parameters()
         yield _train_and_test(device.place(network), inputs, crops, recipe, device)

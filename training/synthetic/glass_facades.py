@@ -1,72 +1,127 @@
-"""Synthetic facades of unbroken glazing, in which each pane counts as a window, and the cladding that resembles it."""
+"""Synthetic facades of unbroken glazing, and the cladding that resembles it."""
 
 import itertools
+from dataclasses import dataclass
 
 import numpy as np
 from numpy.random import Generator
 
-from ..data.sample import WINDOW, Sample
-from .facades import finished
-from .openings import Glazing, paint_window
-from .painting import Canvas, Rect, grain, grown, wall_colour
+from ..data.sample import Label, Sample
+from .labelled_canvas import LabelledCanvas
+from .openings import paint_sign, paint_window
+from .painting import chance, grain, grown, log_uniform, sometimes, wall_colour
+from .window_style import WindowStyle
 
 
-def _glaze(canvas: Canvas, rng: Generator, style: Glazing, rows: list[tuple[float, float, float]]) -> Sample:
-    """`rows` give the top, the bottom and the tone of each strip of glass, which runs from edge to edge."""
-    pane, mullion = rng.uniform(1.1, 2.6), rng.uniform(0.06, 0.18)
-    edges = np.linspace(0, canvas.width, max(round(canvas.width / pane), 1) + 1)
-    sky = 1 + rng.uniform(0, 0.2) * grain(rng, canvas.rgb.shape, 5 * canvas.scale, 7 * canvas.scale)
-    labels: list[tuple[Rect, int]] = []
-    for (top, bottom, tone), (left, right) in itertools.product(rows, itertools.pairwise(edges)):
-        rect = left, top, right, bottom
-        canvas.fill(rect, style.frame)
-        canvas.fill(
-            grown(rect, -mullion / 2), style.glass * tone * np.exp(rng.normal(0, 0.08 + style.glass_spread / 2))
-        )
-        if tone == 1 and rng.random() < style.blind_chance / 3:
-            lowered = top + rng.uniform(0.2, 0.9) * (bottom - top)
-            canvas.fill((left + mullion / 2, top + mullion / 2, right - mullion / 2, lowered), style.blind * 0.8)
-        labels.append((grown(rect, -mullion / 4), WINDOW))
-    canvas.rgb *= sky[..., None]
-    return finished(canvas, rng, labels)
+@dataclass(frozen=True)
+class _Strip:
+    """A row of panes that runs from edge to edge, in metres from the top."""
+
+    top: float
+    bottom: float
+    #: Multiplies the glass's colour. It is 1 for the glass of rooms, and differs for that over a slab.
+    tone: float = 1
 
 
 def _floors(rng: Generator, height: float) -> list[tuple[float, float]]:
-    return list(itertools.pairwise(np.linspace(0, height, max(round(height / rng.uniform(2.8, 4.2)), 1) + 1)))
+    """Divides a height into floors of one random height, and returns the top and the bottom of each."""
+    count = max(round(height / rng.uniform(2.8, 4.2)), 1)
+    return list(itertools.pairwise(np.linspace(0, height, count + 1)))
+
+
+def _glaze(canvas: LabelledCanvas, rng: Generator, style: WindowStyle, strips: list[_Strip]) -> Sample:
+    """Fills the strips with panes between mullions, under a sky that they mirror."""
+    pane_count = max(round(canvas.width / rng.uniform(1.1, 2.6)), 1)
+    edges = np.linspace(0, canvas.width, pane_count + 1)
+    mullion = rng.uniform(0.04, 0.18)
+    # Structural glazing shows only a faint joint.
+    frame = style.frame if chance(rng, 0.65) else style.glass * rng.choice([0.65, 1.35])
+    spread = rng.uniform(0.01, 0.08 + style.glass_spread / 2)
+    shape = canvas.rgb.shape
+    clouds = rng.uniform(0, 0.25) * grain(rng, shape, 5 * canvas.scale, 7 * canvas.scale)
+    neighbours = sometimes(rng, 0.4, 0.05, 0.25) * np.sign(grain(rng, shape, 1.5 * canvas.scale, 3 * canvas.scale))
+    reflection = np.exp(clouds + neighbours)[..., None]
+
+    for strip in strips:
+        for left, right in itertools.pairwise(edges):
+            pane = (left, strip.top, right, strip.bottom)
+            glass = grown(pane, -mullion / 2)
+            canvas.fill(pane, frame)
+            canvas.fill(glass, style.glass * strip.tone * np.exp(rng.normal(0, spread)))
+            if strip.tone == 1 and chance(rng, style.blind_chance / 3):
+                blind_bottom = strip.top + rng.uniform(0.2, 0.9) * (strip.bottom - strip.top)
+                canvas.fill((*glass[:3], blind_bottom), style.blind * 0.8)
+            canvas.label(grown(pane, -mullion / 4), Label.PANE)
+        whole = (0, strip.top, canvas.width, strip.bottom)
+        _, top_row, _, bottom_row = canvas.snap(whole)
+        canvas.rgb[top_row:bottom_row] *= reflection[top_row:bottom_row]
+        canvas.label(whole, Label.GLAZING)
+    return canvas.finish(rng)
 
 
 def curtain_wall(rng: Generator, width: float, height: float, pixels_per_metre: float) -> Sample:
+    """Paints a wall that is all glass, with or without tinted panes over its slabs."""
     wall = wall_colour(rng)
-    spandrel, tone = rng.choice([0, rng.uniform(0.9, 1.4)]), rng.uniform(0.75, 1.35)
-    rows = [(top, bottom - spandrel, 1.0) for top, bottom in _floors(rng, height)]
-    rows += [(bottom, bottom + spandrel, tone) for _, bottom, _ in rows if spandrel]
-    return _glaze(Canvas(width, height, pixels_per_metre, wall), rng, Glazing.random(rng, wall), rows)
+    spandrel = sometimes(rng, 0.5, 0.9, 1.4)
+    tone = rng.uniform(0.75, 1.35)
+    strips = []
+    for top, bottom in _floors(rng, height):
+        strips.append(_Strip(top, bottom - spandrel))
+        if spandrel:
+            strips.append(_Strip(bottom - spandrel, bottom, tone))
+    return _glaze(LabelledCanvas(width, height, pixels_per_metre, wall), rng, WindowStyle.random(rng, wall), strips)
 
 
 def ribbon_facade(rng: Generator, width: float, height: float, pixels_per_metre: float) -> Sample:
-    wall, share = wall_colour(rng), rng.uniform(0.32, 0.6)
-    rows = [(top + 0.4, top + 0.4 + share * (bottom - top), 1.0) for top, bottom in _floors(rng, height)]
-    return _glaze(Canvas(width, height, pixels_per_metre, wall), rng, Glazing.random(rng, wall), rows)
+    """Paints a wall with one band of glass along each floor."""
+    wall = wall_colour(rng)
+    share = rng.uniform(0.32, 0.6)
+    strips = [_Strip(top + 0.4, top + 0.4 + share * (bottom - top)) for top, bottom in _floors(rng, height)]
+    canvas = LabelledCanvas(width, height, pixels_per_metre, wall)
+    if chance(rng, 0.5):
+        _paint_tiles(canvas, rng)
+    return _glaze(canvas, rng, WindowStyle.random(rng, wall), strips)
+
+
+def _paint_tiles(canvas: LabelledCanvas, rng: Generator) -> None:
+    """Covers the canvas with a grid of joints, like that of a curtain wall but on opaque tiles or sheets."""
+    joint = rng.uniform(0.04, 0.1)
+    shade = rng.uniform(0.55, 0.92)
+    for x in np.arange(0, canvas.width, log_uniform(rng, 0.3, 2.5)):
+        canvas.shade((x, 0, x + joint, canvas.height), shade)
+    if chance(rng, 0.75):
+        for y in np.arange(0, canvas.height, log_uniform(rng, 0.4, 2)):
+            canvas.shade((0, y, canvas.width, y + joint), shade)
 
 
 def clad_wall(rng: Generator, width: float, height: float, pixels_per_metre: float) -> Sample:
-    """Panels of one tone between joints or ribs. Half of these walls have a window in the panels of each floor."""
-    wall, labels = wall_colour(rng), list[tuple[Rect, int]]()
-    canvas, style = Canvas(width, height, pixels_per_metre, wall), Glazing.random(rng, wall)
-    across, joint, spread = rng.uniform(1.1, 3.2), rng.uniform(0.04, 0.16), rng.uniform(0, 0.025)
-    tones = rng.uniform(0.6, 0.97, 2) if rng.random() < 0.75 else rng.uniform(1.05, 1.25, 2)
-    glazed = rng.uniform((0.6, 0.35), (0.85, 0.6)) if rng.random() < 0.5 else None
-    split = rng.choice([0, rng.uniform(0.3, 0.7)])
-    for (top, bottom), left in itertools.product(
-        _floors(rng, height), np.arange(-rng.uniform(0, across), width, across)
-    ):
-        canvas.shade((left, top, left + across, bottom), 1 + rng.normal(0, spread))
-        canvas.shade((left, top, left + joint, bottom), tones[0])
-        for level in {top, top + split * (bottom - top)}:
-            canvas.shade((left + joint, level, left + across, level + joint), tones[1])
-        if glazed is not None:
-            margin = (across + joint - glazed[0] * across) / 2
-            rect = left + margin, top + 0.3, left + margin + glazed[0] * across, top + 0.3 + glazed[1] * (bottom - top)
-            paint_window(canvas, rng, rect, style)
-            labels.append((rect, WINDOW))
-    return finished(canvas, rng, labels)
+    """Paints panels of one tone between joints or ribs. Half of these walls have a window in each panel."""
+    wall = wall_colour(rng)
+    canvas = LabelledCanvas(width, height, pixels_per_metre, wall)
+    style = WindowStyle.random(rng, wall)
+    if chance(rng, 0.25):
+        _paint_tiles(canvas, rng)
+    panel_width = rng.uniform(1.1, 3.2)
+    joint = rng.uniform(0.04, 0.16)
+    spread = rng.uniform(0, 0.04)
+    upright_tone, level_tone = rng.uniform(0.6, 0.97, 2) if chance(rng, 0.75) else rng.uniform(1.05, 1.25, 2)
+    has_windows = chance(rng, 0.5)
+    window_width = rng.uniform(0.6, 0.85) * panel_width
+    window_share = rng.uniform(0.35, 0.6)
+    middle_joint = sometimes(rng, 0.5, 0.3, 0.7)
+    lefts = np.arange(-rng.uniform(0, panel_width), width, panel_width)
+
+    for (top, bottom), left in itertools.product(_floors(rng, height), lefts):
+        canvas.shade((left, top, left + panel_width, bottom), 1 + rng.normal(0, spread))
+        canvas.shade((left, top, left + joint, bottom), upright_tone)
+        for level in {top, top + middle_joint * (bottom - top)}:
+            canvas.shade((left + joint, level, left + panel_width, level + joint), level_tone)
+        if has_windows:
+            x = left + (panel_width + joint - window_width) / 2
+            window = (x, top + 0.3, x + window_width, top + 0.3 + window_share * (bottom - top))
+            paint_window(canvas, rng, window, style)
+            canvas.label(window, Label.WINDOW)
+    if not has_windows and chance(rng, 0.5):
+        x, y = rng.random(2) * (width / 2, height / 2)
+        paint_sign(canvas, rng, (x, y, x + rng.uniform(3, 9), y + rng.uniform(1.5, 5)), has_board=chance(rng, 0.5))
+    return canvas.finish(rng)
