@@ -69,6 +69,14 @@ def _run_job(job_folder: Path) -> None:
         serialiser.save(classify(error), job_folder / ANSWER_FILE)
 
 
+def _release_gpu_memory() -> None:
+    """Gives a GPU's memory back while the worker waits, if any job has loaded PyTorch."""
+    if "torch" in sys.modules:
+        from ..networks.device import release_memory
+
+        release_memory()
+
+
 def serve() -> None:
     """Runs jobs, one after another, for as long as the process lives."""
     jobs: queue.Queue[Path] = queue.Queue()
@@ -76,6 +84,7 @@ def serve() -> None:
     while True:
         try:
             _run_job(jobs.get())
+            _release_gpu_memory()
         except OSError as error:
             # With the disk full, only the exit status can say so.
             os._exit(error.errno or 1)

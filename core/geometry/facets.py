@@ -8,7 +8,6 @@ from ..model import Building
 from ..shapes.outlines import unit_vectors
 from ..shapes.triangles import triangle_area_normals
 from ..util.arrays import Bools, Floats, Ints, ranks_within
-from .connectivity import components as components
 from .connectivity import coplanar_components, welded
 from .visibility import Occluders
 
