@@ -11,6 +11,7 @@ from ..geometry.connectivity import components, coplanar_components, welded
 from ..shapes.outlines import normal_of
 from ..shapes.triangles import triangle_normals
 from ..util.arrays import Ints
+from .edges import open_edges
 from .meshing import triangulate
 from .model import WALL, Polygon, SemanticSurface
 from .planes import Plane, polygons_in, rings_of
@@ -32,9 +33,16 @@ def merged(polygons: Sequence[Polygon]) -> list[Polygon]:
     groups: dict[int, list[Polygon]] = {}
     for polygon, group in zip(polygons, _merge_groups(polygons).tolist(), strict=True):
         groups.setdefault(group, []).append(polygon)
+    if len(groups) == len(polygons):
+        return list(polygons)
+    # A union swallows overlaps and slivers. That tidies a loose mesh, but would open a closed building.
+    must_keep_edges = any(polygon.shell for polygon in polygons) or not open_edges(polygons)
     result = []
     for members in groups.values():
-        result += _united(members) if len(members) > 1 else members
+        united = _united(members) if len(members) > 1 else members
+        if must_keep_edges and open_edges(united) != open_edges(members):
+            united = members
+        result += united
     return result
 
 

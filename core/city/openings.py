@@ -7,9 +7,10 @@ import numpy as np
 
 from ..shapes.outlines import normal_of
 from ..util.arrays import Floats
+from .edges import open_edges
 from .holes import HoleFinder
 from .merging import merged, with_surfaces
-from .model import Opening, Polygon
+from .model import Opening, Polygon, Shell
 from .panels import Hole, Panel
 from .stitching import stitched
 
@@ -30,6 +31,8 @@ class OpeningCutter:
         self._main_panels: dict[Opening, Panel] = {}
         #: By object: the fillings of the windows that got no hole.
         self._without_holes: dict[str, list[Polygon]] = {object_id: [] for object_id in polygons}
+        #: The objects that have such a window, or share a window with another object.
+        self._with_stray_fillings: set[str] = set()
 
     def plan(self, object_id: str, outline: Floats, opening: Opening) -> Floats:
         """Plans the hole for one object's window, and returns its (n, 3) outline as that was trimmed to fit.
@@ -44,6 +47,9 @@ class OpeningCutter:
         for panel, on_panel in zip(fit.panels, on_panels, strict=True):
             panel.add_hole(Hole(opening=opening, outline=on_panel, crosses_edge=len(fit.panels) > 1))
         self._main_panels[opening] = fit.panels[0]
+        object_ids = {panel.object_id for panel in fit.panels}
+        if len(object_ids) > 1:
+            self._with_stray_fillings |= object_ids
         return on_panels[0] if fit.is_flat else outline
 
     def _lay_on_wall(self, object_id: str, outline: Floats, opening: Opening) -> None:
@@ -53,6 +59,7 @@ class OpeningCutter:
             uvs = panel.flat.uvs_on([panel.flat.plane.flatten(outline)])
             filling = replace(panel.flat.polygon, rings=[outline], uvs=uvs, opening=opening, shell=None)
             self._without_holes[object_id].append(filling)
+            self._with_stray_fillings.add(object_id)
 
     def cut(self) -> dict[str, list[Polygon]]:
         """Returns each object's polygons: its walls with their holes, and then the fillings."""
@@ -85,6 +92,15 @@ class OpeningCutter:
         for panel in panels:
             cut_panel = panel.cut()
             polygons += cut_panel.walls + cut_panel.fillings
+        # Where all of a closed building's faces no longer close it, a solid must say which of them do.
+        if object_id in self._with_stray_fillings and _is_closed_without_solid(panels):
+            polygons = [replace(polygon, shell=Shell(solid=0, number=0)) for polygon in polygons]
         if not any(panel.has_notches for panel in panels):
             return polygons
         return stitched(polygons, old_points=np.concatenate([panel.flat.points for panel in panels]))
+
+
+def _is_closed_without_solid(panels: Sequence[Panel]) -> bool:
+    """Returns whether an object has no solid, though each of its edges has another that runs back along it."""
+    polygons = [panel.flat.polygon for panel in panels]
+    return not any(polygon.shell for polygon in polygons) and not open_edges(polygons)

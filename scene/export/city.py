@@ -18,6 +18,7 @@ from ...core.settings import Settings
 from ...core.shapes.outlines import transformed, translation
 from ...core.util.steps import Steps
 from .. import engine
+from ..custom_properties import properties_of
 from ..mesh_arrays import evaluated_mesh
 from ..read.buildings import read_buildings
 from ..read.coordinates import scene_origin, scene_to_metres, stored_pose, unit_scale
@@ -40,7 +41,7 @@ def source_of(objects: Sequence[Object]) -> Path | None:
 
 def _is_imported(obj: Object) -> bool:
     """Returns whether an object has a link to a city model."""
-    return CITY_LINK in set(obj.keys())
+    return CITY_LINK in properties_of(obj)
 
 
 def _one_file(links: Sequence[CityLink]) -> Path | None:

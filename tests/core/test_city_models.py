@@ -2,6 +2,7 @@
 
 import itertools
 import json
+import re
 import tempfile
 from dataclasses import replace
 from pathlib import Path
@@ -37,7 +38,8 @@ from support.city_models import (
 from support.helpers import assert_same_windows
 from windowsmith.core.city import json_reading
 from windowsmith.core.city.frame import Frame, Sample
-from windowsmith.core.city.model import Opening, Polygon, objects_of
+from windowsmith.core.city.merging import merged
+from windowsmith.core.city.model import Opening, Polygon, Shell, objects_of
 from windowsmith.core.city.openings import OpeningCutter
 from windowsmith.core.city.sources import open_city
 from windowsmith.core.errors import InputError
@@ -102,13 +104,17 @@ def test_a_window_across_two_surfaces_is_whole_and_has_a_hole_in_each(picture, t
         assert sum(face.type == "WallSurface" for face in written.faces[3]) == 8
 
 
-def test_a_window_across_two_buildings_is_whole_and_both_stay_closed(picture, tmp_path):
+@pytest.mark.parametrize("has_solids", [True, False])
+def test_a_window_across_two_buildings_is_whole_and_both_stay_closed(picture, tmp_path, has_solids):
     seam = picture.windows[0, :, 1].mean()
     lower = box_house(picture, "lower", high=seam)
     upper = box_house(picture, "upper", low=seam)
     crossing = lower.windows[:1]
     picture.copy_to(tmp_path)
-    paths, _ = export(write_gml(tmp_path / "city.gml", [lower, upper]), {"lower": crossing})
+    source = write_gml(tmp_path / "city.gml", [lower, upper])
+    if not has_solids:
+        source.write_text(re.sub("<bldg:lod2Solid>.*?</bldg:lod2Solid>", "", source.read_text()))
+    paths, _ = export(source, {"lower": crossing})
     for path in paths:
         assert schema_errors(path) == set()
         assert assert_closed_stays_closed(path) == 2
@@ -150,6 +156,14 @@ def test_a_solid_that_links_to_a_neighbours_wall_stays_closed(picture, tmp_path,
     for path in paths:
         assert schema_errors(path) == set()
         assert assert_closed_stays_closed(path) == 2
+
+
+def test_roof_polygons_that_overlap_are_not_merged_into_an_open_solid():
+    a, b, c, d, e = PLACE + np.array([(0, 0, 0), (9, 0, 0), (9, 9, 0), (7, 3, 0), (12, 8, 0)])
+    # The second and third share an edge with the first, and lie over each other.
+    rings = [np.array(ring) for ring in ([a, b, d], [d, b, c], [a, d, e])]
+    polygons = [Polygon([ring], shell=Shell(0, 0)) for ring in rings]
+    assert open_edges(ring for polygon in merged(polygons) for ring in polygon.rings) == open_edges(rings)
 
 
 def random_prism(rng):

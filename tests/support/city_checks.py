@@ -57,6 +57,10 @@ class Written:
     shells: dict = field(default_factory=lambda: {lod: [] for lod in range(5)})
     unsearched_walls: int = 0
 
+    def shells_or_faces(self, lod):
+        """Returns the rings of each shell or, without a solid, those of all faces as one shell."""
+        return self.shells[lod] or [[ring for face in self.faces[lod] for ring in face.rings]]
+
     def windows(self):
         """Returns the faces of each window or door of its LoD3."""
         by_window = {}
@@ -275,10 +279,12 @@ def assert_real_openings(path, to_metres=lambda points: points):
 
 
 def assert_closed_stays_closed(path):
-    """Each building whose LoD2 is closed solids has as many closed ones at LoD3, if it has an LoD3."""
+    """Each building whose LoD2 is closed has as many closed shells at LoD3, if it has an LoD3. Returns their number."""
     checked = 0
     for building in read_written(path).values():
-        if building.faces[3] and building.shells[2] and not any(map(open_edges, building.shells[2])):
-            assert [open_edges(shell) for shell in building.shells[3]] == [set() for _ in building.shells[2]]
+        before = building.shells_or_faces(2)
+        if building.faces[3] and not any(map(open_edges, before)):
+            assert building.shells[3] or not building.shells[2]
+            assert [open_edges(shell) for shell in building.shells_or_faces(3)] == [set() for _ in before]
             checked += 1
     return checked
