@@ -30,9 +30,6 @@ from ..windows.properties import id_of, write_confirmed
 from ..windows.repair import repair_if_unchecked
 from ..windows.searched import with_every_part
 from .refitting import fit_to
-from .removing import remove, remove_all
-
-__all__ = ["Editor", "remove", "remove_all"]
 
 #: More new crops than this share an atlas page, unless the user wants an image for each window.
 MOST_SEPARATE_CROPS = 20

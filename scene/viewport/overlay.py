@@ -13,7 +13,8 @@ from bpy.types import Object, SpaceView3D
 from ..context import current_view
 from ..properties import scene_properties
 from ..status import SurveyedFacade, status
-from ..windows.index import Table, index
+from ..windows.index import index
+from ..windows.table import Table
 from .drawing import BLUE, Batch, Colour, alpha_blending
 from .legends import legend_entry
 

@@ -14,7 +14,6 @@ from ...core.shapes.outlines import transformed
 from ...core.shapes.rings import Rings
 from ...core.util.steps import Step, Steps
 from .. import engine
-from .anchors import face_labels
 from .factory import Site, window_factory
 from .history import History, read_history, write_history
 from .index import index
@@ -70,7 +69,7 @@ def _starting_history(building: Object, *, searched: bool) -> History:
     if not searched:
         return history
     with mesh_as_searched(building) as mesh:
-        return with_searched_faces(history, face_labels(mesh), textured_faces(building, mesh))
+        return with_searched_faces(history, building, mesh, textured_faces(building, mesh))
 
 
 def _make(

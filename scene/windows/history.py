@@ -108,6 +108,8 @@ class History:
     parts: Sequence[Part] = ()
     #: Square metres of wall that were searched; 0 if unknown.
     wall_area: float = 0
+    #: How many times its own area the building's modifiers made it, when it was searched.
+    modifier_growth: float = 1
     #: The windows that the user added, moved or kept.
     edited: Mapping[str, Entry] = field(default_factory=dict)
     #: The ids of the windows that the user removed. Their entries stay, so that nothing is made there again.
@@ -168,6 +170,7 @@ class History:
             near_misses=[*self.near_misses, *other.near_misses],
             parts=[*self.parts, *other.parts],
             wall_area=self.wall_area + other.wall_area,
+            modifier_growth=self.modifier_growth,
             edited={**self.edited, **other.edited},
             removed=self.removed | other.removed,
             materials={**self.materials, **other.materials},
@@ -200,6 +203,7 @@ def _parse(text: str) -> History:
         near_misses=near_misses,
         parts=[Part(**part) for part in stored.get("parts", ())],
         wall_area=stored.get("wall_area", 0),
+        modifier_growth=stored.get("modifier_growth", 1),
         removed=frozenset(stored.get("removed", ())),
         materials=stored.get("materials", {}),
     )
@@ -258,6 +262,7 @@ def write_history(building: Object, history: History) -> None:
         and history.near_misses is before.near_misses
         and history.parts is before.parts
         and history.wall_area == before.wall_area
+        and history.modifier_growth == before.modifier_growth
     )
     if not is_same_run or PROPERTY not in properties_of(building):
         run = {
@@ -266,6 +271,7 @@ def write_history(building: Object, history: History) -> None:
             "spares": history.near_misses,
             "parts": history.parts,
             "wall_area": history.wall_area,
+            "modifier_growth": history.modifier_growth,
         }
         building[PROPERTY] = json.dumps(run, default=vars)
 

@@ -18,10 +18,8 @@ from ..mesh_arrays import read_array
 from ..status import status
 from .measuring import outlines_in_building
 from .ownership import ancestors_of, building_of
-from .properties import SURE, is_window, recently_written
+from .properties import is_window, recently_written
 from .table import Row, Summary, Table
-
-__all__ = ["SURE", "Table", "index"]
 
 
 @dataclass(frozen=True)

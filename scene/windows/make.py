@@ -17,7 +17,6 @@ from ..context import current_scene, mesh_of
 from ..mesh_arrays import vertex_positions
 from ..read.coordinates import store_pose
 from ..read.mesh import MeshSnapshot
-from .anchors import face_labels
 from .changes import UNMOVED, ChangeDetector, objects_with_children
 from .crop_materials import data_of
 from .factory import MadeWindow, Site, WindowFactory, window_factory
@@ -178,7 +177,7 @@ def _with_search(run: _BuildingRun) -> History:
         searched_before = searched_triangles(building, mesh)
         faces = np.zeros(len(mesh.polygons), bool)
         faces[face_of[searched]] = True
-        history = with_searched_faces(history, face_labels(mesh), faces)
+        history = with_searched_faces(history, building, mesh, faces)
 
     if not searched.any():
         return history

@@ -24,7 +24,7 @@ from ..custom_properties import properties_of
 from ..mesh_arrays import read_array
 from ..read.colour_source import colour_source
 from ..read.coordinates import rebase_pose, to_metres
-from .anchors import anchor_new_faces, face_labels
+from .anchors import anchor_new_faces
 from .crop_materials import DIGEST_LENGTH, shading_digest
 from .fingerprints import (
     STRUCTURE,
@@ -96,7 +96,7 @@ def migrate(building: Object, windows: Sequence[Object]) -> None:
 
     with mesh_as_searched(building) as mesh:
         faces = _faces_searched(building, mesh, windows, history, was_searched=was_searched)
-        history = with_searched_faces(history, face_labels(mesh), faces)
+        history = with_searched_faces(history, building, mesh, faces)
     write_history(building, history)
     for window in windows:
         write_key(window, ensure_key(building))

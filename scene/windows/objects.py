@@ -8,30 +8,9 @@ from bpy.types import Object
 
 from ..context import current_scene
 from .changes import ChangeDetector, objects_with_children
-from .measuring import (
-    matrix_in_building,
-    outline_in_building,
-    outlines_in_building,
-    transform_outline,
-)
-from .names import free_names, has_given_name, name_order
+from .names import name_order
 from .ownership import building_of, group_by_building, windows_in_scenes
-from .properties import CONFIRMED, is_rejected, is_window
-
-__all__ = [
-    "CONFIRMED",
-    "building_of",
-    "buildings_among",
-    "free_names",
-    "has_given_name",
-    "is_window",
-    "matrix_in_building",
-    "name_order",
-    "outline_in_building",
-    "outlines_in_building",
-    "transform_outline",
-    "windows_by_building",
-]
+from .properties import is_rejected, is_window
 
 
 def windows_by_building(*, with_rejected: bool = False) -> defaultdict[Object, list[Object]]:

@@ -18,12 +18,14 @@ from ..context import mesh_of
 from ..mesh_arrays import evaluated_mesh, read_array
 from ..read.colour_source import colour_source
 from ..read.coordinates import to_metres
-from .anchors import FaceLabels, anchor_new_faces, blocks_of, face_labels, readable_mesh
+from .anchors import anchor_new_faces, blocks_of, face_labels, readable_mesh
 from .history import History, Part, read_history
 from .nearest import face_of_each_triangle, triangles_of
 
 #: A wall's normal points less than 20° (this sine) up or down, as in `core.geometry.facets`.
 _STEEP = 0.34
+#: Modifiers that only add detail change a building's area by less than this factor.
+_MOST_GROWTH = 1.2
 
 
 def mesh_as_searched(building: Object) -> AbstractContextManager[Mesh]:
@@ -32,9 +34,26 @@ def mesh_as_searched(building: Object) -> AbstractContextManager[Mesh]:
     return evaluated_mesh(building) if is_deformed else readable_mesh(building)
 
 
-def searched_faces(history: History, labels: FaceLabels) -> Bools:
-    """Returns whether each face has been searched."""
+def _modifier_growth(building: Object, mesh: Mesh) -> float:
+    """Returns how many times the area of a building's own mesh its evaluated mesh has."""
+    if not building.modifiers:
+        return 1
+    unmodified_area = float(read_array(mesh_of(building).polygons, "area", np.float32).sum())
+    return float(read_array(mesh.polygons, "area", np.float32).sum()) / unmodified_area if unmodified_area else 1
+
+
+def _has_outgrown(history: History, building: Object, mesh: Mesh) -> bool:
+    """Returns whether a modifier, such as Array or Mirror, has added walls. They have the labels of their originals."""
+    return _modifier_growth(building, mesh) > _MOST_GROWTH * history.modifier_growth
+
+
+def _searched_faces(building: Object, mesh: Mesh) -> Bools:
+    """Returns whether each face of a building's mesh, or of its evaluated mesh, has been searched."""
+    history = read_history(building)
+    labels = face_labels(mesh)
     searched = np.zeros(len(labels.anchors), bool)
+    if _has_outgrown(history, building, mesh):
+        return searched
     for part in history.parts:
         searched |= (labels.anchors == part.anchor) & np.isin(labels.numbers, part.searched_faces())
     return searched
@@ -42,7 +61,7 @@ def searched_faces(history: History, labels: FaceLabels) -> Bools:
 
 def searched_triangles(building: Object, mesh: Mesh) -> Bools:
     """Returns whether each triangle of a building's mesh, or of its evaluated mesh, has been searched."""
-    return searched_faces(read_history(building), face_labels(mesh))[face_of_each_triangle(mesh)]
+    return _searched_faces(building, mesh)[face_of_each_triangle(mesh)]
 
 
 def textured_faces(building: Object, mesh: Mesh) -> Bools:
@@ -57,13 +76,13 @@ def textured_faces(building: Object, mesh: Mesh) -> Bools:
 def is_searched(building: Object) -> bool:
     """Returns whether any wall of a building has been searched."""
     with mesh_as_searched(building) as mesh:
-        return bool(searched_faces(read_history(building), face_labels(mesh)).any())
+        return bool(_searched_faces(building, mesh).any())
 
 
 def is_wholly_searched(building: Object) -> bool:
     """Returns whether every textured wall has been searched. A building without a texture has nothing to search."""
     with mesh_as_searched(building) as mesh:
-        searched = searched_faces(read_history(building), face_labels(mesh))
+        searched = _searched_faces(building, mesh)
         unsearched = textured_faces(building, mesh) & ~searched
         if not unsearched.any():
             return True
@@ -95,12 +114,15 @@ def with_every_part(building: Object, history: History) -> History:
     return replace(history, parts=parts)
 
 
-def with_searched_faces(history: History, labels: FaceLabels, faces: Bools) -> History:
-    """Returns a history in which these faces count as searched too."""
+def with_searched_faces(history: History, building: Object, mesh: Mesh, faces: Bools) -> History:
+    """Returns a history in which these faces of the mesh that was searched count as searched too."""
+    if _has_outgrown(history, building, mesh):
+        history = history.unsearched()
+    labels = face_labels(mesh)
     parts = {part.anchor: part for part in history.parts}
     for anchor in np.unique(labels.anchors[faces]).tolist():
         # Modifiers can make faces that have no anchor, and so no part yet.
         part = parts.get(anchor) or Part(anchor=anchor, rest_to_building=np.eye(4).tolist())
         numbers = labels.numbers[faces & (labels.anchors == anchor)]
         parts[anchor] = part.with_searched_faces(np.union1d(part.searched_faces(), numbers))
-    return replace(history, parts=list(parts.values()))
+    return replace(history, parts=list(parts.values()), modifier_growth=_modifier_growth(building, mesh))

@@ -335,6 +335,15 @@ def test_a_blind_building_stays_blind_when_renamed_copied_and_reopened(building,
     assert find(*bpy.data.objects) == []
 
 
+def test_walls_that_a_modifier_adds_are_not_blind(corrected):
+    count = len(middles(corrected))
+    array = corrected.modifiers.new("Terrace", "ARRAY")
+    array.relative_offset_displace = (2, 0, 0)
+    assert not is_wholly_searched(corrected)
+    assert len(find(corrected)) == 2 * count + 1
+    assert searched_share(corrected) == 1
+
+
 def test_only_the_selected_faces_count_as_searched(building):
     assert not is_searched(building)
     bpy.ops.object.mode_set(mode="EDIT")
