@@ -1,9 +1,10 @@
 """Window objects, and what a building remembers of them. From the bottom up:
 
-- `properties`, `names`, `ownership`, `measuring`: what a window object is, whose it is, and where it lies.
+- `properties`, `names`, `ownership`, `measuring`, `nearest`: what a window is, whose it is, and where it lies.
 - `anchors`, `history`, `archive`, `searched`, `origins`: a building's records.
 - `fingerprints`, `changes`: whether the user has changed a window.
 - `objects`, `index`, `table`, `reporting`: the scene's windows, for those who read them.
-- `repair`, with `copies`, `joins`, `migration` and `reimport`: catching up with Blender's own operators.
-- `factory`, `placer`, `crop_materials`, `rerun`, `make`: making windows.
+- `repair`, with `rebasing`, `copies`, `joins`, `ids`, `migration` and `reimport`: catching up with Blender's operators.
+- `factory`, with `placer`, `crop_materials` and `neighbourhood`: making one window.
+- `rerun`, `make`, `from_outlines`: making those of a whole run.
 """
