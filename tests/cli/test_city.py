@@ -126,7 +126,8 @@ def test_an_lod3_keeps_its_windows_and_reports_them(city, tmp_path, name):
     assert_written(tmp_path, "house")
     before = reported(city / "house.windows.json")
     after = reported(tmp_path / "house.windows.json")
-    assert {(w["id"], w["score"], w["wall"]) for w in after} == {(w["id"], w["score"], w["wall"]) for w in before}
+    for field in ("score", "wall", "floor", "column", "type"):
+        assert {window["id"]: window[field] for window in after} == {window["id"]: window[field] for window in before}
 
 
 def test_citygml_1_with_walls_in_strips_gives_whole_windows(picture, tmp_path):

@@ -402,3 +402,21 @@ def test_a_fault_of_ours_is_not_blamed_on_the_file(picture, tmp_path, monkeypatc
     monkeypatch.setattr(json_reading, "shell_at", lambda: None)
     with pytest.raises(TypeError):
         export(write_city(tmp_path / "city.city.json", [box_house(picture)]), {})
+
+
+def test_windows_on_a_scanned_wall_leave_it_in_one_piece():
+    rng = np.random.default_rng(0)
+    x, z = np.meshgrid(np.arange(31) * 0.4, np.arange(16) * 0.4, indexing="ij")
+    grid = PLACE + np.dstack([x, rng.normal(0, 0.03, x.shape), z])
+    rings = []
+    for column, row in np.ndindex(30, 15):
+        quad = grid[[column, column + 1, column + 1, column], [row, row, row + 1, row + 1]]
+        rings += [quad[[0, 1, 2]], quad[[0, 2, 3]]]
+    cutter = OpeningCutter({"scan": [Polygon([ring]) for ring in rings]})
+    for column, row in np.ndindex(5, 2):
+        box = bx.around(np.array([1.33 + 2.21 * column, 1.51 + 2.77 * row]), np.array([1.2, 1.6]))
+        outline = PLACE + bx.corners(box) @ np.array([(1, 0, 0), (0, 0, 1)]) - (0, 0.08, 0)
+        assert np.array_equal(cutter.plan("scan", outline, Opening("", "window", {})), outline)
+    polygons = cutter.cut()["scan"]
+    assert len({polygon.opening for polygon in polygons} - {None}) == 10
+    assert open_edges(ring for polygon in polygons for ring in polygon.rings) == open_edges(rings)
