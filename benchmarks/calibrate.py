@@ -28,7 +28,7 @@ from .walls import scene_of, validation_sets
 def observations(walls: Sequence[LabelledWall], networks: Networks) -> Floats:
     """Returns a row for each boxed candidate that counts: its terms, and then 1 if it is a window."""
     pictures = [as_wall_picture(wall) for wall in walls]
-    proposals = networks.proposer.read_walls([picture.pixels for picture in pictures])
+    proposals = networks.proposer.propose_many([picture.pixels for picture in pictures])
     openings = collect_openings(pictures, proposals, use_repetition=True, use_map=True)
     samples = detailed_samples(pictures, openings)
     verdicts = verify_types(dict(enumerate(samples)), len(samples), networks)

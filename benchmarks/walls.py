@@ -77,7 +77,7 @@ def scene_of(wall: LabelledWall, outlines: Sequence[Outline], kind: WindowKind =
 
 def hidden_iou(walls: Sequence[LabelledWall], folders: Folders) -> float:
     """Returns the IoU of what the facade map takes for hidden with what is labelled so."""
-    proposals = networks_for(SETTINGS, folders).proposer.read_walls([wall.sample.image for wall in walls])
+    proposals = networks_for(SETTINGS, folders).proposer.propose_many([wall.sample.image for wall in walls])
     both = 0
     either = 0
     for wall, proposal in zip(walls, proposals, strict=True):

@@ -61,21 +61,21 @@ def find_on_walls(
         return []
     with stopwatch.stage("prompter"):
         pictures = [wall.pixels for wall in walls]
-        proposals = networks.proposer.read_walls(pictures, sub_progress(progress, 0, 0.5, "Searching the walls"))
+        proposals = networks.proposer.propose_many(pictures, sub_progress(progress, 0, 0.5, "Searching the walls"))
     with stopwatch.stage("facades"):
         openings = collect_openings(walls, proposals, use_repetition=stages.repetition, use_map=stages.facade_map)
         samples_by_type = detailed_samples(walls, openings)
     with stopwatch.stage("verifier"):
-        # A type that no verdict could carry over the threshold holds no window to verify.
+        # Types that would miss the threshold even with the verifier's best verdict are skipped.
         is_possible = openings.found.are("window") & (openings.cues.fuse(LOUDEST_VERDICT) >= settings.threshold)
         asked = _samples_of(samples_by_type, openings.type_of[is_possible & stages.verifier])
         verdicts = verify_types(asked, len(samples_by_type), networks, sub_progress(progress, 0.5, 0.75, "Verifying"))
-        # The verifier and the map's glass know nothing of doors and balconies, so these keep the prompter's score.
+        # Doors and balconies keep the prompter's score; the other cues apply only to windows.
         fused = openings.cues.fuse(verdicts[openings.type_of])
         scores = np.where(openings.found.are("window"), fused, openings.found.scores)
         is_accepted = scores >= settings.threshold
     with stopwatch.stage("sam2"):
-        # A pane's outline is the grid's.
+        # The panes of a curtain wall keep their grid's rectangles, so SAM2 skips them.
         is_outlined = is_accepted & openings.found.are("window") & ~openings.is_pane & stages.sam2
         asked = _samples_of(samples_by_type, openings.type_of[is_outlined])
         answers = correct_types(list(asked.values()), networks.outliner, sub_progress(progress, 0.75, 1, "Outlining"))

@@ -120,11 +120,16 @@ def _owned_candidates(tile: _Tile, cells: Floats) -> Candidates:
     return found[is_owned.all(axis=1)]
 
 
+def _cell_counts(pixels: Ints) -> Ints:
+    """Returns the number of cells that it takes to cover so many pixels."""
+    return (pixels + STRIDE - 1) // STRIDE
+
+
 def _paste_map(tile: _Tile, cells: Floats, chances: Floats) -> None:
     """Copies the part of the map that the tile owns into its picture's `chances`."""
     corner = tile.corner // STRIDE
     x0, y0 = np.maximum(tile.owned[:2] // STRIDE, corner)
-    x1, y1 = np.minimum(-(-tile.owned[2:] // STRIDE), corner + cells.shape[1::-1])
+    x1, y1 = np.minimum(_cell_counts(tile.owned[2:]), corner + cells.shape[1::-1])
     chances[y0:y1, x0:x1] = cells[y0 - corner[1] : y1 - corner[1], x0 - corner[0] : x1 - corner[0], _MAP]
 
 
@@ -149,15 +154,15 @@ class Proposer:
 
     def propose(self, picture: Pixels) -> Candidates:
         """Returns the candidates in one picture."""
-        [proposal] = self.read_walls([picture])
+        [proposal] = self.propose_many([picture])
         return proposal.candidates
 
-    def read_walls(self, pictures: Sequence[Pixels], progress: Progress = no_progress) -> list[Proposal]:
+    def propose_many(self, pictures: Sequence[Pixels], progress: Progress = no_progress) -> list[Proposal]:
         """Returns the candidates and the map of each picture. The tiles of all of them share batches."""
         tiles = [tile for number, picture in enumerate(pictures) for tile in _tiles(number, picture)]
         shapes = [tile.padded_shape for tile in tiles]
         costs = [height * width / BATCH_PIXELS for height, width in shapes]
-        maps = [np.zeros((*-(-np.array(p.shape[:2]) // STRIDE), len(MapClass)), np.float16) for p in pictures]
+        maps = [np.zeros((*_cell_counts(np.array(p.shape[:2])), len(MapClass)), np.float16) for p in pictures]
         by_tile: dict[int, Candidates] = {}
         for index, cells in self._device.run(self._cells, tiles, shapes, costs, progress):
             by_tile[index] = _owned_candidates(tiles[index], cells)

@@ -49,7 +49,7 @@ def pick_samples(members: Ints, descriptors: Floats, scores: Floats) -> Ints:
     merit = descriptors[members] @ typical + scores[members]
     count = 1 + sum(len(members) >= least for least in FURTHER_SAMPLES_FROM)
     # They are spread over the better half, since the very best are often copies of the same texels.
-    better_half = members[np.argsort(-merit, kind="stable")][: -(-len(members) // 2)]
+    better_half = members[np.argsort(-merit, kind="stable")][: (len(members) + 1) // 2]
     return better_half[np.arange(count) * len(better_half) // count]
 
 

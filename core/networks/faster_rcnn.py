@@ -19,7 +19,7 @@ from .device import Device
 from .resnet import short_resnet18
 from .weights import load_weights, read_weights
 
-FILE = "facades.safetensors"
+FACADE_WEIGHTS_FILE = "facades.safetensors"
 CLASSES = ("background", "facade", "window")
 #: A picture is seen with about as many pixels as a square of this side.
 SIDE = 280
@@ -137,7 +137,7 @@ class FacadeDetector:
 
     def __init__(self, weights_folder: Path, device: Device) -> None:
         network = faster_rcnn()
-        path = weights_folder / FILE
+        path = weights_folder / FACADE_WEIGHTS_FILE
         load_weights(network, read_weights(path), path)
         self._network = device.place(network)
         self._device = device

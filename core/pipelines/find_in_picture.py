@@ -9,7 +9,7 @@ import numpy as np
 
 from ..model import Outline
 from ..networks.device import Device
-from ..networks.faster_rcnn import FILE, Detections, FacadeDetector, FacadesAndWindows, curtain_boxes
+from ..networks.faster_rcnn import FACADE_WEIGHTS_FILE, Detections, FacadeDetector, FacadesAndWindows, curtain_boxes
 from ..settings import Folders, Settings
 from ..shapes import boxes as bx
 from ..survey.glazing import CURTAIN_SHARE
@@ -25,15 +25,15 @@ POSSIBLE_FACADE = 0.3
 SURE_ROUGH_WINDOW = 0.6
 #: A detected window that overlaps a facade's curtain box by this IoU is too like it to count as a window.
 LIKE_CURTAIN_IOU = 0.4
-#: From this IoU on, it says that the facade is a curtain wall.
+#: A detected window that has this IoU with a facade's curtain box marks that facade as a curtain wall.
 CURTAIN_IOU = 0.55
-#: The default preset believes that from this score on, since it overrules the outlined windows,
+#: The lowest score at which a detected curtain wall replaces the outlined windows.
 SURE_CURTAIN = 0.7
-#: and only if the rough windows cover less than this share of the facade. More of them would contradict it.
+#: Rough windows that cover this share of a facade contradict a curtain wall.
 MOST_ROUGH_COVER_OF_CURTAIN = 0.12
-#: The rough windows replace the outlined ones if there are at least this many, so that they are no accident,
+#: Fewer rough windows than this may be an accident, and never replace the outlined ones.
 FEWEST_ROUGH_WINDOWS = 4
-#: and the outlined ones cover less than this share of what they do, so that most glass was missed.
+#: Outlined windows that cover less than this share of what the rough ones do have missed most glass, and give way.
 LEAST_OUTLINED_SHARE = 0.4
 
 
@@ -44,9 +44,9 @@ class PictureSearch:
         self._settings = settings
         self._folders = folders
         self.device = Device.choose(settings.device)
-        # A folder of weights for models need not hold this network.
-        weights = folders.weights if (folders.weights / FILE).exists() else SHIPPED_WEIGHTS
-        self._detector = _load_detector(weights, self.device, (weights / FILE).stat().st_mtime_ns)
+        # The user's folder of weights may lack the facade detector; the shipped one then serves.
+        weights = folders.weights if (folders.weights / FACADE_WEIGHTS_FILE).exists() else SHIPPED_WEIGHTS
+        self._detector = _load_detector(weights, self.device, (weights / FACADE_WEIGHTS_FILE).stat().st_mtime_ns)
 
     def find(self, rgb: Pixels) -> list[FacadeInPicture]:
         """Returns a picture's facades, largest first, each with its windows."""

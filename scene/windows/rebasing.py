@@ -67,9 +67,10 @@ def rebased(building: Object, windows: Iterable[Object], history: History, drift
 
 
 def put_back_hidden(building: Object, windows: Iterable[Object], history: History) -> bool:
-    """Puts back hidden windows that an Apply Transform with no other effect misplaced. Returns whether there were any.
+    """Moves misplaced hidden windows back to their recorded corners, and returns whether there were any.
 
-    That operator gives a hidden child its outdated world matrix as its own, which tells it from a move by the user.
+    Apply Transform can misplace them even when it leaves the mesh unchanged. It sets a hidden child's local matrix to
+    its world matrix, which is how this is told from a move by the user.
     """
     building_to_metres = to_metres(building)
     has_moved_any = False

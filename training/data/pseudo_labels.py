@@ -21,13 +21,16 @@ AGREEING_IOU = 0.6
 #: A window is sure if its score and its twins' support add up to the first value, and the support has the second.
 SURE_SUM = 0.95
 LEAST_SUPPORT = 0.2
-#: A wall is used if it has this many sure windows, and this many for each doubted one.
-FEWEST_WINDOWS = 6
+#: A wall is used if the teacher agrees with itself on the first number of windows, and is sure of the second.
+FEWEST_AGREED = 6
+FEWEST_SURE = 5
+#: It must also have this many sure windows for each doubted one.
 SURE_PER_DOUBTED = 0.6
 #: Textures that are close in number show one building, so runs of this many stay in one split.
 RUN_LENGTH = 30
-#: One run in so many is held back for validation.
+#: Of every so many runs, this one is held back for validation.
 VALIDATION_EVERY = 6
+HELD_BACK_RUN = 2
 
 
 def _pseudo_labels(picture: Pixels, teacher: Proposer) -> Sample | None:
@@ -36,7 +39,7 @@ def _pseudo_labels(picture: Pixels, teacher: Proposer) -> Sample | None:
     mirrored = teacher.propose(picture[:, ::-1])
     turned_back = mirrored.boxes[:, [2, 1, 0, 3]] * (-1, 1, -1, 1) + np.array([1, 0, 1, 0]) * picture.shape[1]
     in_seen, in_mirrored = bx.pair_up(seen.boxes, turned_back, AGREEING_IOU).T
-    if len(in_seen) < FEWEST_WINDOWS:
+    if len(in_seen) < FEWEST_AGREED:
         return None
     boxes = (seen.boxes[in_seen] + turned_back[in_mirrored]) / 2
     scores = (seen.scores[in_seen] + mirrored.scores[in_mirrored]) / 2
@@ -44,7 +47,7 @@ def _pseudo_labels(picture: Pixels, teacher: Proposer) -> Sample | None:
     support = Neighbours.of(boxes, describe(picture, boxes)).support(scores)
     is_sure = (scores + support > SURE_SUM) & (support > LEAST_SUPPORT) & seen.are("window")[in_seen]
     doubted = np.concatenate([boxes[~is_sure], np.delete(seen.boxes, in_seen, axis=0)])
-    if is_sure.sum() < max(FEWEST_WINDOWS - 1, SURE_PER_DOUBTED * len(doubted)):
+    if is_sure.sum() < max(FEWEST_SURE, SURE_PER_DOUBTED * len(doubted)):
         return None
     labels = np.repeat([Label.WINDOW, Label.UNSURE], [is_sure.sum(), len(doubted)])
     return Sample.of(picture, np.concatenate([boxes[is_sure], doubted]), labels)
@@ -69,7 +72,7 @@ def label_aerial(folder: Path, teacher: Proposer, output: Path) -> None:
         is_on_wall = sample.image[..., 3:] > 0
         (output / "images" / name).write_bytes(encode_png(sample.image[..., :3] * is_on_wall))
         group = index // RUN_LENGTH
-        is_held_back = (group - 2) % VALIDATION_EVERY == 0
+        is_held_back = group % VALIDATION_EVERY == HELD_BACK_RUN
         writer.add_picture(name, width, height, group=group, split="val" if is_held_back else "train")
         for box, label in zip(sample.boxes, sample.labels, strict=True):
             writer.add_outline("window" if label == Label.WINDOW else "ignore", bx.corners(box))

@@ -9,7 +9,7 @@ import torch
 from numpy.random import Generator
 from torch import Tensor, nn
 
-from ...core.networks.faster_rcnn import CLASSES, FILE, curtain_boxes, faster_rcnn
+from ...core.networks.faster_rcnn import CLASSES, FACADE_WEIGHTS_FILE, curtain_boxes, faster_rcnn
 from ...core.networks.weights import load_weights, read_weights, write_weights
 from ...core.shapes import boxes as bx
 from ...core.util.arrays import Pixels
@@ -120,5 +120,5 @@ def train_rcnn(
             PAPER_RATE if as_the_paper else LEARNING_RATE,
             unseen_loss if unseen else None,
         )
-    write_weights(network.state_dict(), run.output / FILE)
-    return run.output / FILE
+    write_weights(network.state_dict(), run.output / FACADE_WEIGHTS_FILE)
+    return run.output / FACADE_WEIGHTS_FILE
