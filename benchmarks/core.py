@@ -1,29 +1,28 @@
-"""The core alone on saved buildings, as a warm worker runs it. Only saving them needs Blender.
+"""The core alone, as a warm worker runs it: a GPU beside the processor, and beside the paper preset.
 
-python -m windowsmith.benchmarks.core save DIR
+python -m windowsmith.benchmarks.core save DIR [MODEL...]
 python -m windowsmith.benchmarks.core run DIR [--paper] [--random-weights]
+
+Only `save` needs Blender. Without a GPU, `run` times the processor alone.
 """
 
-import shutil
 import tempfile
 import time
 from argparse import ArgumentParser, RawDescriptionHelpFormatter
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager, nullcontext
-from dataclasses import replace
+from dataclasses import dataclass
 from pathlib import Path
 from unittest.mock import patch
 
-import numpy as np
 import torch
 from scipy.spatial import KDTree
 from torch.utils.flop_counter import FlopCounterMode
 
 from ..core.detection.loaded_networks import networks_for
-from ..core.formats.exchange import load_buildings, save_buildings
 from ..core.geometry.wall_set import WallSet
-from ..core.model import Findings
+from ..core.model import Findings, Window
 from ..core.networks import batching, sam, verifier
 from ..core.networks.device import Device
 from ..core.networks.weights import load_weights, read_weights
@@ -32,55 +31,94 @@ from ..core.settings import Folders, Settings
 from ..core.shapes import boxes as bx
 from ..core.util.process import tune_process
 from ..core.util.stopwatch import Stopwatch
+from .data import MODELS, model_named
 from .output import print_machine, print_table
+from .saved_buildings import FILE_NAME, load_buildings, save_buildings
 
-HEAVIEST = ("prompter", "verifier", "sam2")
+#: The models that are saved unless others are named. With the code and its weights they stay under 64 MiB.
+SAVED_BY_DEFAULT = ("berlin", "a_bd002", "montreal_tower", "tower_2ad3", "tower_594c")
+#: The stages that run a network.
+NETWORK_STAGES = ("prompter", "verifier", "sam2")
+#: From this IoU, two devices have found the same window.
+AGREEMENT_IOU = 0.9
+#: The sides of matrices whose product keeps a processor, or a GPU, fully busy.
+CPU_MATRIX_SIDE = 2048
+GPU_MATRIX_SIDE = 8192
+#: The quickest of so many products counts, since the first ones warm the device up.
+MATRIX_PRODUCTS = 6
+#: The name of each file that is downloaded, and of none of our own.
+DOWNLOADED_FILE = "model.safetensors"
+PAPER = Settings(preset="paper")
 
 
-def save(folder: Path) -> None:
-    from .data import MODELS, site_of
+@dataclass(frozen=True, kw_only=True)
+class TimedSearch:
+    """What one search of a saved model found, and how long it took in all."""
 
-    for model in MODELS:
-        (target := folder / model.stem).mkdir(parents=True, exist_ok=True)
-        buildings = []
-        for building in site_of(model).buildings:
-            copies = (replace(t, path=Path(Path(shutil.copy(t.path, target)).name)) for t in building.textures)
-            buildings.append(replace(building, textures=tuple(copies)))
-        save_buildings(buildings, target)
+    findings: Findings
+    seconds: float
+
+    @property
+    def windows(self) -> list[Window]:
+        """Those of all its buildings."""
+        return [window for building_windows in self.findings.windows for window in building_windows]
 
 
-def find(folder: Path, settings: Settings) -> tuple[Findings, float]:
+def save(folder: Path, models: Sequence[Path]) -> None:
+    """Saves each model's buildings in a subfolder, and prints how much that is to carry."""
+    # The computer that runs the rest need not have Blender.
+    from .opening import buildings_of
+
+    for model in models:
+        save_buildings(buildings_of(model), folder / model.stem)
+    size = sum(path.stat().st_size for path in folder.rglob("*") if path.is_file())
+    print(f"{folder} holds {size / 2**20:.1f} MiB")
+
+
+def search(model: Path, settings: Settings) -> TimedSearch:
+    """Finds the windows of a saved model and cuts their crops. Loading the networks is not timed."""
     networks_for(settings, Folders())
+    buildings = load_buildings(model)
     with tempfile.TemporaryDirectory() as crops:
         start = time.perf_counter()
-        findings = find_windows.find_windows(WallSet(load_buildings(folder)), settings, Folders(), Path(crops))
-        return findings, time.perf_counter() - start
+        wall_set = WallSet(buildings)
+        wall_seconds = time.perf_counter() - start
+        findings = find_windows.find_windows(wall_set, settings, Folders(), Path(crops))
+        findings.seconds["walls"] += wall_seconds
+        return TimedSearch(findings=findings, seconds=time.perf_counter() - start)
 
 
-def agreement(first: Findings, second: Findings) -> float:
-    """The share of windows that pair at an IoU of 0.9."""
-    own, others = ([window for building in one.windows for window in building] for one in (first, second))
-    nearest = KDTree([window.centre for window in others]).query([window.centre for window in own])[1]
-    pairs = ([bx.bounds(v.outline @ w.axes[:2].T) for v in (w, others[n])] for w, n in zip(own, nearest, strict=True))
-    return sum(float(bx.iou(*pair)) >= 0.9 for pair in pairs) / max(len(own), len(others))
+def agreement(windows: Sequence[Window], others: Sequence[Window]) -> float:
+    """Returns the share of windows that two searches have in common, of the larger count."""
+    if not windows or not others:
+        return float(len(windows) == len(others))
+    _, nearest = KDTree([other.centre for other in others]).query([window.centre for window in windows])
+    paired = set()
+    for window, row in zip(windows, nearest, strict=True):
+        to_wall = window.axes[:2].T
+        if bx.iou(bx.bounds(window.outline @ to_wall), bx.bounds(others[row].outline @ to_wall)) >= AGREEMENT_IOU:
+            paired.add(row)
+    return len(paired) / max(len(windows), len(others))
 
 
-def matrix_rate(device: Device) -> float:
-    """Floating-point operations a second."""
-    side = 8192 if device.is_cuda else 2048
-    matrix, times = torch.randn(side, side, device=device.where, dtype=device.precision), []
-    for _ in range(6):
+def matrix_product_rate(device: Device) -> float:
+    """Returns the floating-point operations a second that a large matrix product reaches."""
+    side = CPU_MATRIX_SIDE if device.where.type == "cpu" else GPU_MATRIX_SIDE
+    matrix = torch.randn(side, side, device=device.where, dtype=device.precision)
+    seconds = []
+    for _ in range(MATRIX_PRODUCTS):
         start = time.perf_counter()
+        # Fetching a number waits for a GPU to finish.
         (matrix @ matrix)[0, 0].item()
-        times.append(time.perf_counter() - start)
-    return 2 * side**3 / min(times)
+        seconds.append(time.perf_counter() - start)
+    return 2 * side**3 / min(seconds)
 
 
-def operations(folder: Path) -> Counter[str]:
-    """In each stage's convolutions and matrix products."""
+def count_operations(model: Path) -> Counter[str]:
+    """Returns the floating-point operations of each stage's convolutions and matrix products."""
     counts = Counter[str]()
 
-    class Counting(Stopwatch):
+    class OperationCounter(Stopwatch):
         @contextmanager
         def stage(self, name: str) -> Iterator[None]:
             with FlopCounterMode(display=False) as counter:
@@ -88,63 +126,108 @@ def operations(folder: Path) -> Counter[str]:
             counts[name] += counter.get_total_flops()
 
     # The counter sees only its own thread.
-    with patch.object(find_windows, "Stopwatch", Counting), patch.object(batching, "lane_count", lambda: 1):
-        find(folder, Settings())
+    with patch.object(find_windows, "Stopwatch", OperationCounter), patch.object(batching, "lane_count", lambda: 1):
+        search(model, Settings())
     return counts
+
+
+def print_rates(model: Path, timed: TimedSearch, device: Device) -> None:
+    """Prints how near each network came to the device's limit in a search of this model."""
+    limit = matrix_product_rate(device)
+    counts = count_operations(model)
+    rates = {stage: counts[stage] / timed.findings.seconds[stage] for stage in NETWORK_STAGES}
+    rates["matrix product"] = limit
+    print(f"On {model.name}:\n")
+    print_table({name: {"GFLOP/s": rate / 1e9, "share": rate / limit} for name, rate in rates.items()})
 
 
 @contextmanager
 def random_weights() -> Iterator[None]:
-    """In place of the downloaded ones. The prompts still come from our own weights, so the work is about the same."""
+    """Within the block, SAM2 and ResNet-50 get random weights in place of the downloaded ones."""
 
-    def read(path: Path) -> dict[str, torch.Tensor]:
-        return {} if path.name == "model.safetensors" else read_weights(path)
+    @contextmanager
+    def same_on_every_device() -> Iterator[None]:
+        torch.manual_seed(0)
+        yield
 
-    def load(network: torch.nn.Module, weights: dict[str, torch.Tensor], source: Path) -> None:
-        if weights:
+    def read_ours_only(path: Path) -> dict[str, torch.Tensor]:
+        return {} if path.name == DOWNLOADED_FILE else read_weights(path)
+
+    def load_ours_only(network: torch.nn.Module, weights: dict[str, torch.Tensor], source: Path) -> None:
+        if source.name != DOWNLOADED_FILE:
             load_weights(network, weights, source)
 
     with ExitStack() as stack:
         for module in (sam, verifier):
-            stack.enter_context(
-                patch.multiple(module, WithoutRandomWeights=nullcontext, read_weights=read, load_weights=load)
-            )
+            stack.enter_context(patch.object(module, "WithoutRandomWeights", same_on_every_device))
+            stack.enter_context(patch.object(module, "read_weights", read_ours_only))
+            stack.enter_context(patch.object(module, "load_weights", load_ours_only))
         yield
 
 
-def run(folder: Path, with_paper: bool) -> None:
-    device, rows = Device.choose(), {}
-    models = sorted(path.parent for path in folder.glob("*/buildings.json"))
+def time_default(models: Sequence[Path], *, on_gpu: bool) -> dict[Path, TimedSearch]:
+    """Searches each model on the best device, and prints its seconds by stage."""
+    searches: dict[Path, TimedSearch] = {}
     for model in models:
-        if device.is_cuda:
-            find(model, Settings())
-        findings, seconds = find(model, Settings())
-        row = rows[model.name] = {**findings.seconds, "total": seconds, "a building": seconds / len(findings.windows)}
-        if device.is_cuda:
-            row["as on the CPU"] = agreement(findings, find(model, Settings(device="cpu"))[0])
-        if with_paper:
-            row["times faster than paper"] = find(model, Settings(preset="paper"))[1] / seconds
+        # A GPU loads its kernels for each new shape of batch. A processor needs warming only once.
+        if on_gpu or not searches:
+            search(model, Settings())
+        timed = search(model, Settings())
+        searches[model] = timed
+        per_building = timed.seconds / len(timed.findings.windows)
+        totals = {"found": len(timed.windows), "total, s": timed.seconds, "a building, s": per_building}
+        print_table({model.name: totals | timed.findings.seconds})
+    return searches
+
+
+def compare(name: str, settings: Settings, searches: dict[Path, TimedSearch]) -> None:
+    """Searches each model again with other settings, and prints its time and its windows beside the first search's."""
+    for model, timed in searches.items():
+        other = search(model, settings)
+        row = {"found": len(other.windows), "total, s": other.seconds, "times as long": other.seconds / timed.seconds}
+        row["windows in common"] = agreement(timed.windows, other.windows)
+        print_table({f"{model.name}, {name}": row})
+
+
+def run(models: Sequence[Path], *, with_paper: bool) -> None:
+    """Prints each row as soon as it is measured. The slowest come last, so that a stopped run loses least."""
+    device = Device.choose()
+    on_gpu = device.where.type != "cpu"
     print(f"{device}\n")
-    print_table(rows)
-    rate, counts, row = matrix_rate(device), operations(models[0]), rows[models[0].name]
-    stages = {name: counts[name] / row[name] for name in HEAVIEST} | {"matrix product": rate}
-    print_table({name: {"GFLOP/s": own / 1e9, "share": float(np.round(own / rate, 2))} for name, own in stages.items()})
+    searches = time_default(models, on_gpu=on_gpu)
+    print_rates(models[0], searches[models[0]], device)
+    if on_gpu:
+        compare("cpu", Settings(device="cpu"), searches)
+    if with_paper:
+        if on_gpu:
+            # The paper preset is warmed up too, on the model with the fewest files and so the fewest textures.
+            search(min(models, key=lambda model: len(list(model.iterdir()))), PAPER)
+        compare("paper", PAPER, searches)
 
 
 def main() -> None:
+    """Saves the models, or prints the tables."""
     parser = ArgumentParser(description=__doc__, formatter_class=RawDescriptionHelpFormatter)
     parser.add_argument("action", choices=("save", "run"))
-    parser.add_argument("folder", type=Path)
+    parser.add_argument("folder", type=Path, metavar="DIR")
+    parser.add_argument("models", nargs="*", type=model_named, metavar="MODEL", help="those to save, by name or path")
     parser.add_argument("--paper", action="store_true", help="also run the paper preset, which needs a GPU or hours")
-    parser.add_argument("--random-weights", action="store_true", help="where SAM2 and ResNet-50 cannot be downloaded")
+    parser.add_argument(
+        "--random-weights",
+        action="store_true",
+        help="where SAM2 and ResNet-50 cannot be downloaded; the windows then mean nothing, and the times are rough",
+    )
     arguments = parser.parse_args()
     if arguments.action == "save":
-        save(arguments.folder)
+        save(arguments.folder, arguments.models or [model for model in MODELS if model.stem in SAVED_BY_DEFAULT])
         return
+    models = sorted(path.parent for path in arguments.folder.glob(f"*/{FILE_NAME}"))
+    if not models or arguments.models:
+        parser.error("give run only a folder, which save has filled")
     tune_process()
     print_machine()
     with random_weights() if arguments.random_weights else nullcontext():
-        run(arguments.folder, arguments.paper)
+        run(models, with_paper=arguments.paper)
 
 
 if __name__ == "__main__":

@@ -1,6 +1,7 @@
 """The data that the benchmarks run on."""
 
 import os
+from argparse import ArgumentTypeError
 from pathlib import Path
 
 from ..core.util.paths import PACKAGE_FOLDER
@@ -29,3 +30,12 @@ MODELS = [
 def labels_of(model: Path) -> Path:
     """Returns the file of a test model's labelled regions."""
     return model.with_suffix(".labels.json")
+
+
+def model_named(text: str) -> Path:
+    """Returns the labelled model of this name, or else the file at this path. It reads a command-line argument."""
+    labelled = {model.stem: model for model in MODELS}
+    path = labelled.get(text, Path(text))
+    if not path.is_file():
+        raise ArgumentTypeError(f"there is no file {path}; give a model's path, or one of {', '.join(labelled)}")
+    return path

@@ -1,132 +1,232 @@
-"""The add-on: Find Windows on each labelled model, and on the largest each edit and the exports."""
+"""The add-on: Find Windows on each labelled model, and then each edit and export on one model with many windows.
 
-import itertools
+python -m windowsmith.benchmarks.edits [MODEL...] [--edit MODEL]
+"""
+
 import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Callable
+from argparse import ArgumentParser
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import partial
+from operator import attrgetter
 from pathlib import Path
-from typing import Any
+from statistics import median
 
 import bpy
 import numpy as np
+from bpy.types import Object
 
 from .. import register
 from ..cli.console import quiet_blender
 from ..core.settings import Settings
 from ..operators.jobs import TICK
+from ..scene.context import current_scene, current_view_layer
+from ..scene.edit.handlers import refit_changed_windows
 from ..scene.find_windows import enrich
 from ..scene.importing.models import open_model
+from ..scene.properties import scene_properties
+from ..scene.viewport.selection import building_of_window, select_only, selected_windows
 from ..scene.windows.index import index
-from ..scene.windows.objects import select_only
-from .data import MODELS
+from .data import MODELS, model_named
 from .output import print_machine, print_table
 
+#: The stages that run in Blender's own process, and so are not the core's.
+BLENDER_STAGES = ("read", "objects")
+#: Each edit is made so many times, on other windows.
+REPEATS = 3
+#: Metres. Two windows are side by side if their middles differ by less than this in height and in depth.
+IN_LINE = 0.2
+#: The Confidence slider goes up to this, and back.
+HIGH_CONFIDENCE = 0.8
 
-def timed(work: Callable[[], object]) -> float:
+
+@dataclass(frozen=True, kw_only=True)
+class Edit:
+    """Something that a user does while two windows side by side are selected."""
+
+    name: str
+    action: Callable[[], object]
+    #: These come before and after the action, and are not timed.
+    prepare: Callable[[], object] = lambda: None
+    clean_up: Callable[[], object] = lambda: None
+
+
+def run_operator(name: str, **options: object) -> None:
+    """Calls one of the add-on's operators, and raises if it did not finish, since a refusal would look quick."""
+    operator = attrgetter(f"windowsmith.{name}")(bpy.ops)
+    if operator(**options) != {"FINISHED"}:
+        raise RuntimeError(f"The operator {name} did not finish.")
+
+
+def seconds_of(action: Callable[[], object]) -> float:
+    """Returns how long an action takes together with Blender's update of the scene, which a user waits for too."""
+    current_view_layer().update()
     start = time.perf_counter()
-    work()
+    action()
+    current_view_layer().update()
     return time.perf_counter() - start
 
 
-def enabling() -> float:
-    """In a new process, which has loaded only Blender."""
-    code = "import bpy, timeit; print(timeit.timeit('import windowsmith; windowsmith.register()', number=1))"
+def enabling_seconds() -> float:
+    """Returns how long it takes to enable the add-on in a new process, which has loaded only Blender."""
+    code = (
+        "import bpy, timeit\n"
+        "print(timeit.timeit('import windowsmith; windowsmith.register()', number=1))\n"
+        "import windowsmith; windowsmith.unregister()"
+    )
     return float(subprocess.check_output([sys.executable, "-c", code]).split()[0])
 
 
-def find(buildings: list[Any]) -> dict[str, float]:
-    """As the modal timer drives it, with a warm worker."""
-    steps, stalls, start = enrich(buildings, Settings()), [], time.perf_counter()
-    try:
-        while True:
-            before = time.perf_counter()
-            is_idle = next(steps)[2]
-            stalls.append(time.perf_counter() - before)
-            time.sleep(TICK * is_idle)
-    except StopIteration as finished:
-        total, stages = time.perf_counter() - start, finished.value.seconds
-    core = sum(seconds for stage, seconds in stages.items() if stage not in ("read", "objects"))
+def find_windows_row(buildings: Sequence[Object]) -> dict[str, float]:
+    """Drives Find Windows as the modal timer does. Returns its seconds, and how long its steps hold the interface."""
+    steps = enrich(buildings, Settings())
+    step_seconds = []
+    start = time.perf_counter()
+    while True:
+        step_start = time.perf_counter()
+        try:
+            step = next(steps)
+        except StopIteration as finished:
+            end = time.perf_counter()
+            stage_seconds = finished.value.seconds
+            break
+        step_seconds.append(time.perf_counter() - step_start)
+        if step.is_waiting:
+            time.sleep(TICK)
     return {
-        "seconds": total,
-        "the core's": core,
-        "longest step": max(stalls),
-        "last step": start + total - before,
+        "seconds": end - start,
+        "the core's": sum(seconds for stage, seconds in stage_seconds.items() if stage not in BLENDER_STAGES),
+        "longest step but the last": max(step_seconds),
+        "last step": end - step_start,
     }
 
 
-def edits(building: Any) -> dict[str, dict[str, float]]:
-    """Each with Blender's own update of the scene, which an operator call includes."""
-    ops, table = bpy.ops.windowsmith, index.of(building)
-    names = itertools.count(len(table.objects) // 3, 20)
-    rows = [table.objects[next(names) :][:2] for _ in range(60)]
-    spot = bpy.context.scene.cursor.location
+def _active_window() -> Object:
+    return selected_windows(bpy.context)[-1]
 
-    def removed() -> None:
-        spot[:] = bpy.context.active_object.matrix_world.translation
-        select_only([bpy.context.active_object])
-        ops.remove()
 
-    def moved() -> None:
-        bpy.context.active_object.location.x += 0.1
+def _add_an_empty() -> None:
+    current_scene().collection.objects.link(bpy.data.objects.new("Empty", None))
 
-    def slide() -> None:
-        settings = bpy.context.scene.windowsmith
-        settings.threshold = 1.3 - settings.threshold
 
-    def link_and_update() -> None:
-        bpy.context.scene.collection.objects.link(bpy.data.objects.new("Empty", None))
+def _remove_under_cursor() -> None:
+    """Removes the active window, and leaves the 3D cursor where it was."""
+    window = _active_window()
+    current_scene().cursor.location = window.matrix_world.translation
+    select_only([window], window)
+    building = building_of_window(window)
+    run_operator("remove")
+    select_only([building], building)
 
-    actions: dict[str, tuple[Callable[[], object] | None, Callable[[], object]]] = {
-        "Blender alone: add an empty": (None, link_and_update),
-        "keep": (None, ops.keep),
-        "next doubtful": (None, ops.next_doubtful),
-        "select similar": (None, ops.select_similar),
-        "remove": (None, ops.remove),
-        "click to add": (removed, lambda: ops.add_window(point=spot)),
-        "resize": (None, lambda: ops.reshape(top=0.1)),
-        "follow a move": (moved, refit_changed_windows),
-        "split": (None, ops.split),
-        "merge": (None, ops.merge),
-        "find similar": (None, ops.find_similar),
-        "confidence": (None, slide),
+
+def _click_at_cursor() -> None:
+    run_operator("add_window", point=current_scene().cursor.location)
+
+
+def _nudge_active_window() -> None:
+    _active_window().location.x += 0.1
+
+
+def _set_confidence(threshold: float) -> None:
+    # Blender declares the settings at run time.
+    scene_properties().threshold = threshold  # type: ignore[attr-defined]
+
+
+EDITS = (
+    Edit(name="Blender alone: add an empty", action=_add_an_empty),
+    Edit(name="next doubtful", action=partial(run_operator, "next_doubtful")),
+    Edit(name="keep", action=partial(run_operator, "keep")),
+    Edit(name="select similar", action=partial(run_operator, "select_similar")),
+    Edit(name="remove", action=partial(run_operator, "remove")),
+    Edit(name="click to add", prepare=_remove_under_cursor, action=_click_at_cursor),
+    Edit(name="resize", action=partial(run_operator, "reshape", top=0.1)),
+    Edit(name="follow a move", prepare=_nudge_active_window, action=refit_changed_windows),
+    Edit(name="merge", action=partial(run_operator, "merge")),
+    Edit(name="split", action=partial(run_operator, "split")),
+    Edit(name="find similar", action=partial(run_operator, "find_similar")),
+    Edit(
+        name="confidence",
+        action=partial(_set_confidence, HIGH_CONFIDENCE),
+        clean_up=partial(_set_confidence, Settings().threshold),
+    ),
+)
+
+
+def select_two_neighbours(building: Object, rng: np.random.Generator) -> None:
+    """Selects a random window of the building, and the next one if that is beside it on its wall."""
+    table = index.of(building)
+    frames = table.frames()
+    to_next = np.diff(frames.middles, axis=0)
+    is_level = abs(to_next[:, 2]) < IN_LINE
+    is_flush = abs((to_next * frames.normals[:-1]).sum(axis=1)) < IN_LINE
+    are_shown = table.is_shown[:-1] & table.is_shown[1:]
+    row = rng.choice(np.flatnonzero(is_level & is_flush & are_shown))
+    pair = table.objects[row : row + 2]
+    select_only(pair, pair[0])
+
+
+def edit_rows(building: Object) -> dict[str, dict[str, float]]:
+    """Returns the seconds of each edit on a building's windows."""
+    rng = np.random.default_rng(0)
+    rows = {}
+    for edit in EDITS:
+        seconds = []
+        for _ in range(REPEATS):
+            select_two_neighbours(building, rng)
+            edit.prepare()
+            seconds.append(seconds_of(edit.action))
+            edit.clean_up()
+        rows[edit.name] = {"median s": median(seconds), "first s": seconds[0]}
+    return rows
+
+
+def whole_building_rows(building: Object, folder: Path) -> dict[str, dict[str, float]]:
+    """Returns the seconds of each export into `folder`, and of the operators that take all of a building's windows."""
+    select_only([building], building)
+    export = partial(run_operator, "export_unity")
+    exports = {
+        "export FBX": partial(export, filepath=str(folder / "plain.fbx")),
+        "export FBX, joined, with openings": partial(
+            export, filepath=str(folder / "joined.fbx"), join=True, openings=True
+        ),
+        "export GLB": partial(export, filepath=str(folder / "plain.glb")),
     }
-    results = {}
-    for name, (prepare, action) in actions.items():
-        times = []
-        for _ in range(3):
-            select_only(pair := rows.pop(), pair[0])
-            if prepare:
-                prepare()
-            bpy.context.view_layer.update()
-            times.append(timed(lambda action=action: (action(), bpy.context.view_layer.update())))  # type: ignore[misc]
-        results[name] = {"median s": float(np.median(times)), "first s": times[0]}
-    return results
+    seconds = {name: seconds_of(action) for name, action in exports.items()}
+    # Without an interface, only loading a file empties Blender's queue of notices, which each deletion goes over.
+    bpy.ops.wm.save_as_mainfile(filepath=str(folder / "edited.blend"))
+    bpy.ops.wm.open_mainfile(filepath=bpy.data.filepath)
+    for name in ("survey", "renumber", "remove_all"):
+        seconds[name.replace("_", " ")] = seconds_of(partial(run_operator, name))
+    return {name: {"first s": taken} for name, taken in seconds.items()}
 
 
 def main() -> None:
+    """Prints the tables."""
+    parser = ArgumentParser(description=__doc__)
+    parser.add_argument("models", nargs="*", type=model_named, metavar="MODEL", help="by default all nine")
+    parser.add_argument("--edit", type=model_named, default="tower_594c", metavar="MODEL", help="the one to edit")
+    arguments = parser.parse_args()
+    # The one to edit comes last, and so stays open.
+    models = [model for model in arguments.models or MODELS if model != arguments.edit] + [arguments.edit]
     print_machine()
+    register()
+    with quiet_blender():
+        # This run warms the worker.
+        find_windows_row(open_model(models[0]).objects)
+    for model in models:
+        with quiet_blender():
+            buildings = open_model(model).objects
+            row = find_windows_row(buildings)
+        print_table({model.stem: row})
     with quiet_blender(), tempfile.TemporaryDirectory() as folder:
-        register()
-        # The first run warms the worker.
-        find(open_model(MODELS[1])[0])
-        found = {model.stem: find(buildings := open_model(model)[0]) for model in MODELS}
-        found[f"{MODELS[-1].stem}, again"], [building] = find(buildings), buildings
-        select_only([building], building)
-        rows = edits(building)
-        for name, options in (("fbx", {}), ("fbx", {"join": True, "openings": True}), ("glb", {})):
-            path = str(Path(folder, f"tower.{name}"))
-            seconds = timed(lambda: bpy.ops.windowsmith.export_unity(filepath=path, **options))  # noqa: B023
-            rows[" ".join(["export", name, *options])] = {"first s": seconds}
-        # Without an interface, only loading a file empties Blender's queue of notices, which each deletion goes over.
-        bpy.ops.wm.save_as_mainfile(filepath=str(Path(folder, "tower.blend")))
-        bpy.ops.wm.open_mainfile(filepath=bpy.data.filepath)
-        rows["survey"] = {"first s": timed(bpy.ops.windowsmith.survey)}
-        rows["renumber"] = {"first s": timed(bpy.ops.windowsmith.renumber)}
-        rows["remove all"] = {"first s": timed(bpy.ops.windowsmith.remove_all)}
-    print_table(found)
-    print_table(rows | {"enabling the add-on": {"first s": enabling()}})
+        again = find_windows_row(buildings)
+        building = max(buildings, key=lambda candidate: len(index.of(candidate).objects))
+        rows = edit_rows(building) | whole_building_rows(building, Path(folder))
+    print_table({f"{arguments.edit.stem}, a second time": again})
+    print_table(rows | {"enabling the add-on": {"first s": enabling_seconds()}})
 
 
 if __name__ == "__main__":

@@ -19,7 +19,7 @@ from ..core.formats.wavefront import write_obj
 from ..core.util.paths import PACKAGE_FOLDER
 from ..training.evaluation.results import evaluate
 from ..training.synthetic.demo_building import generate_building
-from .data import MODELS, labels_of
+from .data import MODELS, labels_of, model_named
 from .output import print_machine, print_table
 from .running import CommandFailedError, Cost, measure_command
 
@@ -118,15 +118,6 @@ def print_ratios(name: str, runs: Mapping[Path, Run], default_runs: Mapping[Path
     print_table({label: row | {"% of the default": 100 * row["times as long"]} for label, row in rows.items()})
 
 
-def _model_named(text: str) -> Path:
-    """Returns the labelled model of this name, or else the file at this path."""
-    labelled = {model.stem: model for model in MODELS}
-    path = labelled.get(text, Path(text))
-    if not path.is_file():
-        raise ArgumentTypeError(f"there is no file {path}; give a model's path, or one of {', '.join(labelled)}")
-    return path
-
-
 def _checkout_at(text: str) -> Path:
     """Returns the folder if Python will import it as the package. Otherwise today's code would run in its place."""
     folder = Path(text).resolve()
@@ -138,11 +129,11 @@ def _checkout_at(text: str) -> Path:
 def _parse_arguments() -> Namespace:
     """Reads the command line."""
     parser = ArgumentParser(description=__doc__, formatter_class=RawDescriptionHelpFormatter)
-    parser.add_argument("models", nargs="*", type=_model_named, metavar="MODEL", help="by default all nine")
+    parser.add_argument("models", nargs="*", type=model_named, metavar="MODEL", help="by default all nine")
     parser.add_argument("--fbx", action="store_true", help="also time it with an FBX export")
     parser.add_argument("--release", type=_checkout_at, metavar="FOLDER", help="also run this earlier checkout")
     parser.add_argument(
-        "--paper", nargs="+", type=_model_named, default=[], metavar="MODEL", help="also run the paper preset on these"
+        "--paper", nargs="+", type=model_named, default=[], metavar="MODEL", help="also run the paper preset on these"
     )
     parser.add_argument("--keep", type=Path, metavar="DIR", help="keep the reports here, in a folder for each variant")
     return parser.parse_args()

@@ -1,142 +1,127 @@
-"""How time and memory grow with the input, on generated models; and a whole district of real tiles."""
+"""How time and memory grow with the input, on generated models; and a whole district of real tiles.
+
+python -m windowsmith.benchmarks.scaling [--only tenfold dense district]
+"""
 
 import json
 import tempfile
 import time
 from argparse import ArgumentParser
 from collections.abc import Callable
-from dataclasses import replace
+from dataclasses import dataclass
 from pathlib import Path
 
-import cv2
-import numpy as np
-
-from ..core.city.results import Results
-from ..core.city.sources import MeshCity
-from ..core.formats.pictures import encode_png, read_picture
 from ..core.formats.wavefront import write_obj
 from ..core.geometry.rectify import rectify_wall
+from ..core.geometry.scale import PIXELS_PER_METRE
 from ..core.geometry.wall_set import WallSet
-from ..core.model import Building, Texture
+from ..core.model import Building
 from ..core.util.process import tune_process
 from ..training.synthetic.demo_building import generate_building
 from .data import DATA
+from .large_inputs import dense_tower, write_city, write_files, write_tile, write_wall
 from .output import print_machine, print_table
-from .running import measured
+from .running import Cost, measure_command
 
-UNIT_SQUARE = np.array([(0, 0), (1, 0), (1, 1), (0, 1)])
-
-
-def _copies(house: Building, count: int) -> list[Building]:
-    places = (np.array([40 * (n % 20), 40 * (n // 20), 0]) for n in range(count))
-    return [replace(house, name=f"house_{n}", vertices=house.vertices + place) for n, place in enumerate(places)]
+PARTS = ("tenfold", "dense", "district")
+DISTRICT = DATA / "models" / "shinjuku_tiles"
 
 
-def _city_file(house: Building, folder: Path, count: int) -> Path:
-    Results(MeshCity(_copies(house, count))).write(folder, "city", ["citygml"])
-    return folder / "city.gml"
+@dataclass(frozen=True, kw_only=True)
+class Growth:
+    """One way in which an input can be large."""
+
+    #: What there is more of.
+    name: str
+    #: Takes the house, a folder and a count, and returns the input's path.
+    write: Callable[[Building, Path, int], Path]
+    #: That of the smaller run.
+    count: int
+    options: tuple[str, ...] = ()
 
 
-def _files(house: Building, folder: Path, count: int) -> Path:
-    for building in _copies(house, count):
-        write_obj(building, folder / f"{building.name}.obj")
-    return folder
+GROWTHS = (
+    Growth(name="buildings in a CityGML file", write=write_city, count=8, options=("--export", "citygml")),
+    Growth(name="files", write=write_files, count=3),
+    Growth(name="materials in a mesh", write=write_tile, count=3, options=("--export", "fbx")),
+    Growth(name="windows on a wall", write=write_wall, count=500, options=("--export", "blend", "--crops", "atlas")),
+)
 
 
-def _one_wall(house: Building, folder: Path, count: int) -> Path:
-    wall = house.only(np.array([0, 1]))
-    bay = folder / "bay.png"
-    bay.write_bytes(encode_png(read_picture(house.textures[0].path)[22:121, :96]))
-    across, up = 10 * count**0.5, 10 * count**0.5
-    uvs = UNIT_SQUARE[[[0, 1, 2], [0, 2, 3]]] * (across, up)
-    vertices = (wall.vertices - wall.vertices[0]) * (across / 5, 1, up * 3.1 / 7.7)
-    write_obj(replace(wall, vertices=vertices, uvs=uvs, textures=(Texture("bay", bay),)), folder / "wall.obj")
-    return folder / "wall.obj"
+def cost_at(growth: Growth, house: Building, count: int) -> Cost:
+    """Generates an input of this size, and runs `enrich` on it."""
+    with tempfile.TemporaryDirectory() as folder, tempfile.TemporaryDirectory() as output:
+        model = growth.write(house, Path(folder), count)
+        return measure_command(["enrich", model, "-o", output, *growth.options])
 
 
-def _materials(house: Building, folder: Path, count: int) -> Path:
-    """One mesh of houses that each have a material."""
-    houses = _copies(house, count)
-    triangles = np.concatenate([house.triangles + n * len(house.vertices) for n in range(count)])
-    vertices, uvs = np.concatenate([one.vertices for one in houses]), np.tile(house.uvs, (count, 1, 1))
-    texture_of = np.repeat(np.arange(count), len(house.triangles))
-    write_obj(Building("tile", vertices, triangles, uvs, house.textures * count, texture_of), folder / "tile.obj")
-    return folder / "tile.obj"
-
-
-def tenfold(house: Building) -> dict[str, dict[str, float]]:
-    kinds: dict[str, tuple[Callable[[Building, Path, int], Path], int, list[str]]] = {
-        "buildings in a CityGML file": (_city_file, 8, ["--export", "citygml"]),
-        "files": (_files, 3, []),
-        "materials in a mesh": (_materials, 3, ["--export", "fbx"]),
-        "hundreds of windows on a wall": (_one_wall, 5, ["--export", "blend", "--crops", "atlas"]),
+def tenfold_row(growth: Growth, house: Building) -> dict[str, float]:
+    """Returns the cost of an input beside that of one ten times as large."""
+    small = cost_at(growth, house, growth.count)
+    large = cost_at(growth, house, 10 * growth.count)
+    return {
+        "s": small.seconds,
+        "tenfold, s": large.seconds,
+        "ratio": large.seconds / small.seconds,
+        "peak GB": small.peak_gigabytes,
+        "tenfold, GB": large.peak_gigabytes,
     }
-    rows = {}
-    for name, (make, count, options) in kinds.items():
-        costs = []
-        for size in (count, 10 * count):
-            with tempfile.TemporaryDirectory() as folder, tempfile.TemporaryDirectory() as output:
-                costs.append(measured("enrich", make(house, Path(folder), size), "-o", output, *options))
-        (small, small_peak), (large, large_peak) = costs
-        row = {
-            "s": small,
-            "tenfold, s": large,
-            "ratio": large / small,
-            "peak GB": small_peak,
-            "tenfold, GB": large_peak,
-        }
-        rows[f"{count} {name}"] = row
-    return rows
 
 
-def dense_mesh(house: Building, folder: Path) -> dict[str, float]:
-    """A noisy tower of a million triangles, with an 8K texture on each side."""
-    rng, cells = np.random.default_rng(0), 354
-    atlas = cv2.resize(read_picture(house.textures[0].path), (8192, 8192))
-    grid = np.stack(np.meshgrid(*[np.linspace(0, 1, cells + 1)] * 2), axis=-1).reshape(-1, 2)
-    corner = (np.arange(cells)[:, None] * (cells + 1) + np.arange(cells)).reshape(-1, 1)
-    faces = np.concatenate([corner + np.array([0, 1, cells + 2]), corner + np.array([0, cells + 2, cells + 1])])
-    sides, textures = [], []
-    for side in range(4):
-        right = np.array([np.cos(side * np.pi / 2), np.sin(side * np.pi / 2), 0])
-        local = np.column_stack([grid * 80 - (40, 0), rng.normal(40, 0.02, len(grid))])
-        sides.append(local @ [right, (0, 0, 1), np.cross(right, (0, 0, 1))])
-        cv2.imwrite(str(folder / f"{side}.jpg"), atlas)
-        textures.append(Texture(str(side), folder / f"{side}.jpg"))
-    triangles = np.concatenate([faces + side * len(grid) for side in range(4)])
-    uvs, texture_of = np.tile(grid[faces], (4, 1, 1)), np.repeat(np.arange(4), len(faces))
-    tower = Building("tower", np.concatenate(sides), triangles, uvs, (*textures,), texture_of)
+def rectifying_seconds(building: Building) -> float:
+    """Returns how long it takes to find a building's walls and to rectify them."""
     start = time.perf_counter()
-    for surface in WallSet([tower]).legible(tower):
-        rectify_wall(surface, 14)
-    seconds = time.perf_counter() - start
+    for surface in WallSet([building]).legible(building):
+        rectify_wall(surface, PIXELS_PER_METRE)
+    return time.perf_counter() - start
+
+
+def dense_mesh_row(tower: Building, folder: Path) -> dict[str, float]:
+    """Returns the cost of a dense mesh's geometry alone, and of the whole command. It writes into `folder`."""
+    geometry_seconds = rectifying_seconds(tower)
     write_obj(tower, folder / "tower.obj")
-    total, peak = measured("enrich", folder / "tower.obj", "-o", folder / "out")
-    return {"triangles": len(triangles), "walls and rectifying, s": seconds, "enrich, s": total, "peak GB": peak}
+    cost = measure_command(["enrich", folder / "tower.obj", "-o", folder / "out"])
+    return {
+        "triangles": len(tower.triangles),
+        "walls and rectifying, s": geometry_seconds,
+        "enrich, s": cost.seconds,
+        "peak GB": cost.peak_gigabytes,
+    }
 
 
-def district() -> dict[str, float]:
+def district_row(tiles: Path) -> dict[str, float]:
+    """Returns the cost of a folder of models on two workers, and what was found in it."""
+    window_counts = []
     with tempfile.TemporaryDirectory() as output:
-        seconds, peak = measured("enrich", DATA / "models" / "shinjuku_tiles", "-o", output, "--workers", 2)
-        reports = [json.loads(path.read_bytes())["buildings"] for path in Path(output).glob("*.windows.json")]
-    windows = sum(len(building["windows"]) for buildings in reports for building in buildings)
-    return {"seconds": seconds, "largest process, GB": peak, "windows": windows, "with windows": sum(map(len, reports))}
+        cost = measure_command(["enrich", tiles, "-o", output, "--workers", "2"])
+        for report in Path(output).rglob("*.windows.json"):
+            buildings = json.loads(report.read_bytes())["buildings"]
+            window_counts += [len(building["windows"]) for building in buildings]
+    return {
+        "seconds": cost.seconds,
+        "largest process, GB": cost.peak_gigabytes,
+        "windows": sum(window_counts),
+        "buildings with windows": sum(count > 0 for count in window_counts),
+    }
 
 
 def main() -> None:
+    """Prints each row as soon as it is measured."""
     parser = ArgumentParser(description=__doc__)
-    parser.add_argument("parts", nargs="*", default=["tenfold", "dense", "district"])
-    parts = parser.parse_args().parts
+    parser.add_argument("--only", nargs="+", choices=PARTS, default=PARTS)
+    parts = parser.parse_args().only
     tune_process()
     print_machine()
-    with tempfile.TemporaryDirectory() as folder:
-        house = generate_building(Path(folder), storeys=2).building
+    with tempfile.TemporaryDirectory() as temporary:
+        folder = Path(temporary)
+        house = generate_building(folder, storeys=2).building
         if "tenfold" in parts:
-            print_table(tenfold(house))
+            for growth in GROWTHS:
+                print_table({f"{growth.count} {growth.name}": tenfold_row(growth, house)})
         if "dense" in parts:
-            print_table({"dense mesh": dense_mesh(house, Path(folder))})
+            print_table({"dense mesh": dense_mesh_row(dense_tower(house, folder), folder)})
     if "district" in parts:
-        print_table({"shinjuku_tiles": district()})
+        print_table({DISTRICT.name: district_row(DISTRICT)})
 
 
 if __name__ == "__main__":
