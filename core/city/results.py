@@ -102,7 +102,3 @@ class WrittenImages:
         """Names the images that came from outside the model's folder, and the files that were left out."""
         outside = outside_image_warnings(self.model_folder, self.copied) if self.model_folder else []
         return outside + self.left_out_warnings()
-
-
-#: The former name, until the benchmarks have moved.
-Results = CityResults

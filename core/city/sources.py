@@ -5,7 +5,6 @@ from pathlib import Path
 from ..errors import InputError
 from .gml_reading import CityGml
 from .json_reading import CityJson
-from .mesh_city import MeshCity as MeshCity  # Until the benchmarks have moved.
 from .model import City
 
 
