@@ -121,7 +121,7 @@ def count_operations(model: Path) -> Counter[str]:
     class OperationCounter(Stopwatch):
         @contextmanager
         def stage(self, name: str) -> Iterator[None]:
-            with FlopCounterMode(display=False) as counter:
+            with super().stage(name), FlopCounterMode(display=False) as counter:
                 yield
             counts[name] += counter.get_total_flops()
 

@@ -8,7 +8,7 @@ import tempfile
 import time
 from argparse import ArgumentParser
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from statistics import fmean
 from typing import TypeAlias
@@ -185,7 +185,9 @@ def _accuracies(matches: Sequence[Match]) -> dict[str, float]:
 def model_row(model: Path, types: FacadeTypes) -> dict[str, float]:
     """Surveys a model itself. Returns how many types are right, and what the survey adds to the time of finding."""
     start = time.perf_counter()
-    wall_set = WallSet(buildings_of(model))
+    # All of it is about to be searched. The survey gives no figures for a wall that is not marked so.
+    buildings = [replace(building, searched=np.ones(len(building.triangles), bool)) for building in buildings_of(model)]
+    wall_set = WallSet(buildings)
     findings = find_windows(wall_set, Settings(), Folders(), None)
     finding_seconds = time.perf_counter() - start
 
