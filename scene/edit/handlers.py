@@ -72,14 +72,21 @@ def _give_plain_names(duplicates: Sequence[Object]) -> None:
         window.name = next(names[kind_of(window)])
 
 
-def _refit_moved(building: Object, windows: Sequence[Object]) -> list[Object]:
-    """Refits those windows that are no longer where their crop was cut."""
+def _refit_moved(building: Object, windows: Sequence[Object], *, with_stale: bool = False) -> list[Object]:
+    """Refits those windows that are no longer where they were recorded.
+
+    Args:
+        with_stale: Also refit those that were moved in an earlier release.
+    """
     editor = Editor(building)
     changes = ChangeDetector(building)
     rectangles = {}
     for window in windows:
         entry = editor.entry(window)
-        if entry is not None and changes.has_moved(window, entry) and is_single_window(window):
+        if entry is None:
+            continue
+        needs_crop = (with_stale and entry.has_stale_crop) or changes.has_moved(window, entry)
+        if needs_crop and is_single_window(window):
             rectangle, _ = rectangle_of(editor.outline(window))
             if np.isfinite(rectangle).all():
                 rectangles[window] = rectangle
@@ -90,7 +97,7 @@ def fit_to_walls(buildings: Sequence[Object]) -> int:
     """Refits every moved window of some buildings, even if Blender never reported it. Returns how many it changed."""
     repair_scene()
     windows_of = windows_by_building(with_rejected=True)
-    return sum(len(_refit_moved(building, windows_of[building])) for building in buildings)
+    return sum(len(_refit_moved(building, windows_of[building], with_stale=True)) for building in buildings)
 
 
 def _warn_of_stale_crop(error: Exception) -> None:

@@ -47,6 +47,8 @@ class Entry:
     material: str = ""
     #: A digest of its image.
     image: str = ""
+    #: Whether its crop was cut elsewhere. So it is for a window that an old file holds where the user moved it.
+    has_stale_crop: bool = False
 
     def moved(self, matrix: Floats) -> "Entry":
         """Returns the entry with its corners carried by a 4 x 4 matrix."""

@@ -25,6 +25,7 @@ from ..mesh_arrays import read_array
 from ..read.colour_source import colour_source
 from ..read.coordinates import rebase_pose, to_metres
 from .anchors import anchor_new_faces
+from .changes import ChangeDetector
 from .crop_materials import DIGEST_LENGTH, shading_digest
 from .fingerprints import (
     STRUCTURE,
@@ -34,7 +35,7 @@ from .fingerprints import (
     is_same_material,
     only_material,
 )
-from .history import Entry, History, ensure_key, has_history, read_history, stored_texts, write_history
+from .history import DECIMALS, Entry, History, ensure_key, has_history, read_history, stored_texts, write_history
 from .measuring import corners_in_building, outlines_in_building, transform_outlines
 from .nearest import NearestTriangles, face_of_each_triangle, triangles_of
 from .properties import BUILDING_KEY, MARK, REJECTED, id_of, kind_of, offset_of, write_key
@@ -93,6 +94,7 @@ def migrate(building: Object, windows: Sequence[Object]) -> None:
     anchor_new_faces(mesh_of(building), np.linalg.inv(drift))
     history = with_every_part(building, history)
     history = _with_fingerprints(building, windows, history, old_entries)
+    history = _with_present_places(building, windows, history)
 
     with mesh_as_searched(building) as mesh:
         faces = _faces_searched(building, mesh, windows, history, was_searched=was_searched)
@@ -149,6 +151,26 @@ def _with_fingerprints(
             found[key] = replace(fingerprinter.entry_for(window, building), corners=found[key].corners)
     materials = {**history.materials, **fingerprinter.materials}
     return replace(history, found=found, edited=with_image(history.edited), materials=materials)
+
+
+def _with_present_places(building: Object, windows: Sequence[Object], history: History) -> History:
+    """Returns the history with the windows that were moved and never refitted recorded where they are.
+
+    Otherwise Duplicate, Append or Join would look like a new move, and lay them back on their walls.
+    """
+    changes = ChangeDetector(building, history=history)
+    edited = dict(history.edited)
+    id_counts = Counter(id_of(window) for window in windows)
+    for window in windows:
+        entry = history.entry(id_of(window))
+        # Blender may have misplaced the hidden ones, and the recorded place tells an original from its duplicate.
+        if entry is None or window.hide_viewport or id_counts[id_of(window)] > 1:
+            continue
+        if not changes.has_moved(window, entry):
+            continue
+        corners = corners_in_building(window, building).round(DECIMALS).tolist()
+        edited[id_of(window)] = replace(entry, corners=corners, has_stale_crop=True)
+    return replace(history, edited=edited)
 
 
 def _settings_besides_inputs(settings: Mapping[str, str]) -> dict[str, str]:

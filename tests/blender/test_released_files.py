@@ -7,8 +7,9 @@ import numpy as np
 import pytest
 
 from support.known_windows import use_known_windows
-from support.scene_helpers import reported_windows, select, windows_in_scene
+from support.scene_helpers import image_node, reported_windows, select, windows_in_scene
 from windowsmith import api
+from windowsmith.scene.edit.handlers import fit_to_walls, refit_changed_windows
 from windowsmith.scene.windows.searched import is_wholly_searched
 from windowsmith.training.synthetic.demo_building import generate_building
 
@@ -46,3 +47,22 @@ def test_corrections_survive_opening_apply_transform_and_new_runs(addon, release
     assert all(np.allclose(after[name], before[name], atol=1e-3) for name in CHANGED[release])
 
     assert {window.name for window in api.find_windows([building], threshold=1)} == CHANGED[release]
+
+
+@pytest.mark.parametrize("joins", [False, True])
+def test_a_window_that_was_moved_in_an_old_file_is_not_refitted_when_copied_and_joined(addon, joins):
+    bpy.ops.wm.open_mainfile(filepath=str(FOLDER / "house_0.1.0.blend"))
+    building = bpy.data.objects["Apartments"]
+    # That release left it alone. In this one, a window that is moved is laid on its wall with a new crop.
+    crop = image_node(bpy.data.objects["window_1"]).image
+    select(*building.children, building)
+    bpy.ops.object.duplicate()
+    copy = bpy.context.active_object
+    copy.location.x += 100
+    if joins:
+        select(building, copy)
+        bpy.ops.object.join()
+
+    assert refit_changed_windows() == 0
+    assert image_node(bpy.data.objects["window_1"]).image == crop
+    assert fit_to_walls([copy]) == (2 if joins else 1)
