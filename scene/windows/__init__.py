@@ -3,6 +3,7 @@
 - `properties`, `names`, `ownership`, `measuring`, `nearest`: what a window is, whose it is, and where it lies.
 - `anchors`, `history`, `archive`, `searched`, `origins`: a building's records.
 - `fingerprints`, `changes`: whether the user has changed a window.
+- `sightings`: what a Join has absorbed.
 - `objects`, `index`, `table`, `reporting`: the scene's windows, for those who read them.
 - `repair`, with `rebasing`, `copies`, `joins`, `ids`, `migration` and `reimport`: catching up with Blender's operators.
 - `factory`, with `placer`, `crop_materials` and `neighbourhood`: making one window.

@@ -91,6 +91,11 @@ def face_labels(mesh: Mesh) -> FaceLabels:
     return FaceLabels(anchors=np.full(count, UNANCHORED), numbers=np.arange(1, count + 1))
 
 
+def first_face_label(mesh: Mesh) -> tuple[int, int]:
+    """Returns the anchor and the number of an anchored mesh's first face, without reading the others."""
+    return attribute_values(mesh, ANCHOR)[0].value, attribute_values(mesh, _FACE_NUMBER)[0].value
+
+
 @dataclass(frozen=True)
 class _Corners:
     """The face and the vertex of each corner of a mesh."""
@@ -176,6 +181,28 @@ def _joined_pieces(mesh: Mesh, corners: _Corners) -> Ints:
     return piece_of_face if is_separate else np.zeros_like(piece_of_face)
 
 
+def _faces_of_blocks(mesh: Mesh, corners: _Corners) -> list[Bools]:
+    """Returns which faces each block has. Pieces that were separated and joined again are one block.
+
+    They share an anchor, as a copy does with its original, but no face number.
+    """
+    labels = face_labels(mesh)
+    groups = (_joined_pieces(mesh, corners) << 32) + labels.anchors
+    _, first_faces = np.unique(groups, return_index=True)
+    blocks: list[Bools] = []
+    latest_with_anchor: dict[int, Bools] = {}
+    for first in np.sort(first_faces):
+        faces = groups == groups[first]
+        anchor = int(labels.anchors[first])
+        latest = latest_with_anchor.get(anchor)
+        if latest is not None and not np.isin(labels.numbers[faces], labels.numbers[latest]).any():
+            latest[faces] = True
+        else:
+            blocks.append(faces)
+            latest_with_anchor[anchor] = faces
+    return blocks
+
+
 def blocks_of(mesh: Mesh) -> list[Block]:
     """Returns a mesh's blocks in the order of their faces, so that the one it had before any Join comes first."""
     if not is_anchored(mesh):
@@ -185,13 +212,10 @@ def blocks_of(mesh: Mesh) -> list[Block]:
     rest = _read_rest_positions(mesh)
     positions = vertex_positions(mesh)
 
-    groups = (_joined_pieces(mesh, corners) << 32) + anchors
-    _, first_faces = np.unique(groups, return_index=True)
     blocks = []
-    for first in np.sort(first_faces):
-        faces = groups == groups[first]
+    for faces in _faces_of_blocks(mesh, corners):
         vertices = corners.vertices_of(faces)
-        anchor = int(anchors[first])
+        anchor = int(anchors[faces.argmax()])
         rest_to_mesh = np.eye(4) if anchor == UNANCHORED else consensus_map(rest[vertices], positions[vertices])
         blocks.append(Block(anchor=anchor, faces=faces, rest_to_mesh=rest_to_mesh))
     return blocks

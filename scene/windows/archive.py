@@ -107,6 +107,19 @@ def is_original(key: str, building: Object) -> bool:
     return record["name"] == building.name
 
 
+def is_noted_in_this_session(key: str, building: Object) -> bool:
+    """Returns whether a building has been noted as the holder of a key since the file was opened."""
+    record = _section(_BUILDINGS).get(key)
+    return record is not None and record["session"] == _session() and record["session_uid"] == building.session_uid
+
+
+def keys_by_holder() -> dict[int, str]:
+    """Returns the keys whose holders have been noted since the file was opened, by the holders' session UIDs."""
+    session = _session()
+    records = _section(_BUILDINGS).items()
+    return {record["session_uid"]: key for key, record in records if record["session"] == session}
+
+
 def keys_by_anchor() -> dict[int, list[str]]:
     """Returns the keys of the archived buildings that have each anchor."""
     keys: dict[int, list[str]] = {}

@@ -54,7 +54,7 @@ def set_copies_apart(original: Object | None, copies: Sequence[Object], windows:
             remaining = [window for window in remaining if window not in taken]
 
     for copy, came in windows_of.items():
-        history = _history_of_copy(read_history(copy), came, remaining if original else None)
+        history = history_of_copy(read_history(copy), came, remaining if original else None)
         write_key(copy, new_key())
         write_history(copy, _with_own_anchors(copy, history))
         for window in came:
@@ -78,7 +78,7 @@ def _windows_that_came(copy: Object, original: Object | None, windows: Sequence[
     return below + windows_in_place(copy, history, _drift(copy, history), loose)
 
 
-def _history_of_copy(history: History, came: Sequence[Object], originals: Sequence[Object] | None) -> History:
+def history_of_copy(history: History, came: Sequence[Object], originals: Sequence[Object] | None) -> History:
     """Returns a copy's history without the windows that were merely left behind.
 
     Args:

@@ -19,6 +19,7 @@ from ..status import status
 from .measuring import outlines_in_building
 from .ownership import ancestors_of, building_of
 from .properties import is_window, recently_written
+from .sightings import sightings
 from .table import Row, Summary, Table
 
 
@@ -145,11 +146,13 @@ class Index:
                 if update.is_updated_geometry:
                     reshaped.add(update.id.original)
 
-        for obj in moved | reshaped:
-            assert isinstance(obj, Object)
+        updated = [obj for obj in moved | reshaped if isinstance(obj, Object)]
+        sightings.see_buildings(updated)
+        for obj in updated:
             if not is_window(obj):
                 self._note_building(obj.session_uid, is_reshaped=obj in reshaped)
                 continue
+            sightings.see_window(obj)
             # A building that moves reports all its windows, though none has moved on it.
             building = building_of(obj)
             is_carried = building in moved and (obj.parent == building or building in list(ancestors_of(obj)))
@@ -182,6 +185,7 @@ class Index:
         bpy.app.handlers.depsgraph_update_post.append(_on_update)
         for handlers in _data_replacing_events():
             handlers.append(_on_data_replaced)
+        bpy.app.handlers.load_pre.append(_before_load)
 
     def stop_listening(self) -> None:
         """Takes the index out of Blender again."""
@@ -189,7 +193,9 @@ class Index:
             bpy.app.handlers.depsgraph_update_post.remove(_on_update)
             for handlers in _data_replacing_events():
                 handlers.remove(_on_data_replaced)
+            bpy.app.handlers.load_pre.remove(_before_load)
         self.forget()
+        sightings.forget()
 
 
 index = Index()
@@ -210,3 +216,8 @@ def _on_update(scene: Scene, depsgraph: Depsgraph) -> None:
 @persistent  # type: ignore[untyped-decorator]
 def _on_data_replaced(*_: object) -> None:
     index.forget()
+
+
+@persistent  # type: ignore[untyped-decorator]
+def _before_load(*_: object) -> None:
+    sightings.forget()

@@ -17,13 +17,14 @@ from ..context import mesh_of
 from ..mesh_arrays import vertex_positions
 from ..read.coordinates import store_pose
 from . import archive
-from .anchors import UNANCHORED, Block, give_new_anchor
-from .copies import windows_in_place
+from .anchors import UNANCHORED, Block, blocks_of, give_new_anchor
+from .copies import history_of_copy, windows_in_place
 from .history import History, ensure_key, has_history, parse_history, read_history, write_history
 from .ownership import ancestors_of, is_loose
 from .properties import id_of, key_of, write_id, write_key
 from .rebasing import drift_of, hand_over, parent_in_place, rebased
 from .searched import with_every_part
+from .sightings import Sighting, sightings
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,6 +33,30 @@ class _JoinedBlock:
 
     block: Block
     anchor_now: int
+
+
+@dataclass(frozen=True)
+class _Absorbed:
+    """What is left of a building that a Join has deleted."""
+
+    history: History
+    #: 3 x 3: what stood it upright in metres.
+    pose: Floats
+    windows: list[Object]
+
+    def anchors(self) -> list[int]:
+        """Returns the anchors of its faces."""
+        return [part.anchor for part in self.history.parts]
+
+
+def is_left_by_join(window: Object) -> bool:
+    """Returns whether a window was seen to lose its parent in a Join, and has not been given another yet."""
+    return sightings.absorbed_parent(window) is not None and is_loose(window)
+
+
+def _former_children(sighting: Sighting, windows: Sequence[Object]) -> list[Object]:
+    """Returns the windows that were last seen below a building which a Join has absorbed."""
+    return [obj for obj in windows if sightings.absorbed_parent(obj) == sighting.session_uid and is_loose(obj)]
 
 
 def absorb_joined(host: Object, blocks: Sequence[Block], windows: Sequence[Object], holders: dict[str, Object]) -> bool:
@@ -46,24 +71,79 @@ def absorb_joined(host: Object, blocks: Sequence[Block], windows: Sequence[Objec
     if not joined:
         return False
 
+    seen_absorbed = sightings.absorbed_by(host)
+    keys_by_holder = archive.keys_by_holder()
     keys_by_anchor = archive.keys_by_anchor()
     has_absorbed = False
     while joined:
-        keys = keys_by_anchor.get(joined[0].block.anchor, [])
-        orphans_of = {key: _orphans(key, windows, holders.get(key)) for key in keys}
-        # Copies of a mesh have the same anchors. The building in question is one that is gone, or that left orphans.
-        candidates = [key for key in keys if key not in holders or orphans_of[key]]
-        if not candidates:
+        block = joined[0].block
+        sighting = seen_absorbed.get(int(block.faces.argmax()))
+        if sighting is None:
+            absorbed = _guess_absorbed(keys_by_anchor.get(block.anchor, []), windows, holders)
+        else:
+            absorbed = _recall_absorbed(sighting, keys_by_holder.get(sighting.session_uid), windows, holders)
+        if absorbed is None or block.anchor not in absorbed.anchors():
             joined.pop(0)
             continue
-        key = max(candidates, key=lambda key: (len(orphans_of[key]) > 0, key not in holders))
-        archived = archive.load(key)
-        _absorb(host, archived, _take_blocks(joined, archived.anchors), orphans_of[key])
+        _absorb(host, absorbed, _take_blocks(joined, absorbed.anchors()))
         has_absorbed = True
 
     if has_history(host):
         write_history(host, with_every_part(host, read_history(host)))
     return has_absorbed
+
+
+def _guess_absorbed(keys: Sequence[str], windows: Sequence[Object], holders: dict[str, Object]) -> _Absorbed | None:
+    """Works out from the file alone which of the archived buildings with some keys was absorbed, if any was."""
+    orphans_of = {key: _orphans(key, windows, holders.get(key)) for key in keys}
+    # Copies of a mesh have the same anchors. The building in question is one that is gone, or that left orphans.
+    candidates = [key for key in keys if key not in holders or orphans_of[key]]
+    if not candidates:
+        return None
+    key = max(candidates, key=lambda key: (len(orphans_of[key]) > 0, key not in holders))
+    archived = archive.load(key)
+    return _Absorbed(history=parse_history(archived.texts, archived.name), pose=archived.pose, windows=orphans_of[key])
+
+
+def _recall_absorbed(
+    sighting: Sighting, archived_key: str | None, windows: Sequence[Object], holders: dict[str, Object]
+) -> _Absorbed | None:
+    """Returns what belonged to a building that was seen to be absorbed, or None if it had no records.
+
+    Args:
+        archived_key: None for one that was appended or copied since the last repair.
+    """
+    records = sighting.records if archived_key is None else archive.load(archived_key)
+    if records is None:
+        return None
+    children = _former_children(sighting, windows)
+    child_ids = {id_of(window) for window in children}
+    grouped = [obj for obj in _orphans(records.key, windows, holders.get(records.key)) if id_of(obj) not in child_ids]
+    history = parse_history(records.texts, records.name)
+    if archived_key is None:
+        history = history_of_copy(history, [*children, *grouped], originals=None)
+    return _Absorbed(history=history, pose=records.pose, windows=[*children, *grouped])
+
+
+def reunite(piece: Object, windows: Sequence[Object]) -> bool:
+    """Lets a piece that was separated from a building take its place, if the building was then joined into the piece.
+
+    Returns whether that is so. The piece still has the building's key and history.
+    """
+    key = key_of(piece)
+    keys_by_holder = archive.keys_by_holder()
+    for first_face, sighting in sightings.absorbed_by(piece).items():
+        if keys_by_holder.get(sighting.session_uid) != key:
+            continue
+        blocks = blocks_of(mesh_of(piece))
+        if not blocks[0].faces[first_face]:
+            return False
+        history = read_history(piece)
+        children = _former_children(sighting, windows)
+        _reattach(piece, children, history, drift_of(history, blocks))
+        archive.note_holder(key, piece)
+        return True
+    return False
 
 
 def _joined_blocks(host: Object, blocks: Sequence[Block], known: set[int]) -> list[_JoinedBlock]:
@@ -96,9 +176,10 @@ def _orphans(key: str, windows: Sequence[Object], holder: Object | None) -> list
     """Returns the windows with a key that have lost their building, one for each id.
 
     If a building still holds the key, the one that was absorbed was its copy. The holder then keeps its own windows.
+    Those whose building is known from a sighting are left out.
     """
     with_key = sorted((window for window in windows if key_of(window) == key), key=lambda obj: obj.session_uid)
-    loose = [window for window in with_key if is_loose(window)]
+    loose = [window for window in with_key if is_loose(window) and not is_left_by_join(window)]
     if holder is not None:
         holder_ids = {id_of(window) for window in with_key if not is_loose(window)}
         unclaimed = [window for window in loose if id_of(window) not in holder_ids]
@@ -108,9 +189,10 @@ def _orphans(key: str, windows: Sequence[Object], holder: Object | None) -> list
     return list({id_of(window): window for window in reversed(loose)}.values())
 
 
-def _absorb(host: Object, archived: archive.Archived, joined: Sequence[_JoinedBlock], orphans: list[Object]) -> None:
+def _absorb(host: Object, absorbed: _Absorbed, joined: Sequence[_JoinedBlock]) -> None:
     """Adds one absorbed building's history to the host's, and puts its windows back on it."""
-    history = parse_history(archived.texts, archived.name)
+    history = absorbed.history
+    orphans = absorbed.windows
     drift = drift_of(history, [each.block for each in joined])
     anchors = {each.block.anchor: each.anchor_now for each in joined}
     _reattach(host, orphans, history, drift)
@@ -121,7 +203,7 @@ def _absorb(host: Object, archived: archive.Archived, joined: Sequence[_JoinedBl
     taken = host_history.ids() | history.ids()
     new_ids = {key: window_id(key, np.zeros(3), taken) for key in sorted(host_history.ids() & history.ids())}
     if not has_history(host):
-        store_pose(host, archived.pose)
+        store_pose(host, absorbed.pose)
     write_history(host, host_history.merged(replace(history.with_new_ids(new_ids), parts=parts)))
     for window in orphans:
         write_key(window, ensure_key(host))

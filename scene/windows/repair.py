@@ -30,7 +30,7 @@ from .crop_materials import shows_crop
 from .history import History, ensure_key, has_history, read_history, stored_texts, write_history
 from .ids import with_unique_ids
 from .index import index
-from .joins import absorb_joined
+from .joins import absorb_joined, is_left_by_join, reunite
 from .migration import migrate
 from .origins import CITY_LINK, mark_imported
 from .ownership import building_of, group_by_building, is_building, windows_in_scenes
@@ -38,6 +38,7 @@ from .properties import has_key, id_of, key_of, unmark, write_key
 from .rebasing import drift_of, is_drifting, put_back_hidden, rebased
 from .reimport import adopt_exported_windows
 from .searched import with_every_part
+from .sightings import sightings
 
 
 def repair_scene() -> bool:
@@ -89,6 +90,7 @@ class _Repair:
         if not reshaped and not any(self._has_new_records(building) for building in self._buildings):
             return
         self._migrate()
+        self._reunite_pieces(reshaped)
         self._set_copies_apart()
         for building in reshaped:
             with suppress(InputError):
@@ -100,6 +102,7 @@ class _Repair:
 
         if self.has_changed_objects:
             index.catch_up()
+        sightings.see_buildings(reshaped)
         index.checked_meshes.update(obj.session_uid for obj in self._buildings)
 
     def _free_absorbing_windows(self) -> None:
@@ -152,6 +155,13 @@ class _Repair:
             migrate(building, [*self._windows_of.get(building, ()), *recognised])
         self._regroup()
 
+    def _reunite_pieces(self, reshaped: Sequence[Object]) -> None:
+        """Finds the buildings that were joined into a piece of their own."""
+        for building in reshaped:
+            with suppress(InputError):
+                if sightings.absorbed_by(building) and reunite(building, self._windows):
+                    self._regroup()
+
     def _set_copies_apart(self) -> None:
         """Finds the buildings that hold a key which was not made for them."""
         copies_of: dict[str, list[Object]] = {}
@@ -166,7 +176,8 @@ class _Repair:
         originals = {key_of(obj): obj for obj in keyed if archive.is_original(key_of(obj), obj)}
         windows_with: dict[str, list[Object]] = {}
         for window in self._windows:
-            windows_with.setdefault(key_of(window), []).append(window)
+            if not is_left_by_join(window):
+                windows_with.setdefault(key_of(window), []).append(window)
         for key, copies in copies_of.items():
             with suppress(InputError):
                 set_copies_apart(originals.get(key), copies, windows_with.get(key, []))
