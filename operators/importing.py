@@ -20,7 +20,7 @@ _LISTED_SUFFIXES = [suffix for suffix in (*MODEL_SUFFIXES, ".xml", ".json") if s
 
 # Blender's stubs give the helper's methods other result types than the operator's.
 class WINDOWSMITH_OT_import_model(ImportHelper, JobOperator):  # type: ignore[misc]
-    """Import CityGML, CityJSON, OBJ, glTF or FBX, without rounding map coordinates or cutting long ids"""
+    """Import CityGML, CityJSON, 3D Tiles, OBJ, glTF or FBX, without rounding map coordinates or cutting long ids"""
 
     bl_idname = "windowsmith.import_model"
     bl_label = "Import Building Model"
@@ -39,4 +39,6 @@ class WINDOWSMITH_OT_import_model(ImportHelper, JobOperator):  # type: ignore[mi
         imported = yield from import_model(absolute_path(self.filepath))
         buildings = [obj for obj in imported.objects if is_building(obj)]
         select_only(buildings, buildings[0] if buildings else None)
-        return Success(f"Imported {counted(len(buildings), 'building')}", name_outside_images(buildings))
+        return Success(
+            f"Imported {counted(len(buildings), 'building')}", [*imported.warnings, *name_outside_images(buildings)]
+        )

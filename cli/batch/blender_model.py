@@ -9,7 +9,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from ...core.formats.kinds import is_city_model, suffix_of
+from ...core.formats.kinds import is_city_model, is_tileset, suffix_of
 from ...core.settings import Settings
 from ...core.util.outputs import StagedOutputs
 from ...core.util.progress import Progress
@@ -49,7 +49,7 @@ class BlenderExports:
 
 def _scene_settings(task: Task) -> Settings:
     """Returns the settings for the scene. `--up` and `--unit` describe the file, which its import has changed."""
-    if is_city_model(task.input):
+    if is_city_model(task.input) or is_tileset(task.input):
         return replace(task.settings, up="z", unit="m")
     if suffix_of(task.input) in _TURNED_FORMATS:
         return replace(task.settings, up=_TURNED_AXES.get(task.settings.up, "auto"))
@@ -74,7 +74,7 @@ def opened_model(task: Task, progress: Progress, origin: list[float] | None = No
                 meshes = open_city_model(task.input, origin, task.settings.up, task.settings.unit)
                 sources = shown_files(meshes)
             else:
-                meshes, sources = open_model(task.input, origin)
+                meshes, sources = open_model(task.input, origin, task.settings.up, task.settings.unit)
         yield OpenedModel(meshes=meshes, sources=sources, settings=_scene_settings(task))
 
 

@@ -7,6 +7,7 @@ writes only makes objects of those results, so the report is the same whatever i
 import time
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -69,6 +70,8 @@ def search_city(
 
 def enrich_city_model(task: EnrichTask, outputs: StagedOutputs, progress: Progress) -> Enriched:
     """Finds a city model's windows, and writes its exports."""
+    from ...core.tiles.placement import tileset_coordinates
+
     city_kinds = CITY_EXPORTS.intersection(task.exports)
     search = search_city(task, progress, lod3=bool(city_kinds), regions=regions_from(task.boxes, task.points))
     search.finder.require_success()
@@ -89,6 +92,7 @@ def enrich_city_model(task: EnrichTask, outputs: StagedOutputs, progress: Progre
         seconds={**search.finder.seconds, "export": time.perf_counter() - start},
         warnings=[*search.warnings, *outside, *written.left_out_warnings(), *exports.warnings],
         sources=search.images | written.copied,
+        to_tileset=partial(tileset_coordinates, search.results.city.frame),
     )
 
 

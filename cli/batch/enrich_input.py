@@ -1,20 +1,32 @@
 """One model, from its file to its report. It runs in the command's own process or on a worker."""
 
-from ...core.formats.kinds import is_city_model
-from ...core.formats.report import Report
+from collections.abc import Iterator
+from pathlib import Path
+
+from ...core.formats.kinds import TILES_EXPORT, is_city_model, is_tileset
+from ...core.formats.report import Report, ReportedBuilding
 from ...core.util.outputs import StagedOutputs
 from ...core.util.progress import Progress
 from ...core.util.wording import counted
 from .city_input import enrich_city_model
 from .enrich_task import EnrichTask
+from .enriched import Enriched
 from .mesh_input import enrich_mesh_model
 from .tasks import TaskResult
+from .tileset_input import enrich_tileset
 
 
 def enrich_model(task: EnrichTask, outputs: StagedOutputs, progress: Progress) -> TaskResult:
     """Finds a model's windows, and writes its exports and its report."""
-    enrich = enrich_city_model if is_city_model(task.input) else enrich_mesh_model
-    model = enrich(task, outputs, progress)
+    if is_tileset(task.input):
+        model = enrich_tileset(task, outputs, progress)
+    elif is_city_model(task.input):
+        model = enrich_city_model(task, outputs, progress)
+    else:
+        model = enrich_mesh_model(task, outputs, progress)
+    buildings = model.buildings
+    if TILES_EXPORT in task.exports:
+        buildings = _also_written_as_tiles(model, outputs.folder / f"{outputs.name}_tiles")
     warnings = list(dict.fromkeys(model.warnings))
     fingerprint = task.fingerprint(model.sources)
     report = Report(
@@ -25,7 +37,7 @@ def enrich_model(task: EnrichTask, outputs: StagedOutputs, progress: Progress) -
         seconds=model.seconds,
         warnings=warnings,
         made_from=fingerprint,
-        buildings=model.buildings,
+        buildings=buildings,
     )
     report.write(outputs.folder / f"{outputs.name}.windows.json")
 
@@ -39,3 +51,14 @@ def enrich_model(task: EnrichTask, outputs: StagedOutputs, progress: Progress) -
         origin=model.origin,
         fingerprint=fingerprint,
     )
+
+
+def _also_written_as_tiles(model: Enriched, folder: Path) -> Iterator[ReportedBuilding]:
+    """Yields a model's buildings, which can be read only once, and writes their windows as a tileset on the way."""
+    from ...core.tiles.writing import TilesetWriter
+
+    writer = TilesetWriter(folder, model.to_tileset)
+    for building in model.buildings:
+        writer.add(building)
+        yield building
+    writer.finish()

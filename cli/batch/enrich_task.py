@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from typing import Self
 
-from ...core.formats.kinds import BLENDER_EXPORTS
+from ...core.formats.kinds import BLENDER_EXPORTS, is_tileset
 from ...core.settings import ExportSettings
 from ...core.util.outputs import StagedOutputs
 from ...core.util.progress import Progress
@@ -15,7 +15,7 @@ from .tasks import Task, TaskResult
 class EnrichTask(Task):
     """Finds the windows of one model, and writes its report and exports."""
 
-    #: Keys of `kinds.EXPORTS`, sorted.
+    #: Keys of `kinds.EXPORTS`, and `kinds.TILES_EXPORT`, sorted.
     exports: Sequence[str] = ()
     export_settings: ExportSettings = field(default_factory=ExportSettings)
     #: The exports' origin, if the user fixed it.
@@ -31,6 +31,14 @@ class EnrichTask(Task):
         from .enrich_input import enrich_model
 
         return enrich_model(self, outputs, progress)
+
+    def subtasks(self) -> list[Task]:
+        """Returns a task for each part of a tileset."""
+        if not (self.input.is_file() and is_tileset(self.input)):
+            return []
+        from .tileset_parts import part_tasks
+
+        return part_tasks(self, survey=False)
 
     @property
     def needs_origin(self) -> bool:

@@ -1,10 +1,11 @@
 """What the report of one model is made from, whether that is a city model or a mesh."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from pathlib import Path
 
 from ...core.formats.report import ReportedBuilding
+from ...core.util.arrays import Floats
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -24,3 +25,5 @@ class Enriched:
     warnings: list[str]
     #: The files that it was read from, besides the model's own.
     sources: Iterable[Path]
+    #: Converts (n, 3) points of the report for a tileset. None if they are Earth-centred already, or on no map.
+    to_tileset: Callable[[Floats], Floats] | None = None

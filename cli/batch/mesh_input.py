@@ -1,11 +1,13 @@
 """An OBJ, glTF, FBX or .blend input, which Blender reads."""
 
 import time
+from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
-from ...core.formats.kinds import CITY_EXPORTS
+from ...core.formats.kinds import CITY_EXPORTS, EXPORTS
 from ...core.formats.report import ReportedBuilding
 from ...core.model import regions_from
+from ...core.settings import Settings
 from ...core.util.outputs import StagedOutputs
 from ...core.util.progress import Progress
 from ...core.util.steps import run_blocking
@@ -14,13 +16,14 @@ from .enrich_task import EnrichTask
 from .enriched import Enriched
 
 if TYPE_CHECKING:
+    from bpy.types import Object
+
     from ...core.formats.report import ReportedWindow
     from ...scene.find_windows import Outcome
 
 
 def enrich_mesh_model(task: EnrichTask, outputs: StagedOutputs, progress: Progress) -> Enriched:
     """Finds the windows of a model's meshes, and writes its exports."""
-    from ...scene.export.city import export_city_model
     from ...scene.find_windows import enrich, list_windows
     from ...scene.windows.objects import windows_by_building
 
@@ -28,7 +31,7 @@ def enrich_mesh_model(task: EnrichTask, outputs: StagedOutputs, progress: Progre
         settings = settings_for_crops(task, model.settings)
         regions = regions_from(task.boxes, task.points)
         # Objects are slow to make. A report needs them only to keep the corrections to windows that a file has.
-        if task.exports or windows_by_building(with_rejected=True):
+        if EXPORTS.keys() & task.exports or windows_by_building(with_rejected=True):
             outcome = run_blocking(enrich(model.meshes, settings, regions), progress)
             described = _describe_objects(outcome)
         else:
@@ -36,10 +39,7 @@ def enrich_mesh_model(task: EnrichTask, outputs: StagedOutputs, progress: Progre
 
         progress(1, "Exporting")
         start = time.perf_counter()
-        warnings = list(outcome.warnings)
-        if city_kinds := sorted(CITY_EXPORTS.intersection(task.exports)):
-            written = run_blocking(export_city_model(model.meshes, settings, outputs.folder, outputs.name, city_kinds))
-            warnings += written.warnings
+        warnings = [*outcome.warnings, *write_city_exports(task, model.meshes, settings, outputs)]
         exports = write_blender_exports(task, model.meshes, outputs)
 
     buildings = [ReportedBuilding(name=name, windows=windows) for name, windows in described]
@@ -53,6 +53,18 @@ def enrich_mesh_model(task: EnrichTask, outputs: StagedOutputs, progress: Progre
         warnings=warnings + exports.warnings,
         sources=model.sources,
     )
+
+
+def write_city_exports(
+    task: EnrichTask, meshes: Sequence["Object"], settings: Settings, outputs: StagedOutputs
+) -> list[str]:
+    """Writes those of a task's exports that are CityGML or CityJSON, from the scene. Returns the warnings."""
+    from ...scene.export.city import export_city_model
+
+    kinds = sorted(CITY_EXPORTS.intersection(task.exports))
+    if not kinds:
+        return []
+    return run_blocking(export_city_model(meshes, settings, outputs.folder, outputs.name, kinds)).warnings
 
 
 def _describe_objects(outcome: "Outcome") -> list[tuple[str, list["ReportedWindow"]]]:

@@ -1,10 +1,11 @@
 """Turns the files and folders on a command line into inputs, each with a destination of its own."""
 
+import os
 from collections.abc import Collection, Hashable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from ...core.formats.kinds import suffix_of
+from ...core.formats.kinds import TILE_SUFFIXES, TILESET_NAME, suffix_of
 from ...core.util.identity import file_key
 from ...core.util.output_records import Destination, assign_numbers, recorded_files
 from ..options import UsageError
@@ -42,14 +43,26 @@ def plan_inputs(
                 continue
             seen.add(key)
             subfolder = path.parent.relative_to(argument) if argument.is_dir() else Path()
+            if suffix_of(path) == TILESET_NAME:
+                subfolder = subfolder.parent
             paths.append(path)
             destinations.append(Destination(folder=output / subfolder, name=_name_of(path), writer=writer, input=path))
     numbered = assign_numbers(destinations)
     return [PlannedInput(path=path, destination=destination) for path, destination in zip(paths, numbered, strict=True)]
 
 
+def folder_name_of(path: Path) -> str:
+    """Returns the name of a file's folder, even if the path leaves it out or says ".."."""
+    return Path(os.path.normpath(path.absolute())).parent.name
+
+
 def _name_of(path: Path) -> str:
-    """Returns what an input's outputs are called: its name without the suffix, and never a hidden one."""
+    """Returns what an input's outputs are called: its name without the suffix, and never a hidden one.
+
+    A tileset.json goes by its folder's name.
+    """
+    if suffix_of(path) == TILESET_NAME:
+        return folder_name_of(path).strip(".") or "tileset"
     length = len(path.name) - len(suffix_of(path))
     return path.name[:length].strip(".") or "model"
 
@@ -82,7 +95,20 @@ def _files_in(folder: Path, suffixes: Collection[str]) -> list[Path]:
         is_hidden = any(step.startswith(".") for step in path.relative_to(folder).parts)
         if not is_hidden:
             files.append(path)
-    return files
+    return _without_tiles_of_tilesets(files)
+
+
+def _without_tiles_of_tilesets(files: Sequence[Path]) -> list[Path]:
+    """Leaves out the tiles and the further tilesets that lie in the folder of a tileset.json, or below it."""
+    tileset_folders = {path.parent for path in files if suffix_of(path) == TILESET_NAME}
+    inputs = []
+    for path in files:
+        is_tileset = suffix_of(path) == TILESET_NAME
+        folders_above = path.parent.parents if is_tileset else path.parents
+        may_be_a_tile = is_tileset or suffix_of(path) in (*TILE_SUFFIXES, ".glb", ".gltf")
+        if not may_be_a_tile or tileset_folders.isdisjoint(folders_above):
+            inputs.append(path)
+    return inputs
 
 
 def _without_results(files: Sequence[Path], folder: Path, output: Path, writer: str) -> list[Path]:
@@ -91,7 +117,9 @@ def _without_results(files: Sequence[Path], folder: Path, output: Path, writer: 
     resolved_output = output.resolve()
     if resolved_output == folder.resolve():
         results: set[Path] = set()
-        for subfolder in {path.parent for path in files}:
+        # A tileset that was exported lies one folder below its record.
+        exported_from = {path.parent.parent for path in files if suffix_of(path) == TILESET_NAME}
+        for subfolder in {path.parent for path in files} | exported_from:
             results |= recorded_files(subfolder, writer)
         return [path for path in files if path not in results]
     if resolved_output.is_relative_to(folder.resolve()):

@@ -1,5 +1,6 @@
 """Works through many inputs, here or on a cluster, so that one that fails costs only itself."""
 
+import shutil
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager, closing, nullcontext
 from typing import TypeVar, cast
@@ -32,13 +33,20 @@ def run_tasks(
     # The workers of the user's own cluster each download their own.
     if cluster.scheduler is None and any(task.needs_models for task in tasks):
         fetch_models(tasks[0].settings.sam_size, tasks[0].folders.models)
-    with _open_runner(cluster, tasks) as runner, closing(BatchDisplay(tasks)) as display:
+    subtasks: list[Task] = []
+    if cluster != NO_CLUSTER:
+        subtasks = [subtask for task in tasks for subtask in task.subtasks()]
+    with _open_runner(cluster, [*tasks, *subtasks]) as runner, closing(BatchDisplay(tasks)) as display:
+        # One that fails is tried again by its own task, which then says why.
+        for count, finished in enumerate(runner(subtasks, display.progress_of), 1):
+            display.progress_of(finished.task)(count / len(subtasks), f"{count:,} of {len(subtasks):,} parts")
         for finished in _run_with_one_origin(tasks, runner, display.progress_of):
             if isinstance(finished.outcome, TaskFailure):
                 display.show_failure(finished.task, finished.outcome)
                 continue
             if on_result is not None:
                 on_result(cast("AnyTask", finished.task), finished.outcome)
+            shutil.rmtree(finished.task.working_folder, ignore_errors=True)
             display.show_result(finished.task, finished.outcome)
     if len(tasks) > 1 or up_to_date_count:
         display.print_summary(up_to_date_count)

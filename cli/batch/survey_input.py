@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from ...core.formats.image_files import outside_image_warnings
-from ...core.formats.kinds import is_city_model
+from ...core.formats.kinds import is_city_model, is_tileset
 from ...core.geometry.unsearchable import UnsearchableError
 from ...core.settings import Settings
 from ...core.survey.facade import Facade
@@ -52,6 +52,8 @@ def survey_input(task: SurveyTask, outputs: StagedOutputs, progress: Progress) -
     """Surveys a picture, a city model or any other model."""
     if task.is_picture:
         return _survey_picture(task, outputs)
+    if is_tileset(task.input):
+        return _survey_tileset(task, progress)
     if is_city_model(task.input):
         return _survey_city(task, progress)
     return _survey_meshes(task, progress)
@@ -81,6 +83,20 @@ def _survey_picture(task: SurveyTask, outputs: StagedOutputs) -> SurveyedInput:
         building_count=1,
         device=device,
         warnings=[] if found else ["No facade was found in this picture."],
+    )
+
+
+def _survey_tileset(task: SurveyTask, progress: Progress) -> SurveyedInput:
+    """Searches and surveys a tileset part by part, without Blender."""
+    from .tileset_parts import search_tileset
+
+    results = search_tileset(task, progress, survey=True)
+    return SurveyedInput(
+        facades=results.facades(),
+        building_count=results.building_count,
+        device=results.device,
+        warnings=results.warnings(),
+        sources=results.plan.sources,
     )
 
 

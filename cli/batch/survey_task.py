@@ -4,7 +4,7 @@ import uuid
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from ...core.formats.kinds import PICTURE_SUFFIXES, suffix_of
+from ...core.formats.kinds import PICTURE_SUFFIXES, is_tileset, suffix_of
 from ...core.settings import ViewSettings
 from ...core.util.outputs import StagedOutputs
 from ...core.util.progress import Progress
@@ -43,6 +43,14 @@ class SurveyTask(Task):
             warnings=list(dict.fromkeys(surveyed.warnings)),
             fingerprint=self.fingerprint(surveyed.sources),
         )
+
+    def subtasks(self) -> list[Task]:
+        """Returns a task for each part of a tileset."""
+        if not (self.input.is_file() and is_tileset(self.input)):
+            return []
+        from .tileset_parts import part_tasks
+
+        return part_tasks(self, survey=True)
 
     @property
     def is_picture(self) -> bool:

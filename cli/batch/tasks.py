@@ -59,6 +59,16 @@ class Task(ABC):
         It imports its heavy modules itself, so that the command starts quickly.
         """
 
+    def subtasks(self) -> list["Task"]:
+        """Returns pieces of its work that workers can do side by side before it runs. It does not need them to."""
+        return []
+
+    @property
+    def working_folder(self) -> Path:
+        """A hidden folder for results that outlast a stopped run. It is deleted once the task has succeeded."""
+        destination = self.destination
+        return destination.folder / f".{destination.numbered_name}.{destination.writer}-parts"
+
     @property
     def needs_models(self) -> bool:
         """Whether SAM2 and the backbones must be downloaded before it runs."""

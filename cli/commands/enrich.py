@@ -1,11 +1,11 @@
-"""Find the windows of OBJ, glTF, FBX, .blend, CityGML and CityJSON models, and write a report for each."""
+"""Find the windows of OBJ, glTF, FBX, .blend, CityGML, CityJSON and 3D Tiles models, and write a report for each."""
 
 from argparse import ArgumentParser, ArgumentTypeError, Namespace
 from collections.abc import Sequence
 from pathlib import Path
 
 from ...core.errors import InputError
-from ...core.formats.kinds import EXPORTS, MODEL_SUFFIXES
+from ...core.formats.kinds import EXPORTS, MODEL_SUFFIXES, TILES_EXPORT
 from ...core.settings import ExportSettings, Settings, parse_origin
 from ..batch.cluster_options import add_cluster_options, cluster_from
 from ..batch.enrich_task import EnrichTask
@@ -13,6 +13,8 @@ from ..batch.planning import plan_inputs
 from ..batch.resuming import up_to_date_record
 from ..batch.running import run_tasks
 from ..options import UsageError, add_inputs, add_machine_options, add_settings, folders_from, settings_from
+
+_EXPORT_KINDS = (*EXPORTS, TILES_EXPORT)
 
 
 def declare(parser: ArgumentParser) -> None:
@@ -24,7 +26,7 @@ def declare(parser: ArgumentParser) -> None:
         action="extend",
         default=[],
         metavar="KINDS",
-        help=f"any of {','.join(EXPORTS)}",
+        help=f"any of {','.join(_EXPORT_KINDS)}",
     )
     parser.add_argument(
         "--origin", type=_parse_origin, metavar="X,Y,Z", help="the point of the model that becomes the exports' origin"
@@ -89,7 +91,7 @@ def _refuse_exports_named_as_inputs(tasks: Sequence[EnrichTask]) -> None:
     """Refuses a call in which an export has the path of an input, which might be read only after it was replaced."""
     inputs = {task.input.resolve() for task in tasks}
     for task in tasks:
-        for kind in task.exports:
+        for kind in EXPORTS.keys() & task.exports:
             export: Path = task.destination.folder / f"{task.destination.numbered_name}.{EXPORTS[kind]}"
             if export.resolve() in inputs:
                 raise UsageError(f"the export would overwrite the input {export}; choose another folder with -o")
@@ -99,8 +101,8 @@ def _parse_exports(text: str) -> list[str]:
     """Reads a list such as "blend,fbx"."""
     kinds = [kind.strip().lower() for kind in text.split(",")]
     for kind in kinds:
-        if kind not in EXPORTS:
-            raise ArgumentTypeError(f"cannot export {kind!r}; choose from {', '.join(EXPORTS)}")
+        if kind not in _EXPORT_KINDS:
+            raise ArgumentTypeError(f"cannot export {kind!r}; choose from {', '.join(_EXPORT_KINDS)}")
     return kinds
 
 

@@ -6,7 +6,7 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from ...core.formats.kinds import MODEL_SUFFIXES, PICTURE_SUFFIXES
+from ...core.formats.kinds import MODEL_SUFFIXES, PICTURE_SUFFIXES, TILESET_NAME, suffix_of
 from ...core.settings import Settings
 from ...core.survey.database import Database
 from ...core.survey.publishing import open_survey, publish
@@ -15,7 +15,7 @@ from ...core.util.names import valid_text
 from ...core.util.wording import counted
 from ..batch.cluster_options import add_cluster_options, cluster_from
 from ..batch.handover import take_handover
-from ..batch.planning import plan_inputs
+from ..batch.planning import folder_name_of, plan_inputs
 from ..batch.resuming import up_to_date_record
 from ..batch.running import run_tasks
 from ..batch.survey_task import SurveyTask
@@ -113,7 +113,10 @@ def _is_up_to_date(task: SurveyTask, database: Database) -> bool:
 
 def _store(database: Database, output: Path, task: SurveyTask, result: TaskResult) -> None:
     """Moves a finished task's facades into the database. Its input is named by its path within the run."""
-    name = (task.destination.folder.relative_to(output) / task.input.name).as_posix()
+    folder = task.destination.folder.relative_to(output)
+    if suffix_of(task.input) == TILESET_NAME:
+        folder /= folder_name_of(task.input)
+    name = (folder / task.input.name).as_posix()
     is_known = database.inputs.name_of(task.input) is not None
     with take_handover(task.destination.folder / task.handover_name) as handover:
         source = SurveySource(path=task.input, name=name, unsaved_id=handover.unsaved_id)

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cache
 
 import numpy as np
 import pyproj
@@ -62,6 +63,15 @@ def _to_utm(longitude: float, *, from_earth_centred: bool = False) -> pyproj.Tra
     first_step = "+inv +proj=cart +ellps=GRS80" if from_earth_centred else "+proj=unitconvert +xy_in=deg +xy_out=rad"
     pipeline = f"+proj=pipeline +step {first_step} +step +proj=utm +zone={zone} +ellps=GRS80"
     return pyproj.Transformer.from_pipeline(pipeline)
+
+
+@cache
+def _to_earth_centred(crs: pyproj.CRS) -> list[pyproj.Transformer]:
+    """Returns the way from a system's (east, north) and a height in metres to Earth-centred metres."""
+    return [
+        pyproj.Transformer.from_crs(horizontal_part(crs).to_2d(), "EPSG:4326", always_xy=True),
+        pyproj.Transformer.from_crs("EPSG:4979", "EPSG:4978", always_xy=True),
+    ]
 
 
 def _orders_inside_area(crs: pyproj.CRS, point: Floats) -> list[list[int]]:
@@ -192,6 +202,21 @@ class Frame:
         """Converts (n, 3) points in the frame's metres."""
         upright = _projected(points, self._projections[::-1], "INVERSE") / self._scale
         return upright[:, self._order] @ self._turn
+
+    @property
+    def is_on_map(self) -> bool:
+        """Whether its points have a place on the Earth."""
+        return self.crs is not None and self.crs.geodetic_crs is not None and bool(self._possible_orders)
+
+    def to_earth_centred(self, points: Floats) -> Floats:
+        """Converts (n, 3) points in the metres of a frame that `is_on_map`. Heights count from the ellipsoid."""
+        assert self.crs is not None
+        in_system = _projected(points, self._projections[::-1], "INVERSE")
+        if self.crs.is_geocentric:
+            return in_system
+        if not self._projections:
+            in_system = in_system / [*_metres_per_unit(self.crs)[:2], 1]
+        return _projected(in_system, _to_earth_centred(self.crs))
 
     def with_pose(self, up: str, unit: str) -> "Frame":
         """Returns the frame of the same file under other settings."""

@@ -3,7 +3,7 @@
 import hashlib
 import json
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from ..model import Layout, Window
@@ -89,6 +89,8 @@ class ReportedBuilding:
 
     name: str
     windows: Sequence[ReportedWindow]
+    #: Those that a tileset gives it. The file leaves them out if there are none.
+    attributes: Mapping[str, object] = field(default_factory=dict)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -136,7 +138,11 @@ class Report:
 
 
 def _building_as_json(building: ReportedBuilding) -> dict[str, object]:
-    return {"name": valid_text(building.name), "windows": [_window_as_json(window) for window in building.windows]}
+    entry: dict[str, object] = {"name": valid_text(building.name)}
+    if building.attributes:
+        entry["attributes"] = dict(building.attributes)
+    entry["windows"] = [_window_as_json(window) for window in building.windows]
+    return entry
 
 
 def _window_as_json(window: ReportedWindow) -> dict[str, object]:

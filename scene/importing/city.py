@@ -2,6 +2,7 @@
 
 import json
 import os
+from dataclasses import replace
 from pathlib import Path
 
 import bpy
@@ -26,7 +27,7 @@ from ..windows.origins import CITY_LINK, mark_imported
 from ..windows.properties import MARK
 
 #: The share of the import that reading the file takes.
-_READING = 0.7
+READING = 0.7
 #: Blender's integer properties have 32 bits.
 _INTEGER_LIMIT = 2**31
 
@@ -62,10 +63,11 @@ def _new_mesh(city_mesh: CityMesh, origin: Floats, materials: _Materials) -> Mes
     slots = np.where(building.texture_of < 0, len(building.textures), building.texture_of)
     mesh.polygons.foreach_set("material_index", slots.astype(np.int32))
 
-    type_names, type_numbers = np.unique(city_mesh.surface_types, return_inverse=True)
-    mesh.attributes.new("surface_type", "INT", "FACE")
-    attribute_values(mesh, "surface_type").foreach_set("value", type_numbers.astype(np.int32))
-    mesh["surface_types"] = ",".join(type_names)
+    if city_mesh.surface_types:
+        type_names, type_numbers = np.unique(city_mesh.surface_types, return_inverse=True)
+        mesh.attributes.new("surface_type", "INT", "FACE")
+        attribute_values(mesh, "surface_type").foreach_set("value", type_numbers.astype(np.int32))
+        mesh["surface_types"] = ",".join(type_names)
     # One batch id for all: the file says that this is one building, however many separate structures it has.
     mesh.attributes.new(BATCH_IDS[0], "INT", "POINT")
     mesh.validate()
@@ -79,15 +81,16 @@ def _as_property(value: object) -> object:
     return json.dumps(value, ensure_ascii=False)
 
 
-def _new_object(city_mesh: CityMesh, link: CityLink, materials: _Materials) -> Object:
+def _new_object(city_mesh: CityMesh, origin: Floats, link: CityLink | None, materials: _Materials) -> Object:
     """Returns a building's object, which is in no collection yet. One without a shape is an Empty."""
     building = city_mesh.building
-    mesh = _new_mesh(city_mesh, np.array(link.origin), materials) if len(building.triangles) else None
+    mesh = _new_mesh(city_mesh, origin, materials) if len(building.triangles) else None
     obj = bpy.data.objects.new(building.name, mesh)
     for name, property_name in property_names(city_mesh.attributes, reserved=(FULL_NAME, MARK)).items():
         obj[property_name] = _as_property(city_mesh.attributes[name])
     obj[FULL_NAME] = building.name
-    obj[CITY_LINK] = link.to_text()
+    if link:
+        obj[CITY_LINK] = replace(link, origin=origin.tolist()).to_text()
     if mesh:
         mark_imported(obj)
     return obj
@@ -114,9 +117,19 @@ def import_city(path: Path, up: str = "auto", unit: str = "auto") -> Steps[list[
         path: An absolute one, since the buildings keep it for their export.
         up, unit: Those of the settings.
     """
-    city_meshes = yield from engine.run(ReadCity(path, up, unit), 0, _READING)
+    city_meshes = yield from engine.run(ReadCity(path, up, unit), 0, READING)
+    link = CityLink(file=path, origin=[], up=up, unit=unit)
+    return (yield from add_buildings(city_meshes, path.parent, link))
+
+
+def add_buildings(city_meshes: list[CityMesh], model_folder: Path, link: CityLink | None) -> Steps[list[Object]]:
+    """Adds an object for each mesh, and returns them.
+
+    Args:
+        link: The city model that their export adds to, if there is one. Each gets it with its own origin.
+    """
     first_point = next(mesh.building.vertices[0] for mesh in city_meshes if len(mesh.building.vertices))
-    materials = _Materials(path.parent)
+    materials = _Materials(model_folder)
     objects: dict[str, Object] = {}
     origins: dict[str, Floats] = {}
     try:
@@ -124,12 +137,11 @@ def import_city(path: Path, up: str = "auto", unit: str = "auto") -> Steps[list[
             name = city_mesh.building.name
             vertices = city_mesh.building.vertices
             origins[name] = np.floor(vertices.min(axis=0) if len(vertices) else first_point)
-            link = CityLink(file=path, origin=origins[name].tolist(), up=up, unit=unit)
-            objects[name] = _new_object(city_mesh, link, materials)
+            objects[name] = _new_object(city_mesh, origins[name], link, materials)
             if city_mesh.parent in objects:
                 objects[name].parent = objects[city_mesh.parent]
                 objects[name].location = (origins[name] - origins[city_mesh.parent]).tolist()
-            yield Step(_READING + (1 - _READING) * number / len(city_meshes), "Making buildings")
+            yield Step(READING + (1 - READING) * number / len(city_meshes), "Making buildings")
         _add_to_scene(objects, origins, first_point)
     finally:
         # After a cancelled import nothing is in the scene, so all of it goes.

@@ -2,6 +2,9 @@
 
 import shutil
 import tempfile
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
@@ -10,10 +13,13 @@ import numpy as np
 from bpy.types import Object
 from mathutils import Matrix
 
+from ...core.engine.tasks.tiles import DecodeGltf
 from ...core.errors import InputError
-from ...core.formats.kinds import MODEL_SUFFIXES, is_city_model, suffix_of
+from ...core.formats.gltf import needs_decoding, prepare_gltf
+from ...core.formats.kinds import MODEL_SUFFIXES, is_city_model, is_tileset, suffix_of
 from ...core.formats.prepared import unreadable_model_error
 from ...core.util.steps import Steps, run_blocking
+from .. import engine
 from ..context import current_scene, current_view_layer
 from ..operator_errors import OperatorError, real_operator_errors
 from ..read.coordinates import ORIGIN, shift_in_scene
@@ -24,30 +30,59 @@ from ..windows.repair import repair_scene
 from .city import import_city
 from .formats import IMPORTERS, Importer
 from .restoring import locate_images, restore_objects
+from .tiles import import_tileset
 
 #: The geometry nodes that take any file at all, and so could spell a private one out in the exported meshes.
 _TEXT_READER_NODES = ("GeometryNodeImportText", "GeometryNodeImportCSV")
 
 
-class ImportedModel(NamedTuple):
+@dataclass(frozen=True)
+class ImportedModel:
     """What a model file became."""
 
     objects: list[Object]
     #: The other files that the objects were made from. A missing one is listed too.
     sources: list[Path]
+    #: What the user should know of how it was read.
+    warnings: Sequence[str] = ()
 
 
-def import_model(path: Path) -> Steps[ImportedModel]:
-    """Adds a model to the scene. The result lists all the new objects, and their sources except for images."""
+class OpenModel(NamedTuple):
+    """A model that is alone in the scene."""
+
+    #: Its visible buildings.
+    objects: list[Object]
+    #: Every other file that they depend on. A missing one is listed too.
+    sources: list[Path]
+
+
+def import_model(path: Path, up: str = "auto", unit: str = "auto") -> Steps[ImportedModel]:
+    """Adds a model to the scene. The result lists all the new objects, and their sources except for images.
+
+    Args:
+        up, unit: Those of the settings. They count for 3D Tiles, which are stood upright as they are read.
+    """
     if not path.is_file():
         raise InputError("There is no such file; check the path.")
     path = path.absolute()
+    if is_tileset(path):
+        tileset = yield from import_tileset(path, up, unit)
+        return ImportedModel(tileset.objects, sources=tileset.sources, warnings=tileset.warnings)
+    if suffix_of(path) in (".gltf", ".glb") and needs_decoding(path):
+        return (yield from _import_decoded_gltf(path))
     if is_city_model(path):
         objects = yield from import_city(path)
         return ImportedModel(objects, sources=[])
     if suffix_of(path) not in IMPORTERS:
         raise InputError(f"This is not a model that Windowsmith reads; give one of {', '.join(MODEL_SUFFIXES)}.")
     return _import_meshes(path, IMPORTERS[suffix_of(path)])
+
+
+def _import_decoded_gltf(path: Path) -> Steps[ImportedModel]:
+    """Has the engine decode a glTF file that Blender could not read as it is, and imports the copy."""
+    with engine.job_folder() as folder:
+        decoded = yield from engine.run(DecodeGltf(path), folder=folder)
+        return _import_meshes(path, replace(IMPORTERS[".glb"], prepare=partial(prepare_gltf, decoded=decoded)))
 
 
 def _import_meshes(path: Path, importer: Importer) -> ImportedModel:
@@ -76,12 +111,13 @@ def _import_meshes(path: Path, importer: Importer) -> ImportedModel:
     return ImportedModel(objects, sources=[*prepared.sources, *cut_off])
 
 
-def open_model(path: Path, origin: list[float] | None = None) -> ImportedModel:
+def open_model(path: Path, origin: list[float] | None = None, up: str = "auto", unit: str = "auto") -> OpenModel:
     """Replaces the open file by a model. The result lists its visible buildings, and every file that they depend on.
 
     Args:
         path: Any model, a .blend file too.
         origin: The point of the model's coordinates to put at the scene's origin, if the model lies near it.
+        up, unit: As for `import_model`.
     """
     bpy.ops.wm.read_homefile(use_empty=True, use_factory_startup=True)
     shutil.rmtree(image_cache_folder(), ignore_errors=True)
@@ -91,14 +127,14 @@ def open_model(path: Path, origin: list[float] | None = None) -> ImportedModel:
     else:
         if origin and any(origin):
             current_scene()[ORIGIN] = origin
-        sources = run_blocking(import_model(path)).sources
+        sources = run_blocking(import_model(path, up, unit)).sources
 
     meshes = [obj for obj in current_scene().objects if obj.type == "MESH"]
     buildings = [obj for obj in meshes if obj.visible_get() and not is_window(obj)]
     if not buildings:
         raise InputError("The file holds no visible mesh; export the building with its geometry.")
     windows = [obj for obj in meshes if is_window(obj)]
-    return ImportedModel(buildings, sources=[*sources, *shown_files([*buildings, *windows])])
+    return OpenModel(buildings, sources=[*sources, *shown_files([*buildings, *windows])])
 
 
 def _open_blend(path: Path) -> list[Path]:

@@ -47,7 +47,7 @@ class ReadCity(Task[list[CityMesh]]):
             types = [polygon.surface.type if polygon.surface else "" for polygon in polygons]
             meshes.append(
                 CityMesh(
-                    building=_with_shared_vertices(mesh.building),
+                    building=with_shared_vertices(mesh.building),
                     parent=obj.parent,
                     attributes=obj.attributes,
                     surface_types=[types[index] for index in mesh.polygon_of],
@@ -58,7 +58,7 @@ class ReadCity(Task[list[CityMesh]]):
         return meshes
 
 
-def _with_shared_vertices(building: Building) -> Building:
+def with_shared_vertices(building: Building) -> Building:
     """Returns a mesh in which triangles that meet share their vertices, as they do in a modelled one."""
     from ...geometry.connectivity import welded
 

@@ -1,0 +1,1 @@
+"""3D Tiles: reading a tileset part by part, and writing windows as one."""
