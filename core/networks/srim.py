@@ -1,5 +1,7 @@
 """Super-resolution input matching (SRIM): the window paper's Algorithms 1 and 2, and plain resizing to compare."""
 
+import shutil
+import tempfile
 from collections import deque
 from collections.abc import Callable, Iterable, Sequence
 from functools import partial
@@ -81,7 +83,9 @@ class _PublishedEnlarger:
                 raise EngineError(f"{path.name} is not in {folder}; fetch it from its authors or use EDSR.")
             model = self._models[factor] = cv2.dnn_superres.DnnSuperResImpl.create()
             try:
-                model.readModel(str(path))
+                # OpenCV crashes on a path that is not UTF-8, so it reads a copy.
+                with tempfile.TemporaryDirectory() as scratch:
+                    model.readModel(str(shutil.copy(path, scratch)))
             except cv2.error as error:
                 raise EngineError(f"The model file {path} is damaged; fetch it again.") from error
             model.setModel(family, factor)

@@ -6,12 +6,13 @@ from pathlib import Path
 
 from safetensors import SafetensorError, safe_open
 from safetensors.torch import save_file
-from torch import Tensor, nn
+from torch import Tensor, as_tensor, nn
 from torch.nn.utils import fuse_conv_bn_eval
 from torch.overrides import TorchFunctionMode
 
 from ..errors import EngineError
 from ..util.atomic import atomic_write
+from ..util.names import valid_text
 
 #: Version 2 gave the prompter its facade map, and the verifier its input size. Their loaders convert version 1.
 FORMAT = 2
@@ -37,12 +38,14 @@ class WithoutRandomWeights(TorchFunctionMode):
 
 def read_weights(path: Path) -> dict[str, Tensor]:
     """Returns the tensors of a safetensors file, ours or a published one."""
+    # For PyTorch the file is mapped into memory, which takes only paths in UTF-8. For NumPy it is copied.
+    framework = "pt" if valid_text(str(path)) == str(path) else "np"
     try:
-        with safe_open(path, "pt") as file:
+        with safe_open(path, framework) as file:
             if int((file.metadata() or {}).get(_FORMAT_KEY, 0)) > FORMAT:
                 raise EngineError(f"The model file {path} was made by a newer Windowsmith; update it.")
             names = file.keys()
-            return {name: file.get_tensor(name) for name in names}
+            return {name: as_tensor(file.get_tensor(name)) for name in names}
     except (OSError, SafetensorError) as error:
         raise EngineError(f"The model file {path} is missing or damaged; download or copy it again.") from error
 

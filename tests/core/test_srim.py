@@ -1,5 +1,8 @@
 """Algorithms 1 and 2, and the resizers."""
 
+import shutil
+import sys
+
 import cv2
 import numpy as np
 import pytest
@@ -58,6 +61,23 @@ def test_each_resizer_keeps_the_picture_and_the_order_of_crops(name, data, house
     for crop, large in zip(crops, resized, strict=True):
         back = F.adaptive_avg_pool2d(large, crop.shape[:2]).permute(1, 2, 0).numpy()
         assert abs(back - crop).mean() < 10
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="other systems allow only Unicode file names")
+@pytest.mark.parametrize("name", ["edsr", "espcn"])
+def test_weights_are_read_from_a_folder_whose_name_is_not_utf_8(name, data, tmp_path):
+    usual = Folders(super_resolution=data / "super_resolution")
+    folder = tmp_path / b"caf\xe9".decode(errors="surrogateescape")
+    folder.mkdir()
+    for path in (usual.weights / "edsr.safetensors", *usual.super_resolution.glob("ESPCN*")):
+        shutil.copy(path, folder)
+    crop = np.random.default_rng(0).integers(256, size=(60, 60, 3), dtype=np.uint8)
+    with CPU.inference():
+        expected = srim.resize_all([crop], srim.load_resizer(name, usual, CPU))
+        resized = srim.resize_all(
+            [crop], srim.load_resizer(name, Folders(weights=folder, super_resolution=folder), CPU)
+        )
+    assert torch.equal(resized[0], expected[0])
 
 
 def test_a_missing_published_model_is_named(tmp_path):
