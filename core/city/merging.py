@@ -10,7 +10,7 @@ from scipy.spatial import KDTree
 from ..geometry.connectivity import components, coplanar_components, welded
 from ..shapes.outlines import normal_of
 from ..shapes.triangles import triangle_normals
-from ..util.arrays import Ints
+from ..util.arrays import Floats, Ints
 from .edges import open_edges
 from .meshing import triangulate
 from .model import WALL, Polygon, SemanticSurface
@@ -22,6 +22,8 @@ FLAT_WITHIN = 0.005
 _UV_STEP = 1e-5
 #: Metres to which the corners are rounded while their shapes are united.
 _UNION_GRID = 1e-4
+#: A ring with fewer has no area.
+_FEWEST_CORNERS = 3
 #: The vertical part of a wall's normal is less than this, which is a lean of 20°.
 _STEEPEST_WALL = 0.35
 #: Metres above a building's lowest point within which a level face is its floor.
@@ -86,12 +88,30 @@ def _united(group: list[Polygon]) -> list[Polygon]:
         return group
     # Each corner of the union is one of the group's own, which is taken unrounded.
     tree = KDTree(plane.flatten(points))
-    ring_indices = [tree.query(ring)[1] for ring in rings_of(parts[0])]
+    exterior, *holes = [_without_repeats(tree.query(ring)[1], points) for ring in rings_of(parts[0])]
+    if len(exterior) < _FEWEST_CORNERS:
+        return group
+    # The rounding can open a crack between two polygons, which closes again with their own corners.
+    ring_indices = [exterior, *(hole for hole in holes if not _is_crack(plane.flatten(points[hole])))]
     united = replace(group[0], rings=[points[indices] for indices in ring_indices])
     if not united.texture:
         return [united]
     uvs = np.concatenate([ring for polygon in group for ring in polygon.uvs])
     return [replace(united, uvs=[uvs[indices] for indices in ring_indices])]
+
+
+def _without_repeats(indices: Ints, points: Floats) -> Ints:
+    """Returns the indices of a ring's corners without those that lie on the next one."""
+    steps = np.linalg.norm(points[indices] - points[np.roll(indices, -1)], axis=1)
+    return indices[steps > _UNION_GRID]
+
+
+def _is_crack(ring: Floats) -> bool:
+    """Returns whether an (n, 2) ring is no wider than the rounding of a union."""
+    if len(ring) < _FEWEST_CORNERS:
+        return True
+    shape = shapely.Polygon(ring)
+    return bool(shape.area <= shape.length * _UNION_GRID)
 
 
 def with_surfaces(polygons: Sequence[Polygon]) -> list[Polygon]:
