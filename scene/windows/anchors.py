@@ -172,13 +172,17 @@ def _joined_pieces(mesh: Mesh, corners: _Corners) -> Ints:
     other's, so their numbers start over where each begins.
     """
     numbers = _read_ints(mesh, _VERTEX_NUMBER)
-    piece_of_vertex = np.cumsum(np.diff(numbers, prepend=0) < 0)
-    piece_of_corner = piece_of_vertex[corners.vertices]
-    piece_of_face = np.zeros(len(mesh.polygons), int)
-    piece_of_face[corners.faces] = piece_of_corner
+    if len(mesh.polygons) == 0:
+        return np.zeros(0, int)
+    first_corners = read_array(mesh.polygons, "loop_start", np.int32)
+    lowest = np.minimum.reduceat(corners.vertices, first_corners)
+    highest = np.maximum.reduceat(corners.vertices, first_corners)
     # Modelling also adds vertices with low numbers, but faces connect those to the older ones.
-    is_separate = np.array_equal(piece_of_face[corners.faces], piece_of_corner)
-    return piece_of_face if is_separate else np.zeros_like(piece_of_face)
+    faces_opened = np.bincount(lowest + 1, minlength=len(numbers) + 1)
+    faces_closed = np.bincount(highest + 1, minlength=len(numbers) + 1)
+    is_bridged = np.cumsum(faces_opened - faces_closed)[:-1] > 0
+    starts_over = (np.diff(numbers, prepend=0) < 0) | (numbers == 1)
+    return np.cumsum(starts_over & ~is_bridged)[lowest]
 
 
 def _faces_of_blocks(mesh: Mesh, corners: _Corners) -> list[Bools]:
@@ -201,6 +205,33 @@ def _faces_of_blocks(mesh: Mesh, corners: _Corners) -> list[Bools]:
             blocks.append(faces)
             latest_with_anchor[anchor] = faces
     return blocks
+
+
+def unanchor_copied_faces(mesh: Mesh) -> None:
+    """Takes the anchor from faces that repeat an earlier face of their block, as those of an applied Mirror do.
+
+    They have its labels and rest positions, but are new walls. The pieces of a split face differ in their corners.
+    """
+    if mesh.library or not is_anchored(mesh):
+        return
+    labels = face_labels(mesh)
+    if len(np.unique((labels.anchors.astype(np.int64) << 32) + labels.numbers)) == len(labels.numbers):
+        return
+    corners = _Corners.of(mesh)
+    # Summed as whole numbers, the corners of a face give exactly the same in any order.
+    rest_bits = _read_rest_positions(mesh).astype(np.float32).view(np.int32).astype(np.int64)
+    first_corners = read_array(mesh.polygons, "loop_start", np.int32)
+    rest_sums = np.add.reduceat(rest_bits[corners.vertices], first_corners)
+    block_of_face = np.zeros(len(labels.numbers), int)
+    for number, faces in enumerate(_faces_of_blocks(mesh, corners)):
+        block_of_face[faces] = number
+
+    _, originals = np.unique(np.column_stack([block_of_face, labels.numbers, rest_sums]), axis=0, return_index=True)
+    anchors = np.full(len(labels.anchors), UNANCHORED)
+    anchors[originals] = labels.anchors[originals]
+    if not np.array_equal(anchors, labels.anchors):
+        _write_ints(mesh, ANCHOR, "FACE", anchors)
+        mesh.update_tag()
 
 
 def blocks_of(mesh: Mesh) -> list[Block]:

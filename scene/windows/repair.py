@@ -24,7 +24,7 @@ from ..custom_properties import properties_of
 from ..read.coordinates import rebase_pose
 from ..status import status
 from . import archive
-from .anchors import ANCHOR, blocks_of, is_anchored, renumber_vertices
+from .anchors import ANCHOR, blocks_of, is_anchored, renumber_vertices, unanchor_copied_faces
 from .copies import set_copies_apart
 from .crop_materials import shows_crop
 from .history import History, ensure_key, has_history, read_history, stored_texts, write_history
@@ -89,6 +89,8 @@ class _Repair:
         reshaped = [obj for obj in self._buildings if obj.session_uid not in index.checked_meshes]
         if not reshaped and not any(self._has_new_records(building) for building in self._buildings):
             return
+        for building in reshaped:
+            unanchor_copied_faces(mesh_of(building))
         self._migrate()
         self._reunite_pieces(reshaped)
         self._set_copies_apart()

@@ -134,3 +134,17 @@ def test_a_join_that_is_undone_and_made_otherwise(building):
     bpy.ops.ed.undo_push(message="joined")
     bpy.ops.ed.undo()
     assert_is_whole(join(*(bpy.data.objects[name] for name in reversed(names))), expected)
+
+
+@pytest.mark.parametrize("into_the_copy", [False, True])
+def test_a_copy_that_was_modelled_just_before(building, into_the_copy):
+    copy = duplicate(building, 100, linked=False)
+    correct(building, 0)
+    correct(copy, 1)
+    expected = notes_by_place()
+    select(copy)
+    bpy.ops.object.mode_set(mode="EDIT")
+    bpy.ops.mesh.select_all(action="SELECT")
+    bpy.ops.mesh.subdivide()
+    bpy.ops.object.mode_set(mode="OBJECT")
+    assert_is_whole(join(building, copy) if into_the_copy else join(copy, building), expected)

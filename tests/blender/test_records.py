@@ -6,6 +6,7 @@ import bpy
 import numpy as np
 import pytest
 
+from support.city_checks import assert_real_openings
 from support.known_windows import LOW_SCORE, use_known_windows
 from support.scene_helpers import image_node, outline_of, reported_windows, select, windows_in_scene
 from windowsmith import api
@@ -344,6 +345,26 @@ def test_walls_that_a_modifier_adds_are_not_blind(corrected):
     assert searched_share(corrected) == 1
 
 
+@pytest.mark.parametrize("origin_y", [0, 7, 23])
+def test_walls_that_an_applied_mirror_adds_are_not_blind(corrected, origin_y):
+    before = middles(corrected)
+    apply_transform(corrected)
+    # On the west wall, so that the two halves share its vertices.
+    bpy.context.scene.cursor.location = (38, origin_y, 0)
+    bpy.ops.object.origin_set(type="ORIGIN_CURSOR")
+    corrected.modifiers.new("Twin", "MIRROR")
+    bpy.ops.object.modifier_apply(modifier="Twin")
+
+    # Of the 16 triangles, the west wall's two are not repeated.
+    assert searched_share(corrected) == 16 / 30
+    find(corrected)
+    after = middles(corrected)
+    assert [middle for middle in after if middle[0] > 38.1] == [middle for middle in before if middle[0] > 38.1]
+    assert any(middle[0] < 37.9 for middle in after)
+    assert searched_share(corrected) == 1
+    assert_only_the_noted_are_the_users(corrected)
+
+
 def test_only_the_selected_faces_count_as_searched(building):
     assert not is_searched(building)
     bpy.ops.object.mode_set(mode="EDIT")
@@ -421,3 +442,12 @@ def test_windows_found_elsewhere_keep_their_labels_and_behave_as_found_ones(buil
     added = bpy.context.active_object
     assert (added["floor"], added["column"], added["type"], added.get("inferred")) == (1, 2, 4, None)
     assert find(building, threshold=1) == [added]
+
+
+def test_a_subdivided_building_gives_valid_city_polygons(corrected, tmp_path):
+    count = len(middles(corrected))
+    corrected.modifiers.new("Finer", "SUBSURF").subdivision_type = "SIMPLE"
+    apply_transform(corrected)
+    bpy.ops.object.modifier_apply(modifier="Finer")
+    ops.export_city(filepath=str(tmp_path / "house.gml"))
+    assert len(assert_real_openings(tmp_path / "house.gml")) == count
