@@ -73,7 +73,9 @@ class KnownWindows:
                 laying = PlaceOutlines(building, outlines, trim=True, share_pages=task.settings.crops == "atlas")
                 placed = yield from self._run(laying, folder=subfolder)
                 for window, score in zip(placed.windows, scores, strict=True):
-                    scored.append(replace(window, score=score, page=window.page + len(pages)))
+                    # A wall that other geometry hides takes no window.
+                    if window is not None:
+                        scored.append(replace(window, score=score, page=window.page + len(pages)))
                 pages += placed.pages
             windows.append(tuple(window for window in scored if window.score >= task.settings.threshold))
             near_misses.append(tuple(window for window in scored if window.score < task.settings.threshold))
