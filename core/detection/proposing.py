@@ -18,7 +18,7 @@ from ..networks.device import Device
 from ..networks.prompter import ALIGN, STRIDE, MapClass, load_prompter
 from ..networks.weights import fold_batch_norms
 from ..shapes import boxes as bx
-from ..util.arrays import Floats, Ints, Pixels
+from ..util.arrays import Bools, Floats, Ints, Pixels
 from ..util.progress import Progress, no_progress
 from .candidates import Candidates
 
@@ -26,6 +26,8 @@ from .candidates import Candidates
 TILE = 960
 #: Context around each tile. A window belongs to the tile that holds its centre, and is seen whole from there.
 HALO = 96
+#: No window fits where the wall holds no square of this many pixels. It is half a metre.
+SMALLEST_WINDOW = 7
 #: The pixels of one batch on the processor.
 BATCH_PIXELS = 100_000
 #: A box that scores less is no candidate, even for the confidence slider.
@@ -66,26 +68,37 @@ class _Tile:
         return height + -height % ALIGN, width + -width % ALIGN
 
 
-def _spans(side: int) -> Iterator[tuple[int, int]]:
-    """Divides a picture's side among tiles. The last tile also owns a rest that its halo would show anyway."""
-    return itertools.pairwise([*range(0, max(side - HALO, 1), TILE), side])
+def _spans(is_wall: Bools) -> Iterator[tuple[int, int]]:
+    """Divides one axis of a picture among tiles, and leaves out the stretches without wall that exceed a halo."""
+    positions = np.flatnonzero(is_wall)
+    for run in np.split(positions, np.flatnonzero(np.diff(positions) > HALO) + 1):
+        if len(run):
+            start = int(run[0])
+            end = int(run[-1]) + 1
+            # The last tile also owns a rest that its halo would show anyway.
+            yield from itertools.pairwise([*range(start, max(end - HALO, start + 1), TILE), end])
 
 
 def _tiles(picture_number: int, picture: Pixels) -> Iterator[_Tile]:
-    """Cuts a picture into tiles, without the empty space beside a stepped or gabled wall."""
-    for (top, bottom), (left, right) in itertools.product(_spans(picture.shape[0]), _spans(picture.shape[1])):
-        if not picture[top:bottom, left:right, 3].any():
-            continue
-        halo_corner = np.maximum([left - HALO, top - HALO], 0)
-        pixels = picture[halo_corner[1] : bottom + HALO, halo_corner[0] : right + HALO]
-        x, y, width, height = cv2.boundingRect(np.ascontiguousarray(pixels[..., 3]))
-        wall_corner = np.maximum(np.array([x, y]) // ALIGN - 1, 0) * ALIGN
-        yield _Tile(
-            picture_number=picture_number,
-            owned=np.array([left, top, right, bottom]),
-            corner=halo_corner + wall_corner,
-            pixels=pixels[wall_corner[1] : y + height + ALIGN, wall_corner[0] : x + width + ALIGN],
-        )
+    """Cuts a picture into tiles, without the space beside a gable, or between the scraps of a scanned wall."""
+    smallest = np.ones((SMALLEST_WINDOW, SMALLEST_WINDOW), np.uint8)
+    has_room = cv2.morphologyEx(np.ascontiguousarray(picture[..., 3]), cv2.MORPH_OPEN, smallest, borderValue=0)
+    for top, bottom in _spans(has_room.any(axis=1)):
+        for left, right in _spans(has_room[top:bottom].any(axis=0)):
+            x, y, width, height = cv2.boundingRect(has_room[top:bottom, left:right])
+            if not width:
+                continue
+            owned = np.array([left + x, top + y, left + x + width, top + y + height])
+            x0, y0, x1, y1 = _with_halo(owned, has_room)
+            yield _Tile(picture_number, owned=owned, corner=np.array([x0, y0]), pixels=picture[y0:y1, x0:x1])
+
+
+def _with_halo(owned: Ints, has_room: Pixels) -> Ints:
+    """Returns a tile's box grown by as much of the halo as shows any wall. Its corner lies on the coarsest grid."""
+    x0, y0, x1, y1 = np.maximum(owned + np.array([-1, -1, 1, 1]) * HALO, 0)
+    x, y, width, height = cv2.boundingRect(has_room[y0:y1, x0:x1])
+    corner = np.array([x0 + x, y0 + y])
+    return np.concatenate([corner // ALIGN * ALIGN, corner + np.array([width, height])])
 
 
 def _vote(cells: Floats) -> Candidates:
