@@ -21,7 +21,7 @@ from PIL import ExifTags, Image
 from support.helpers import assert_same_windows, reported, windowsmith
 from support.scene_helpers import image_node, outline_of, select, windows_in_scene
 from windowsmith import api
-from windowsmith.benchmarks.data import site_of
+from windowsmith.benchmarks.opening import buildings_of
 from windowsmith.core.formats.image_headers import read_header
 from windowsmith.core.formats.pictures import encode_png, read_picture
 from windowsmith.core.formats.wavefront import write_obj
@@ -36,6 +36,10 @@ from windowsmith.core.shapes.outlines import normal_of
 from windowsmith.core.util.steps import run_blocking
 from windowsmith.scene.importing.models import open_model
 from windowsmith.scene.read.buildings import read_buildings
+
+
+def wall_set_of(model):
+    return WallSet(buildings_of(model))
 
 
 def pictures(wall_set):
@@ -233,7 +237,7 @@ def test_texture_paths_from_another_machine(empty_scene, house, house_folder, tm
     bpy.ops.windowsmith.import_model(filepath=str(folder / "house.obj"))
     assert Path(image_node(bpy.context.active_object).image.filepath).is_file()
     assert_same_walls(walls_in_scene(bpy.context.active_object), house)
-    assert_same_walls(site_of(folder / "house.obj"), house)
+    assert_same_walls(wall_set_of(folder / "house.obj"), house)
 
 
 ENCODINGS = {
@@ -311,7 +315,7 @@ def test_udim_tiles(building, house, tmp_path, packed):
         (tmp_path / "wall.1012.png").unlink()
     assert_same_walls(walls_in_scene(building), house)
     bpy.ops.windowsmith.export_unity(filepath=str(tmp_path / "out" / "house.fbx"))
-    assert_same_walls(site_of(tmp_path / "out" / "house.fbx"), house)
+    assert_same_walls(wall_set_of(tmp_path / "out" / "house.fbx"), house)
 
 
 def test_translated_nodes_emission_and_a_normal_map_first(building, house):
@@ -415,13 +419,13 @@ def test_a_cut_or_garbled_model_is_read_or_refused(addon, house, house_folder, t
     rng = np.random.default_rng(seed)
     folder = shutil.copytree(house_folder, tmp_path_factory.mktemp("garbled") / "in")
     if name == "house.glb":
-        site_of(folder / "house.obj")
+        wall_set_of(folder / "house.obj")
         bpy.ops.export_scene.gltf(filepath=str(folder / name))
     data = np.fromfile(folder / name, np.uint8)
     data[rng.integers(min(len(data), 1500), size=3)] = rng.choice(list(b"0-9e. \n\xff"), 3)
     data[: rng.choice([len(data), rng.integers(len(data))])].tofile(folder / name)
     with contextlib.suppress(api.WindowsmithError):
-        assert len(pictures(site_of(folder / name.replace(".mtl", ".obj")))) < 20
+        assert len(pictures(wall_set_of(folder / name.replace(".mtl", ".obj")))) < 20
 
 
 def test_a_16k_atlas(house, addon, house_folder, tmp_path):
