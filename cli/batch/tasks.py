@@ -98,7 +98,8 @@ class Task(ABC):
             for field in fields(self)
             if field.compare and field.name not in ("destination", "folders", *path_fields)
         }
-        request = repr((version("windowsmith"), options))
+        # A picture's building is called after its file, and so is a mesh that has no name.
+        request = repr((version("windowsmith"), self.input.name, options))
         option_files = [path for name, path in path_fields.items() if name != "input"]
         weights = sorted(self.folders.weights.glob("*.safetensors"))
         return Fingerprint.take(self.input, sources, request, weights + option_files)

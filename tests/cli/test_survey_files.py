@@ -97,6 +97,14 @@ def test_one_input_counts_once_by_whichever_path(survey, north, out, tmp_path, m
     assert colours_by_input(out) == [("north/street.png", "maroon")]
 
 
+def test_a_renamed_picture_renames_its_building_and_counts_once(north, out, tmp_path):
+    labels = write_street_labels(tmp_path / "labels.json", "street.png", "4711.png")
+    assert windowsmith("survey", north, "--labels", labels, "-o", out) == 0
+    renamed = north.rename(north.with_name("4711.png"))
+    assert windowsmith("survey", renamed, "--labels", labels, "-o", out) == 0
+    assert query(out, "SELECT building FROM buildings") == [("4711",)]
+
+
 @pytest.mark.parametrize("name", ["facades.csv", "facades.html", "unmatched.csv", "street.marked.jpg"])
 @pytest.mark.parametrize("was_ours", [False, True])
 def test_a_file_that_is_not_exactly_ours_is_kept(survey, north, out, tmp_path, capsys, name, was_ours):
