@@ -35,6 +35,8 @@ class PreparedModel:
     full_names: dict[str, str] = field(default_factory=dict)
     #: The other files that it was made from, images aside.
     sources: list[Path] = field(default_factory=list)
+    #: The name of a material library that it needs and that is not there, or "".
+    missing_library: str = ""
     #: Whether objects that share a placeholder are pieces of one building, and must be joined.
     has_split_objects: bool = False
     #: By the object's full name in the file.

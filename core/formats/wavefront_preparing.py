@@ -111,11 +111,13 @@ def _take_off_origin(text: bytes, path: Path, prepared: PreparedModel) -> bytes:
 def _copy_library(address: bytes, model: Path, prepared: PreparedModel, decoder: _NameDecoder) -> bytes:
     """Copies a material library with its images' real places, and returns the `mtllib` line for the copy."""
     library = decoder.locate(address, [model.parent])
+    wanted_name = library.name
     if not os.path.lexists(library):
         # A renamed model often still names its library by the old name.
         library = model.with_suffix(".mtl")
     prepared.sources.append(library)
     if not library.is_file():
+        prepared.missing_library = valid_text(wanted_name)
         return b""
 
     def located(line: re.Match[bytes]) -> bytes:

@@ -25,6 +25,7 @@ from ..operator_errors import OperatorError, real_operator_errors
 from ..read.coordinates import ORIGIN, shift_in_scene
 from ..read.images import image_cache_folder
 from ..read.shown_images import MODEL_FOLDER, shown_files
+from ..read.textures import note_missing_library
 from ..windows.properties import is_window
 from ..windows.repair import repair_scene
 from .city import import_city
@@ -101,6 +102,8 @@ def _import_meshes(path: Path, importer: Importer) -> ImportedModel:
         cut_off = locate_images(set(bpy.data.images) - earlier_images, path)
 
     objects = restore_objects([obj for obj in bpy.data.objects if obj not in earlier_objects], prepared)
+    if prepared.missing_library:
+        note_missing_library(objects, prepared.missing_library)
     shift = shift_in_scene(np.array(prepared.origin, dtype=float), is_first=not earlier_objects)
     if shift.any():
         for obj in objects:

@@ -1,6 +1,6 @@
 """Works out which image file each triangle of a mesh shows, and where in it."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from functools import cache
 from pathlib import Path
@@ -13,11 +13,15 @@ from ...core.formats.image_files import MissingImageError
 from ...core.model import Texture
 from ...core.util.arrays import Bools, Floats, Ints, group_indices
 from ...core.util.names import valid_text
+from ..custom_properties import properties_of
 from ..mesh_arrays import read_array
 from .colour_source import ColourSource, colour_source
 from .faces import read_uvs, slot_material
 from .images import image_file, image_path
 from .udim import FIRST_TILE, tiles_at
+
+#: A material's custom property that names the MTL file which was missing when it was imported.
+_MISSING_LIBRARY = "_windowsmith_missing_library"
 
 
 @dataclass(frozen=True)
@@ -85,7 +89,7 @@ class TextureReader:
         if missing:
             result.warnings.insert(0, _missing_images_warning(obj.name, missing))
         if not result.textures and not result.warnings:
-            result.warnings.append(f'"{obj.name}" has no texture; give its material a UV-mapped image as its colour.')
+            result.warnings.append(_untextured_warning(obj))
         return result
 
     def _file(self, image: Image, tile: int) -> Path | InputError:
@@ -117,6 +121,23 @@ def _patches(obj: Object, mesh: Mesh, loops: Ints) -> Iterator[_Patch]:
         uvs -= tile_corners[:, None]
         for members in group_indices(tiles):
             yield _Patch(triangles[members], uvs[members], material, source, tile=int(tiles[members[0]]))
+
+
+def note_missing_library(objects: Iterable[Object], library_name: str) -> None:
+    """Marks the imported materials that have no image, so that a later refusal can name their missing MTL file."""
+    for obj in objects:
+        for slot in obj.material_slots:
+            if slot.material is not None and colour_source(slot.material) is None:
+                slot.material[_MISSING_LIBRARY] = library_name
+
+
+def _untextured_warning(obj: Object) -> str:
+    """Says why a mesh with a UV map shows no image."""
+    for slot in obj.material_slots:
+        if slot.material is not None and _MISSING_LIBRARY in properties_of(slot.material):
+            library_name = slot.material[_MISSING_LIBRARY]
+            return f'The material file "{library_name}" of "{obj.name}" is missing; restore it and import again.'
+    return f'"{obj.name}" has no texture; give its material a UV-mapped image as its colour.'
 
 
 def _missing_images_warning(building_name: str, file_names: list[str]) -> str:

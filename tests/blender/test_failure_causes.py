@@ -13,7 +13,7 @@ import bpy
 import numpy as np
 import pytest
 
-from support.helpers import windowsmith
+from support.helpers import windowsmith, write_one_wall
 from support.scene_helpers import census, image_node
 from windowsmith.core.formats.wavefront import write_obj
 from windowsmith.scene.importing.models import open_model
@@ -117,3 +117,11 @@ def test_missing_wall_images_are_named_and_up_and_unit_are_not(building, tmp_pat
         bpy.ops.windowsmith.enrich()
     assert "Up" not in str(refusal.value)
     assert "Unit" not in str(refusal.value)
+
+
+def test_a_missing_material_file_is_named(empty_scene, house, tmp_path):
+    model = write_one_wall(house, tmp_path / "wall.obj")
+    (tmp_path / "wall.mtl").unlink()
+    bpy.ops.windowsmith.import_model(filepath=str(model.rename(tmp_path / "renamed.obj")))
+    with pytest.raises(RuntimeError, match=r'material file "wall\.mtl" of "Apartments" is missing'):
+        bpy.ops.windowsmith.enrich()
