@@ -79,6 +79,7 @@ def _linked_buildings(buildings: Sequence[Object]) -> tuple[list[LinkedBuilding]
     """Returns the imported buildings among some objects, and warnings about the windows that cannot be exported."""
     windows_of = windows_by_building()
     linked: dict[tuple[str, str], LinkedBuilding] = {}
+    faces_taken: dict[tuple[str, str], frozenset[int]] = {}
     warnings = []
     # Blender numbers a copy's name, so by name the original comes first.
     for obj in sorted(buildings, key=lambda obj: obj.name):
@@ -86,8 +87,10 @@ def _linked_buildings(buildings: Sequence[Object]) -> tuple[list[LinkedBuilding]
             middles = triangles_of(mesh).mean(axis=1)
             searched = searched_triangles(obj, mesh)
         for origin in by_origin(obj, windows_of[obj]):
-            earlier = linked.get((origin.name, origin.link))
-            is_copy = earlier is not None and (bool(earlier.windows) or not origin.windows)
+            key = origin.name, origin.link
+            earlier = linked.get(key)
+            is_piece = earlier is not None and faces_taken[key].isdisjoint(origin.face_numbers)
+            is_copy = earlier is not None and not is_piece and (bool(earlier.windows) or not origin.windows)
             if is_copy or not origin.link:
                 if origin.windows:
                     reason = "is a copy of another building" if is_copy else "is not from the imported city model"
@@ -95,14 +98,26 @@ def _linked_buildings(buildings: Sequence[Object]) -> tuple[list[LinkedBuilding]
                 continue
             # An import of an earlier release may have been taken for a tile, whose windows are listed by part.
             by_part = describe_windows(origin.name, origin.windows, origin.to_imported)
-            linked[origin.name, origin.link] = LinkedBuilding(
+            building = LinkedBuilding(
                 id=origin.name,
                 link=CityLink.from_text(origin.link),
                 windows=list(itertools.chain.from_iterable(by_part.values())),
                 middles=transformed(origin.to_imported, middles),
                 searched=searched,
             )
+            linked[key] = _with_piece(linked[key], building) if is_piece else building
+            faces_taken[key] = faces_taken[key] | origin.face_numbers if is_piece else origin.face_numbers
     return list(linked.values()), warnings
+
+
+def _with_piece(building: LinkedBuilding, piece: LinkedBuilding) -> LinkedBuilding:
+    """Returns an imported building together with faces that the user has separated from it."""
+    return replace(
+        building,
+        windows=[*building.windows, *piece.windows],
+        middles=np.concatenate([building.middles, piece.middles]),
+        searched=np.concatenate([building.searched, piece.searched]),
+    )
 
 
 def _pose_of_file(building: Object) -> tuple[str, str]:

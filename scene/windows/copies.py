@@ -72,7 +72,7 @@ def _windows_that_came(copy: Object, original: Object | None, windows: Sequence[
     history = read_history(copy)
     if original is not None:
         # A copy that has not been moved yet must not take the original's windows.
-        oldest_first = sorted(loose, key=lambda obj: obj.session_uid)
+        oldest_first = sorted(windows, key=lambda obj: obj.session_uid)
         originals = set({id_of(window): window for window in reversed(oldest_first)}.values())
         loose = [window for window in loose if window not in originals]
     return below + windows_in_place(copy, history, _drift(copy, history), loose)

@@ -1,22 +1,27 @@
 """Leads from a building as it now is back to the buildings of the city model that it was imported from."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass, field
+import json
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from dataclasses import asdict, dataclass, field
 
 import numpy as np
 from bpy.types import Mesh, Object
 
-from ...core.util.arrays import Floats
+from ...core.util.arrays import Floats, Ints
 from ..context import mesh_of
 from ..custom_properties import properties_of
 from ..read.coordinates import full_name
 from . import archive
-from .anchors import Block, anchor_new_faces, blocks_of, face_labels, readable_mesh
+from .anchors import UNANCHORED, Block, anchor_new_faces, blocks_of, face_labels, first_face_label, readable_mesh
 from .measuring import corners_in_building
 from .nearest import NearestTriangles, face_of_each_triangle, triangles_of
 
 #: The custom property that links an imported building to its city model. `importing.city` writes and reads it.
 CITY_LINK = "_windowsmith_city"
+#: The custom property that lists the imported buildings which were joined into one. Append does not bring the archive.
+_JOINED_IMPORTS = "_windowsmith_joined"
+_FORMAT = 1
 
 
 @dataclass(frozen=True)
@@ -29,6 +34,8 @@ class Origin:
     link: str
     #: The 4 x 4 matrix from the object's own coordinates to those that this building had when it was imported.
     to_imported: Floats
+    #: The numbers that its faces had then. A copy has the same ones, and a piece that was separated has others.
+    face_numbers: frozenset[int]
     windows: list[Object] = field(default_factory=list)
 
 
@@ -46,8 +53,45 @@ def mark_imported(building: Object) -> None:
             archive.store_import(anchor, _imported_as(building))
 
 
-def _origin_of(block: Block, imported: archive.Imported) -> Origin:
-    return Origin(name=imported.name, link=imported.link, to_imported=np.linalg.inv(block.rest_to_mesh))
+def imports_carried_by(building: Object) -> dict[int, archive.Imported]:
+    """Returns, by anchor, the imported buildings that an anchored object's own properties say it consists of."""
+    imports = {}
+    # As a rule the property is absent. If it is damaged, the archive of this file may still know.
+    with suppress(KeyError, ValueError, TypeError, AttributeError):
+        stored = json.loads(building[_JOINED_IMPORTS])
+        if stored["format"] == _FORMAT:
+            imports = {int(anchor): archive.Imported(**fields) for anchor, fields in stored["imports"].items()}
+    if CITY_LINK in properties_of(building):
+        anchor, _ = first_face_label(mesh_of(building))
+        imports[anchor] = _imported_as(building)
+    return imports
+
+
+def archive_imports(imports: Mapping[int, archive.Imported]) -> None:
+    """Adds imported buildings to the archive under their anchors, unless it has them."""
+    for anchor, imported in imports.items():
+        if anchor != UNANCHORED and archive.load_import(anchor) is None:
+            archive.store_import(anchor, imported)
+
+
+def note_joined_imports(building: Object, blocks: Sequence[Block]) -> None:
+    """Lists on a building the imported buildings that were joined into it, if there are any."""
+    imports = {}
+    for block in blocks[1:]:
+        imported = archive.load_import(block.anchor)
+        if imported is not None:
+            imports[block.anchor] = asdict(imported)
+    if imports:
+        building[_JOINED_IMPORTS] = json.dumps({"format": _FORMAT, "imports": imports})
+
+
+def _origin_of(block: Block, imported: archive.Imported, face_numbers: Ints) -> Origin:
+    return Origin(
+        name=imported.name,
+        link=imported.link,
+        to_imported=np.linalg.inv(block.rest_to_mesh),
+        face_numbers=frozenset(face_numbers[block.faces].tolist()),
+    )
 
 
 def _faces_under(building: Object, mesh: Mesh, windows: Sequence[Object]) -> list[int]:
@@ -63,14 +107,15 @@ def by_origin(building: Object, windows: Sequence[Object]) -> list[Origin]:
         blocks = blocks_of(mesh)
         if not blocks:
             return []
-        origins = [_origin_of(blocks[0], _imported_as(building))]
+        face_numbers = face_labels(mesh).numbers
+        origins = [_origin_of(blocks[0], _imported_as(building), face_numbers)]
         # Faces of unknown origin, such as those that the user modelled, go with the first.
         origin_of_face = np.zeros(len(mesh.polygons), int)
         for block in blocks[1:]:
             imported = archive.load_import(block.anchor)
             if imported is not None:
                 origin_of_face[block.faces] = len(origins)
-                origins.append(_origin_of(block, imported))
+                origins.append(_origin_of(block, imported, face_numbers))
 
         if len(origins) == 1:
             origins[0].windows.extend(windows)

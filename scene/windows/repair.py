@@ -32,7 +32,7 @@ from .ids import with_unique_ids
 from .index import index
 from .joins import absorb_joined, is_left_by_join, reunite
 from .migration import migrate
-from .origins import CITY_LINK, mark_imported
+from .origins import CITY_LINK, archive_imports, imports_carried_by, mark_imported, note_joined_imports
 from .ownership import building_of, group_by_building, is_building, windows_in_scenes
 from .properties import has_key, id_of, key_of, unmark, write_key
 from .rebasing import drift_of, is_drifting, put_back_hidden, rebased
@@ -91,6 +91,7 @@ class _Repair:
             return
         for building in reshaped:
             unanchor_copied_faces(mesh_of(building))
+            _archive_appended_imports(building)
         self._migrate()
         self._reunite_pieces(reshaped)
         self._set_copies_apart()
@@ -183,9 +184,11 @@ class _Repair:
         for key, copies in copies_of.items():
             with suppress(InputError):
                 set_copies_apart(originals.get(key), copies, windows_with.get(key, []))
-            if key not in originals:
-                self._heirs[key] = copies[0]
         self._regroup()
+        for key, copies in copies_of.items():
+            # A copy that came without windows must not get those that a deleted original left behind.
+            if key not in originals and copies[0] in self._windows_of:
+                self._heirs[key] = copies[0]
 
     def _follow_mesh(self, building: Object) -> None:
         """Rewrites a building's history if its own coordinates have changed."""
@@ -210,9 +213,13 @@ class _Repair:
             if mesh.library or not mesh.polygons or not is_anchored(mesh):
                 continue
             with suppress(InputError):
-                if absorb_joined(building, blocks_of(mesh), self._windows, holders):
+                blocks = blocks_of(mesh)
+                if absorb_joined(building, blocks, self._windows, holders):
                     holders[key_of(building)] = building
                     self._regroup()
+                if len(blocks) > 1 and not building.library:
+                    # Read again, since repeated anchors have just been replaced.
+                    note_joined_imports(building, blocks_of(mesh))
                 renumber_vertices(mesh)
 
         # Loose windows that no Join has claimed stay with the building that was renamed or appended with them.
@@ -251,6 +258,16 @@ class _Repair:
         unused = set(archive.archived_keys()) - {key_of(obj) for obj in self._buildings}
         if unused:
             archive.drop(unused - {key_of(obj) for obj in bpy.data.objects})
+
+
+def _archive_appended_imports(building: Object) -> None:
+    """Tells the archive which buildings of a city model a mesh consists of, since they may come from another file."""
+    mesh = mesh_of(building)
+    if not mesh.polygons or not is_anchored(mesh):
+        return
+    archive_imports(imports_carried_by(building))
+    for sighting in sightings.absorbed_by(building).values():
+        archive_imports(sighting.imports)
 
 
 def _with_removals(building: Object, history: History, present: set[str]) -> History:

@@ -21,6 +21,7 @@ from ..read.coordinates import stored_pose, world_matrix
 from . import archive
 from .anchors import face_labels, first_face_label, is_anchored
 from .history import stored_texts
+from .origins import imports_carried_by
 from .ownership import ancestors_of, is_building
 from .properties import has_key, is_window, key_of
 
@@ -39,6 +40,8 @@ class Sighting:
     first_centre: Floats
     #: Its records when it was first seen, unless the archive had them. They list no anchors.
     records: archive.Archived | None
+    #: By anchor, the buildings of a city model that it then consisted of.
+    imports: Mapping[int, archive.Imported]
     #: The buildings that were joined into it, by the index that the first face of each has in its mesh.
     absorbed: Mapping[int, "Sighting"]
 
@@ -162,6 +165,7 @@ def _sighting_of(building: Object, before: Sighting | None) -> Sighting:
         first_label=first_face_label(mesh_of(building)),
         first_centre=_centre_in_scene(building, 0),
         records=_unarchived_records(building) if before is None else before.records,
+        imports=imports_carried_by(building) if before is None else before.imports,
         absorbed={face: inner for face, inner in absorbed_before.items() if face < face_count},
     )
 

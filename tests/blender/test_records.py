@@ -183,6 +183,32 @@ def test_a_copy_with_windows_keeps_the_corrections_under_new_ids(corrected):
     assert len(corrected.children) == len(ids)
 
 
+def test_a_copy_does_not_count_the_windows_that_its_deleted_original_left_behind(corrected):
+    expected = np.add(middles(corrected), (100, 0, 0))
+    copy = duplicate(corrected)
+    select(corrected)
+    bpy.ops.object.delete()
+    assert middles(copy) == []
+    find(copy)
+    assert np.allclose(middles(copy), expected)
+
+
+def test_instances_that_are_made_real_each_get_their_own_windows(corrected):
+    before = middles(corrected)
+    collection = bpy.data.collections.new("House")
+    for obj in (corrected, *corrected.children):
+        collection.objects.link(obj)
+    for shift in (100, 200):
+        bpy.ops.object.collection_instance_add(collection="House", location=(shift, 0, 0))
+        bpy.ops.object.duplicates_make_real()
+
+    row = [bpy.data.objects[name] for name in ("Apartments", "Apartments.001", "Apartments.002")]
+    find(*row)
+    for building, shift in zip(row, (0, 100, 200), strict=True):
+        assert np.allclose(middles(building), np.add(before, (shift, 0, 0)))
+    assert_ids_are_unique()
+
+
 @pytest.mark.parametrize("with_windows", [False, True])
 def test_an_appended_building(corrected, tmp_path, with_windows):
     before = middles(corrected)
