@@ -34,7 +34,7 @@ class EnrichTask(Task):
 
     def subtasks(self) -> list[Task]:
         """Returns a task for each part of a tileset."""
-        if not (self.input.is_file() and is_tileset(self.input)):
+        if not is_tileset(self.input):
             return []
         from .tileset_parts import part_tasks
 

@@ -2,7 +2,7 @@
 
 import shutil
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import AbstractContextManager, closing, nullcontext
+from contextlib import AbstractContextManager, closing, nullcontext, suppress
 from typing import TypeVar, cast
 
 from ...core.util.progress import Progress
@@ -33,9 +33,7 @@ def run_tasks(
     # The workers of the user's own cluster each download their own.
     if cluster.scheduler is None and any(task.needs_models for task in tasks):
         fetch_models(tasks[0].settings.sam_size, tasks[0].folders.models)
-    subtasks: list[Task] = []
-    if cluster != NO_CLUSTER:
-        subtasks = [subtask for task in tasks for subtask in task.subtasks()]
+    subtasks = [] if cluster == NO_CLUSTER else _subtasks_of(tasks)
     with _open_runner(cluster, [*tasks, *subtasks]) as runner, closing(BatchDisplay(tasks)) as display:
         # One that fails is tried again by its own task, which then says why.
         for count, finished in enumerate(runner(subtasks, display.progress_of), 1):
@@ -51,6 +49,16 @@ def run_tasks(
     if len(tasks) > 1 or up_to_date_count:
         display.print_summary(up_to_date_count)
     return 1 if display.failed_inputs else 0
+
+
+def _subtasks_of(tasks: Sequence[Task]) -> list[Task]:
+    """Returns the pieces of the tasks' work that can be spread over workers."""
+    subtasks = []
+    for task in tasks:
+        # One bad file must not cost the others. Its own task meets the same error, and reports it.
+        with suppress(Exception):
+            subtasks += task.subtasks()
+    return subtasks
 
 
 def _open_runner(cluster: ClusterOptions, tasks: Sequence[Task]) -> AbstractContextManager[Runner]:

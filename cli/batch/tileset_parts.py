@@ -55,11 +55,8 @@ def _plan_for(task: Task, progress: Progress) -> Plan:
 
 
 def part_tasks(task: Task, *, survey: bool) -> list[Task]:
-    """Returns a task for each part of a tileset. It has none if it cannot be read: its own task will say why."""
-    try:
-        plan = _plan_for(task, no_progress)
-    except (InputError, OSError):
-        return []
+    """Returns a task for each part of a tileset."""
+    plan = _plan_for(task, no_progress)
     return [_part_task(task, part, survey=survey) for part in plan.parts]
 
 

@@ -142,11 +142,17 @@ def _is_finite(value: object) -> bool:
     return True
 
 
-def id_among(attributes: dict[str, object]) -> str:
-    """Returns the attribute that is a building's id, as text; empty if there is none."""
-    by_plain_name = {"".join(filter(str.isalnum, name.lower())): value for name, value in attributes.items()}
-    for name in _ID_NAMES:
-        value = by_plain_name.get(name)
-        if isinstance(value, str | int) and str(value).strip():
-            return str(value)
-    return ""
+def ids_of(features: Sequence[dict[str, object]]) -> list[str]:
+    """Returns the id of each of a tile's features, given their attributes. It is empty for one that has none."""
+    by_plain_name = {"".join(filter(str.isalnum, name.lower())): name for one in features for name in one}
+    for plain_name in _ID_NAMES:
+        if plain_name not in by_plain_name:
+            continue
+        values = [attributes.get(by_plain_name[plain_name]) for attributes in features]
+        ids = [str(value).strip() if isinstance(value, str | int) else "" for value in values]
+        given = [text for text in ids if text]
+        # Features may share an id, as the surfaces of one building do. A shared name is only a word such as "House".
+        is_shared_name = plain_name == "name" and len(set(given)) < len(given)
+        if given and not is_shared_name:
+            return ids
+    return [""] * len(features)

@@ -21,7 +21,7 @@ from ..shapes.outlines import translation
 from ..shapes.triangles import signed_areas, triangle_areas
 from ..util.arrays import Floats, Ints, group_indices
 from ..util.identity import relative_path
-from .attributes import attributes_of, batch_table, id_among, property_table
+from .attributes import attributes_of, batch_table, ids_of, property_table
 from .containers import PackedModel, unpack
 from .files import read_tile_file
 from .primitives import NO_FEATURE, Primitive, primitives_in
@@ -181,16 +181,14 @@ def _pieces(
         table = property_table(gltf, table_index, path)
 
     groups = group_indices(features)
+    all_attributes = [attributes_of(table, int(features[rows[0]])) for rows in groups]
     pieces = []
-    for rows in groups:
-        feature = int(features[rows[0]])
-        attributes = attributes_of(table, feature)
-        building_id = id_among(attributes)
+    for rows, attributes, building_id in zip(groups, all_attributes, ids_of(all_attributes), strict=True):
         # Many tilers give a whole tile one feature that stands for nothing.
         is_whole_tile = len(groups) == 1 and not building_id
         piece = Piece(
             id=building_id,
-            feature=NO_FEATURE if is_whole_tile else feature,
+            feature=NO_FEATURE if is_whole_tile else int(features[rows[0]]),
             attributes=attributes,
             corners=corners[rows],
             uvs=uvs[rows],

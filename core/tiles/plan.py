@@ -26,6 +26,8 @@ PART_TRIANGLES = 150_000
 PART_TEXELS = 100_000_000
 #: Metres within which the bounding boxes of two pieces count as touching.
 TOUCHING = 0.5
+#: A piece is compared with this many earlier ones of its id. Some tilesets number the buildings anew in each tile.
+_MOST_CANDIDATES = 256
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -184,6 +186,7 @@ def _join(draft: _Draft, candidates: list[_Draft]) -> None:
     for other in others:
         first.absorb(other)
         candidates.remove(other)
+    del candidates[:-_MOST_CANDIDATES]
 
 
 def plan_tileset(root: Path, up: str, unit: str, progress: Progress) -> Plan:

@@ -27,6 +27,8 @@ _STRIP = 5
 _FAN = 6
 _INSTANCING = "EXT_mesh_gpu_instancing"
 NO_FEATURE = -1
+#: No component type holds a larger whole number. More, or NaN, is damage.
+_LARGEST_FEATURE = 2**32
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -135,6 +137,7 @@ def _feature_numbers(gltf: Gltf, attributes: JsonObject, feature_set: JsonObject
     names = [f"_FEATURE_ID_{member(feature_set, 'attribute', 0)}", *FEATURE_ID_ATTRIBUTES]
     for name in names:
         if name in attributes:
-            numbers = np.nan_to_num(gltf.read(attributes[name])[:, 0], nan=NO_FEATURE).round().astype(int)
+            values = gltf.read(attributes[name])[:, 0]
+            numbers = np.where(abs(values) <= _LARGEST_FEATURE, values, NO_FEATURE).round().astype(int)
             return np.where(numbers == member(feature_set, "nullFeatureId", NO_FEATURE), NO_FEATURE, numbers)
     return np.full(vertex_count, NO_FEATURE)

@@ -3,6 +3,7 @@
 import json
 import os
 import shutil
+from functools import partial
 from pathlib import Path
 from urllib.parse import urlparse
 
@@ -13,8 +14,8 @@ from playwright.sync_api import sync_playwright
 from support.box_houses import HEIGHT, WIDTH, WINDOWS, front_piece, moved, painted_front
 from support.helpers import assert_same_windows, reported, windowsmith
 from support.survey_helpers import rows
-from support.tilesets import Model, apply, b3dm, ktx2, on_the_globe, tile, write_flat_tileset, write_tileset
-from windowsmith.cli.batch import tileset_parts
+from support.tilesets import Model, apply, b3dm, ktx2, on_the_globe, write_flat_tileset
+from windowsmith.cli.batch import running, tileset_parts
 from windowsmith.cli.batch.planning import plan_inputs
 from windowsmith.core.formats.kinds import MODEL_SUFFIXES
 from windowsmith.core.formats.pictures import read_picture
@@ -45,7 +46,7 @@ def town(house, models, tmp_path_factory):
     """A folder with the house as the tileset `town`, and its results in `out`."""
     folder = tmp_path_factory.mktemp("tiles")
     tileset = write_flat_tileset(folder / "town", [named_tile(house.building, "Büro 1")])
-    assert windowsmith("enrich", tileset, "-o", folder / "out", "--export", "3dtiles,blend,cityjson") == 0
+    assert windowsmith("enrich", tileset, "-o", folder / "out", "--export", "3dtiles,blend,cityjson,glb") == 0
     return folder
 
 
@@ -67,6 +68,16 @@ def test_the_blend_export_has_the_reported_windows_and_its_images(town, addon):
     assert {obj.name for obj in windows} == {window["name"] for window in reported(town / "out" / "town.windows.json")}
     assert all(obj.data.materials for obj in windows)
     assert all(image.packed_file and image.size[0] for image in addon.data.images)
+
+
+def test_the_glb_export_is_upright_near_its_origin_and_textured(town, addon, empty_scene):
+    addon.ops.import_scene.gltf(filepath=str(town / "out" / "town.glb"))
+    building = addon.data.objects["Büro 1"]
+    assert len(building.children) == len(reported(town / "out" / "town.windows.json"))
+    assert building.matrix_world.translation.length < 200
+    assert building.dimensions.z == pytest.approx(7.7, abs=0.01)
+    assert addon.data.images
+    assert all(image.size[0] for image in addon.data.images)
 
 
 def test_a_run_into_the_tilesets_parent_skips_its_own_export_and_is_then_up_to_date(front, models, tmp_path, capsys):
@@ -146,7 +157,14 @@ def test_a_part_whose_tile_changed_after_the_stop_is_searched_again(street, fron
     assert searched == ["0", "1", "0", "1", "2"]
 
 
-def test_workers_share_the_parts_of_one_tileset(front, models, tmp_path):
+def note_results(results, remove_folder, folder, **options):
+    """Lists the parts' results in a working folder as it is deleted."""
+    if Path(folder).name.endswith("-parts"):
+        results.extend(Path(folder).glob("*.json"))
+    remove_folder(folder, **options)
+
+
+def test_workers_share_the_parts_of_one_tileset(front, models, tmp_path, monkeypatch):
     model = Model()
     # Small bare pieces fill the first part, and take no time to search.
     for number in range(planning.PART_PIECES):
@@ -154,7 +172,11 @@ def test_workers_share_the_parts_of_one_tileset(front, models, tmp_path):
     tiles = [named_tile(front, "first"), b3dm(model.glb()), named_tile(moved(front, (100, 0, 0)), "last")]
     tileset = write_flat_tileset(tmp_path / "street", tiles)
     assert len(planning.plan_tileset(tileset, "auto", "auto", lambda *_: None).parts) == 2
+    left_by_workers = []
+    monkeypatch.setattr(running.shutil, "rmtree", partial(note_results, left_by_workers, shutil.rmtree))
     assert windowsmith("enrich", tileset, "-o", tmp_path, "--workers", 2) == 0
+    # The task that puts them together would leave two more if it did not recognise these.
+    assert len(left_by_workers) == 2
     expected = FRONT_WINDOWS + [outline + np.array([100, 0, 0]) for outline in FRONT_WINDOWS]
     assert_same_windows(local_outlines(tmp_path / "street.windows.json"), expected)
 
@@ -262,13 +284,15 @@ def test_cesium_shows_the_windows_over_the_original_and_picks_one(town, tmp_path
             route.fulfill(body=PAGE, content_type="text/html")
 
     report = town / "out" / "town.windows.json"
-    on_front = [one for one, outline in zip(reported(report), local_outlines(report), strict=True) if outline[:, 1].max() < 0.1]
-    window = max(on_front, key=lambda one: one["floor"])
+    middles = np.array([outline.mean(axis=0) for outline in local_outlines(report)])
+    southernmost = middles[:, 1].argmin()
+    window = reported(report)[southernmost]
+    wall_above_it = middles[southernmost] + (0, 0, window["height"] / 2 + 0.4)
     view = {
-        "eye": apply(GLOBE, (12, -24, 4)).tolist(),
+        "eye": apply(GLOBE, (0, -32, 4)).tolist(),
         "direction": GLOBE[:3, 1].tolist(),
         "up": GLOBE[:3, 2].tolist(),
-        "targets": [np.mean(window["outline"], axis=0).tolist(), apply(GLOBE, (0.2, 0, 3)).tolist()],
+        "targets": apply(GLOBE, [middles[southernmost], wall_above_it]).tolist(),
     }
     flags = ["--host-resolver-rules=MAP * ~NOTFOUND", "--use-angle=swiftshader", "--enable-unsafe-swiftshader"]
     with sync_playwright() as playwright:

@@ -115,7 +115,16 @@ def several_contents(folder, box):
 
 @pytest.mark.parametrize(
     "write",
-    [nested_transforms, rtc_centre, version_1, z_up_with_draco, gzipped_meshopt, composite, early_header, several_contents],
+    [
+        nested_transforms,
+        rtc_centre,
+        version_1,
+        z_up_with_draco,
+        gzipped_meshopt,
+        composite,
+        early_header,
+        several_contents,
+    ],
 )
 def test_every_way_of_storing_a_house_gives_that_house_upright_in_its_place(write, box, tmp_path):
     read = Read(write(tmp_path, box))
@@ -144,7 +153,9 @@ def with_blurred_texture(box, folder):
         ("ADD", True, 0.5, True, ["parent", "child"]),
     ],
 )
-def test_the_coarsest_level_that_is_good_enough_is_read(refine, parent_is_sharp, error, has_child, expected, box, tmp_path):
+def test_the_coarsest_level_that_is_good_enough_is_read(
+    refine, parent_is_sharp, error, has_child, expected, box, tmp_path
+):
     files = {"parent.glb": Model(box if parent_is_sharp else with_blurred_texture(box, tmp_path)).glb()}
     if has_child:
         files["child.glb"] = Model(moved(box, (40, 0, 0))).glb()
@@ -155,7 +166,9 @@ def test_the_coarsest_level_that_is_good_enough_is_read(refine, parent_is_sharp,
 
 def subtree(tiles, contents, children):
     """Returns a binary subtree, given the indices of what is available in it."""
-    binary = b"".join(sum(1 << index for index in indices).to_bytes(8, "little") for indices in (tiles, contents, children))
+    binary = b"".join(
+        sum(1 << index for index in indices).to_bytes(8, "little") for indices in (tiles, contents, children)
+    )
     header = {
         "buffers": [{"byteLength": 24}],
         "bufferViews": [{"buffer": 0, "byteOffset": offset, "byteLength": 8} for offset in (0, 8, 16)],
@@ -190,7 +203,13 @@ def test_an_implicit_tree_is_followed_into_its_subtrees(scheme, first_subtree, s
 
 @pytest.mark.parametrize(
     ("id_type", "last", "codec"),
-    [("uint8", 255, None), ("uint16", 300, None), ("uint16", 300, "draco"), ("uint32", 70_000, None), ("float32", 9, None)],
+    [
+        ("uint8", 255, None),
+        ("uint16", 300, None),
+        ("uint16", 300, "draco"),
+        ("uint32", 70_000, None),
+        ("float32", 9, None),
+    ],
 )
 def test_a_batch_table_names_the_buildings_whatever_the_width_of_their_ids(id_type, last, codec, box, tmp_path):
     model = Model(box, feature=0, id_type=id_type, codec=codec)
@@ -223,7 +242,10 @@ def test_a_property_table_names_the_buildings(box, tmp_path):
         "listed": {"values": model.add_view(bytes([0b10]))},
         "roof": {"values": model.add_view(struct.pack("<2H", 7, 7))},
     }
-    schema = {"classes": {"house": {"properties": definitions}}, "enums": {"roofs": {"values": [{"name": "flat", "value": 7}]}}}
+    schema = {
+        "classes": {"house": {"properties": definitions}},
+        "enums": {"roofs": {"values": [{"name": "flat", "value": 7}]}},
+    }
     tables = [{"class": "house", "count": 2, "properties": columns}]
     model.json["extensions"] = {"EXT_structural_metadata": {"schema": schema, "propertyTables": tables}}
     assert Read(lone(tmp_path, model.glb(), "a.glb")).attributes == {
@@ -238,6 +260,13 @@ def test_an_id_joins_pieces_that_touch_across_parts_and_no_others(box, tmp_path,
     tiles = [b3dm(Model(piece, feature=0).glb(), {"id": ["A"]}, count=1) for piece in pieces]
     read = Read(write_flat_tileset(tmp_path, tiles))
     assert {name: len(building.triangles) for name, building in read.buildings.items()} == {"A": 10, "A_2": 10}
+
+
+def test_a_name_that_neighbours_share_does_not_make_them_one_building(box, tmp_path):
+    model = Model(box, feature=0)
+    model.add_building(moved(box, (12, 0, 0)), feature=1)
+    read = Read(lone(tmp_path, b3dm(model.glb(), {"name": ["House", "House"]}, count=2), "row.b3dm"))
+    assert list(read.buildings) == ["row_0", "row_1"]
 
 
 def test_ktx2_is_decoded(box, tmp_path):

@@ -79,7 +79,7 @@ def lowest_allowed_versions():
     lines += [line for line in REQUIREMENTS.read_text().splitlines() if line and not line.startswith("#")]
     versions = {}
     for line in lines:
-        lower_bound = re.search(r"[>=]=([\d.]+)", line)
+        lower_bound = re.search(r"[>=]=([\w.]+)", line)
         version = Version(lower_bound[1] if lower_bound else "0.1")
         name = canonicalize_name(Requirement(line).name)
         versions[name] = max(version, versions.get(name, version))
