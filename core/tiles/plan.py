@@ -20,8 +20,8 @@ from .placement import corners_in_metres, frame_around
 from .primitives import NO_FEATURE
 from .tree import ChosenTile, chosen_tiles
 
-#: A part ends with the tile that brings it to so many pieces, triangles or texels. The texels take 300 MB decoded.
-PART_PIECES = 60
+#: A part ends with the tile that brings it to so many buildings, triangles or texels. The texels take 300 MB decoded.
+PART_BUILDINGS = 60
 PART_TRIANGLES = 150_000
 PART_TEXELS = 100_000_000
 #: Metres within which the bounding boxes of two pieces count as touching.
@@ -102,8 +102,8 @@ class _OpenPart:
     @property
     def is_full(self) -> bool:
         """Whether the next tile must go into a new part."""
-        has_many_pieces = len(self.drafts) >= PART_PIECES
-        return has_many_pieces or self.triangle_count >= PART_TRIANGLES or self.texel_count >= PART_TEXELS
+        has_many_buildings = len(self.drafts) >= PART_BUILDINGS
+        return has_many_buildings or self.triangle_count >= PART_TRIANGLES or self.texel_count >= PART_TEXELS
 
 
 def _bounds(points: Floats) -> Floats:
@@ -147,6 +147,7 @@ class _Planner:
             elif piece.feature == NO_FEATURE:
                 _join(draft, part.plain_drafts)
             part.triangle_count += len(piece.corners)
+        part.drafts = [draft for draft in part.drafts if draft.pieces]
         part.texel_count += sum(image.texel_count for image in tile.mesh.images)
         self._tile_boxes[tile.content] = _bounds(np.array(boxes))
         self._other_files[tile.content] = [address_of(path, self._root) for path in tile.mesh.sources]

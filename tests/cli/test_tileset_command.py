@@ -105,9 +105,9 @@ def quarters_of(front):
     return [b3dm(Model(front_piece("", front.textures[0], box)).glb()) for box in boxes]
 
 
-@pytest.mark.parametrize("pieces_in_a_part", [60, 1])
-def test_a_wall_across_tiles_has_each_window_once_and_whole(pieces_in_a_part, front, models, tmp_path, monkeypatch):
-    monkeypatch.setattr(planning, "PART_PIECES", pieces_in_a_part)
+@pytest.mark.parametrize("buildings_in_a_part", [60, 1])
+def test_a_wall_across_tiles_has_each_window_once_and_whole(buildings_in_a_part, front, models, tmp_path, monkeypatch):
+    monkeypatch.setattr(planning, "PART_BUILDINGS", buildings_in_a_part)
     assert windowsmith("enrich", write_flat_tileset(tmp_path / "cut", quarters_of(front)), "-o", tmp_path) == 0
     assert_same_windows(local_outlines(tmp_path / "cut.windows.json"), FRONT_WINDOWS)
 
@@ -124,7 +124,7 @@ def test_a_wall_across_tiles_is_one_row_of_the_survey(front, models, tmp_path):
 @pytest.fixture
 def street(front, models, tmp_path, monkeypatch):
     """A tileset of three parts, and the list of those that this process has searched."""
-    monkeypatch.setattr(planning, "PART_PIECES", 1)
+    monkeypatch.setattr(planning, "PART_BUILDINGS", 1)
     searched = []
     search_part = tileset_parts.search_part
 
@@ -167,7 +167,7 @@ def note_results(results, remove_folder, folder, **options):
 def test_workers_share_the_parts_of_one_tileset(front, models, tmp_path, monkeypatch):
     model = Model()
     # Small bare pieces fill the first part, and take no time to search.
-    for number in range(planning.PART_PIECES):
+    for number in range(planning.PART_BUILDINGS):
         model.add_building(moved(front, (200 + number, 0, 0), scale=0.01), feature=number)
     tiles = [named_tile(front, "first"), b3dm(model.glb()), named_tile(moved(front, (100, 0, 0)), "last")]
     tileset = write_flat_tileset(tmp_path / "street", tiles)

@@ -255,7 +255,7 @@ def test_a_property_table_names_the_buildings(box, tmp_path):
 
 
 def test_an_id_joins_pieces_that_touch_across_parts_and_no_others(box, tmp_path, monkeypatch):
-    monkeypatch.setattr(planning, "PART_PIECES", 1)
+    monkeypatch.setattr(planning, "PART_BUILDINGS", 1)
     pieces = [box.only(np.arange(4)), moved(box, (100, 0, 0)), box.only(np.arange(4, 10))]
     tiles = [b3dm(Model(piece, feature=0).glb(), {"id": ["A"]}, count=1) for piece in pieces]
     read = Read(write_flat_tileset(tmp_path, tiles))
