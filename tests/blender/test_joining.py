@@ -104,6 +104,8 @@ def test_an_appended_building_that_is_joined_at_once(building, tmp_path, hides_d
         bpy.context.collection.objects.link(obj)
 
     bpy.ops.mesh.primitive_cube_add(location=(0, -40, 0))
+    # Without one, Blender 4.2 gives the cube the house's material.
+    bpy.context.active_object.data.materials.append(bpy.data.materials.new("Plain"))
     host = join(bpy.data.objects["Apartments"], bpy.context.active_object)
     bpy.context.scene.windowsmith.threshold = 0.5
     assert_is_whole(host, expected)
