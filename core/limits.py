@@ -12,6 +12,11 @@ MOST_TRIANGLES = 20_000_000
 LARGEST_WALL = 500_000
 #: Times that one image repeats on one wall. More is a broken UV map.
 MOST_REPEATS = 1_000_000
+#: Nodes of a COLLADA scene once its instances are spelled out. A few kilobytes can nest billions.
+MOST_INSTANCES = 1_000_000
+#: Bytes that a ZIP, KMZ or USDZ file unpacks to in the temporary folder, and the files that it holds.
+LARGEST_UNPACKED_SIZE = 4 * 10**9
+MOST_ARCHIVED_FILES = 200_000
 #: Beyond this distance from the origin, float32 coordinates are coarser than half a millimetre.
 FAR = 8192
 

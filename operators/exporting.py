@@ -98,10 +98,14 @@ class WINDOWSMITH_OT_export_unity(ExportOperator, QuickOperator):
 
     bl_idname = "windowsmith.export_unity"
     bl_label = "Export for Unity"
-    kind_by_extension = {".glb": "glb"}
+    kind_by_extension = {".glb": "glb", ".usd": "usd", ".usdz": "usdz"}
 
-    filter_glob: StringProperty(default="*.fbx;*.glb", options={"HIDDEN"})
-    kind: EnumProperty(name="Format", items=[("fbx", "FBX", ""), ("glb", "GLB", "")], options={"SKIP_SAVE"})
+    filter_glob: StringProperty(default="*.fbx;*.glb;*.usd;*.usdz", options={"HIDDEN"})
+    kind: EnumProperty(
+        name="Format",
+        items=[("fbx", "FBX", ""), ("glb", "GLB", ""), ("usd", "USD", ""), ("usdz", "USDZ", "")],
+        options={"SKIP_SAVE"},
+    )
 
     def invoke(self, context: Context, event: Event) -> OperatorResult:  # type: ignore[override]
         """Opens the file browser, with the Export panel's settings filled in."""
@@ -109,7 +113,7 @@ class WINDOWSMITH_OT_export_unity(ExportOperator, QuickOperator):
         return super().invoke(context, event)
 
     def run(self, context: Context) -> Success:
-        """Writes the FBX with its textures, or the GLB."""
+        """Writes the file, and beside an FBX or USD file its textures."""
         from ..scene.export.files import export_meshes, origin_for
 
         meshes = self.meshes_to_export(context)

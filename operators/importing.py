@@ -14,13 +14,14 @@ from .base import Success
 from .jobs import JobOperator
 from .paths import absolute_path
 
-#: City models also come as plain .xml and .json. A .blend file is for Blender's own Open and Append.
-_LISTED_SUFFIXES = [suffix for suffix in (*MODEL_SUFFIXES, ".xml", ".json") if suffix != ".blend"]
+#: City models also come as plain .xml and .json, and placed ones as .kml.
+#: A .blend file is for Blender's own Open and Append.
+_LISTED_SUFFIXES = [suffix for suffix in (*MODEL_SUFFIXES, ".xml", ".json", ".kml") if suffix != ".blend"]
 
 
 # Blender's stubs give the helper's methods other result types than the operator's.
 class WINDOWSMITH_OT_import_model(ImportHelper, JobOperator):  # type: ignore[misc]
-    """Import CityGML, CityJSON, 3D Tiles, OBJ, glTF or FBX, without rounding map coordinates or cutting long ids"""
+    """Import a city model, 3D Tiles, a mesh or a ZIP of one, without rounding map coordinates or cutting long ids"""
 
     bl_idname = "windowsmith.import_model"
     bl_label = "Import Building Model"

@@ -1,12 +1,15 @@
 """One model, from its file to its report. It runs in the command's own process or on a worker."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import Path
 
+from ...core.formats.archives import model_file
 from ...core.formats.kinds import TILES_EXPORT, is_city_model, is_tileset
 from ...core.formats.report import Report, ReportedBuilding
 from ...core.util.outputs import StagedOutputs
 from ...core.util.progress import Progress
+from ...core.util.unpacked import lasting_files
 from ...core.util.wording import counted
 from .city_input import enrich_city_model
 from .enrich_task import EnrichTask
@@ -18,17 +21,14 @@ from .tileset_input import enrich_tileset
 
 def enrich_model(task: EnrichTask, outputs: StagedOutputs, progress: Progress) -> TaskResult:
     """Finds a model's windows, and writes its exports and its report."""
-    if is_tileset(task.input):
-        model = enrich_tileset(task, outputs, progress)
-    elif is_city_model(task.input):
-        model = enrich_city_model(task, outputs, progress)
-    else:
-        model = enrich_mesh_model(task, outputs, progress)
+    with model_file(task.input) as file:
+        model = _enrich_by_format(replace(task, input=file), outputs, progress)
+        sources = lasting_files(model.sources)
     buildings = model.buildings
     if TILES_EXPORT in task.exports:
         buildings = _also_written_as_tiles(model, outputs.folder / f"{outputs.name}_tiles")
     warnings = list(dict.fromkeys(model.warnings))
-    fingerprint = task.fingerprint(model.sources)
+    fingerprint = task.fingerprint(sources)
     report = Report(
         source=task.input.name,
         origin=model.origin,
@@ -51,6 +51,15 @@ def enrich_model(task: EnrichTask, outputs: StagedOutputs, progress: Progress) -
         origin=model.origin,
         fingerprint=fingerprint,
     )
+
+
+def _enrich_by_format(task: EnrichTask, outputs: StagedOutputs, progress: Progress) -> Enriched:
+    """Enriches a model that is in no archive."""
+    if is_tileset(task.input):
+        return enrich_tileset(task, outputs, progress)
+    if is_city_model(task.input):
+        return enrich_city_model(task, outputs, progress)
+    return enrich_mesh_model(task, outputs, progress)
 
 
 def _also_written_as_tiles(model: Enriched, folder: Path) -> Iterator[ReportedBuilding]:

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from ...core.formats.archives import model_file
 from ...core.formats.image_files import outside_image_warnings
 from ...core.formats.kinds import is_city_model, is_tileset
 from ...core.geometry.unsearchable import UnsearchableError
@@ -14,6 +15,7 @@ from ...core.util.names import valid_text
 from ...core.util.outputs import StagedOutputs
 from ...core.util.progress import Progress
 from ...core.util.steps import run_blocking
+from ...core.util.unpacked import lasting_files
 from ...core.util.wording import counted
 from .blender_model import opened_model
 from .city_input import search_city
@@ -52,6 +54,13 @@ def survey_input(task: SurveyTask, outputs: StagedOutputs, progress: Progress) -
     """Surveys a picture, a city model or any other model."""
     if task.is_picture:
         return _survey_picture(task, outputs)
+    with model_file(task.input) as file:
+        surveyed = _survey_by_format(replace(task, input=file), progress)
+        return replace(surveyed, sources=lasting_files(surveyed.sources))
+
+
+def _survey_by_format(task: SurveyTask, progress: Progress) -> SurveyedInput:
+    """Surveys a model that is in no archive."""
     if is_tileset(task.input):
         return _survey_tileset(task, progress)
     if is_city_model(task.input):
@@ -142,7 +151,7 @@ def capture_model(task: CaptureTask, folder: Path, progress: Progress) -> TaskRe
     from ...scene.read.shown_images import name_outside_images
     from ...scene.survey import capture_views
 
-    with opened_model(task, progress) as model:
+    with model_file(task.input) as file, opened_model(replace(task, input=file), progress) as model:
         meshes = _made_local(model.meshes)
         search = _search_unsearched(meshes, model.settings, progress) if task.views.labels else _SearchNotes()
         written = run_blocking(capture_views(meshes, model.settings, task.views, folder))

@@ -4,22 +4,27 @@ import re
 from collections.abc import Iterator
 from pathlib import Path
 
-from ..errors import InputError
 from ..limits import check_picture_size
 from ..util.locating import locate
+from .fbx_text import as_binary_fbx
 from .image_headers import parse_header, read_header
 from .prepared import PreparedModel
 
 #: In binary FBX a node's name is followed by its first value: a type letter, a 32-bit length, and the bytes.
 _IMAGE_ADDRESS = re.compile(rb"File[Nn]ameS(....)", re.DOTALL)
 _EMBEDDED_IMAGE = re.compile(rb"\x07ContentR(....)", re.DOTALL)
+#: Text FBX names its format within this many bytes, in a comment or in its first node.
+_TELLING_LENGTH = 1024
 
 
 def prepare_fbx(path: Path, folder: Path) -> PreparedModel:
-    """Returns the file as it is, so `folder` stays empty. Raises `InputError` if one of its images is too large."""
+    """Returns the file, or for text a binary copy in `folder`. Raises `InputError` if an image is too large."""
+    prepared = PreparedModel(path)
     data = path.read_bytes()
-    if data.startswith(b"; FBX"):
-        raise InputError("This FBX file is text, which Blender's importer cannot read; export it as binary FBX.")
+    if not data.startswith(b"Kaydara FBX Binary") and b"FBX" in data[:_TELLING_LENGTH]:
+        data = as_binary_fbx(data, path.parent)
+        prepared.path = folder / "model.fbx"
+        prepared.path.write_bytes(data)
     for address in set(_values_after(_IMAGE_ADDRESS, data)):
         image = locate(address.decode(errors="replace"), [path.parent])
         if header := read_header(image):
@@ -27,7 +32,7 @@ def prepare_fbx(path: Path, folder: Path) -> PreparedModel:
     for content in _values_after(_EMBEDDED_IMAGE, data):
         if header := parse_header(content):
             check_picture_size(header.width, header.height, f"embedded in {path.name}")
-    return PreparedModel(path)
+    return prepared
 
 
 def _values_after(node_name: re.Pattern[bytes], data: bytes) -> Iterator[bytes]:

@@ -15,6 +15,7 @@ from pathlib import Path
 from ..errors import InputError
 from ..limits import check_picture_size
 from ..util.names import valid_text
+from ..util.unpacked import archive_holding
 from .image_headers import ImageHeader, parse_header, read_header
 
 _PNG_SIGNATURE_LENGTH = 8
@@ -93,12 +94,12 @@ def real_path(path: Path) -> Path:
 def outside_image_warnings(model_folder: Path, images: Iterable[Path]) -> list[str]:
     """Names the images that lie outside a model's folder, in one sentence for each folder that they came from.
 
-    A symbolic link counts as the file that it leads to.
+    A symbolic link counts as the file that it leads to. What came in the model's own archive is not outside.
     """
     model_folder = real_path(model_folder)
     names_by_folder: dict[Path, list[str]] = defaultdict(list)
     for image in sorted({real_path(path) for path in images}):
-        if not image.is_relative_to(model_folder):
+        if not (image.is_relative_to(model_folder) or archive_holding(image)):
             names_by_folder[image.parent].append(f'"{image.name}"')
     return [
         valid_text(f"Images were taken from {folder}, outside the model's folder: {', '.join(names)}.")

@@ -8,7 +8,11 @@ CITY_SUFFIXES = (".gml", ".city.json", ".cityjson")
 #: A folder's tileset is known by its whole name, which counts as a suffix.
 TILESET_NAME = "tileset.json"
 TILE_SUFFIXES = (".b3dm", ".cmpt")
-MODEL_SUFFIXES = (TILESET_NAME, *TILE_SUFFIXES, ".obj", ".gltf", ".glb", ".fbx", ".blend", *CITY_SUFFIXES)
+USD_SUFFIXES = (".usd", ".usda", ".usdc")
+#: ZIP files, of which the model inside is read.
+ARCHIVE_SUFFIXES = (".zip", ".kmz", ".usdz")
+_MESH_SUFFIXES = (".obj", ".gltf", ".glb", ".fbx", ".dae", *USD_SUFFIXES, ".blend")
+MODEL_SUFFIXES = (TILESET_NAME, *TILE_SUFFIXES, *_MESH_SUFFIXES, *CITY_SUFFIXES, *ARCHIVE_SUFFIXES)
 PICTURE_SUFFIXES = (".png", ".jpg", ".jpeg", ".tif", ".tiff", ".webp")
 #: City models also come under these, but so does much else; a folder's files of these kinds are not looked at.
 _VAGUE_SUFFIXES = (".xml", ".json")
@@ -19,7 +23,16 @@ _TILESET_HEAD_BYTES = 65_536
 #: The choice of `--export` that writes only the windows, as the folder NAME_tiles.
 TILES_EXPORT = "3dtiles"
 #: Each other choice of `--export` -> its file's extension.
-EXPORTS = {"blend": "blend", "fbx": "fbx", "glb": "glb", "obj": "obj", "cityjson": "city.json", "citygml": "gml"}
+EXPORTS = {
+    "blend": "blend",
+    "fbx": "fbx",
+    "glb": "glb",
+    "obj": "obj",
+    "usd": "usd",
+    "usdz": "usdz",
+    "cityjson": "city.json",
+    "citygml": "gml",
+}
 #: The exports that keep a model's own coordinates and need no Blender.
 CITY_EXPORTS = frozenset({"citygml", "cityjson"})
 #: The exports that Blender writes, moved to an origin nearby.

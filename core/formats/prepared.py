@@ -41,6 +41,8 @@ class PreparedModel:
     has_split_objects: bool = False
     #: By the object's full name in the file.
     records: dict[str, ObjectRecord] = field(default_factory=dict)
+    #: The real places of the images that must not repeat, which Blender's importer does not heed.
+    clamped_images: set[Path] = field(default_factory=set)
 
     def set_origin(self, y_up: Sequence[float]) -> None:
         """Records the origin, given in the axes of a file that has Y up."""

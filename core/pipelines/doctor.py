@@ -24,6 +24,7 @@ _PACKAGES = (
     "embreex",
     "lxml",
     "pyproj",
+    "collada",
     "huggingface_hub",
 )
 #: Weights that only the survey of pictures needs, so that a folder without them can still find windows.

@@ -1,5 +1,6 @@
 """Exports buildings with their windows in any of the mesh formats."""
 
+import itertools
 import tempfile
 from collections.abc import Collection, Sequence
 from pathlib import Path
@@ -51,17 +52,19 @@ def export_meshes(
     """
     warnings = []
     # Formats that need the same materials share one set of copies.
-    for is_self_contained in (False, True):
+    for is_self_contained, translates_nodes in itertools.product((False, True), repeat=2):
         formats = {
             kind: mesh_format
             for kind, mesh_format in MESH_FORMATS.items()
-            if kind in kinds and mesh_format.is_self_contained == is_self_contained
+            if kind in kinds
+            and mesh_format.is_self_contained == is_self_contained
+            and mesh_format.translates_nodes == translates_nodes
         }
         if not formats:
             continue
         with tempfile.TemporaryDirectory() as scratch, temporary_copies() as copies:
             textures = TextureWriter(copies, Path(scratch) if is_self_contained else folder / textures_folder(name))
-            materials = MaterialCopier(copies, textures, plain_only=not is_self_contained)
+            materials = MaterialCopier(copies, textures, plain_only=not translates_nodes)
             collection = stage(meshes, origin, settings, copies, materials)
             for kind, mesh_format in formats.items():
                 path = folder / f"{name}.{kind}"

@@ -3,12 +3,15 @@
 The staged objects already have Y up and are in metres, so no exporter may turn or scale them.
 """
 
+import math
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import bpy
 from bpy.types import Collection, Object
+from mathutils import Matrix
 
 from ...core.formats.prepared import ObjectRecord
 from ...core.formats.wavefront_records import append_records
@@ -22,9 +25,10 @@ class MeshFormat:
 
     #: Writes a collection's objects to a file.
     write: Callable[[Collection, Path], None]
-    #: Whether the file holds its own images, and Blender's exporter translates node materials for it. Otherwise the
-    #: images go into NAME_textures/, and the materials are first reduced to plain textured ones.
+    #: Whether the file holds its own images. Otherwise they go into NAME_textures/.
     is_self_contained: bool = False
+    #: Whether Blender's exporter translates node materials for it. Otherwise they are reduced to plain textured ones.
+    translates_nodes: bool = False
 
 
 def _write_fbx(collection: Collection, path: Path) -> None:
@@ -69,6 +73,33 @@ def _write_obj(collection: Collection, path: Path) -> None:
     append_records(path, [_object_record(obj) for obj in collection.objects if obj.type == "MESH"])
 
 
+def _write_usd(collection: Collection, path: Path) -> None:
+    """Writes USD or USDZ, by the file's extension, with Y up and with the custom properties as user properties."""
+    # The exporter declares Y up only if it turns the model itself, so the roots are turned back for it.
+    roots = {obj: obj.matrix_basis.copy() for obj in collection.objects if obj.parent is None}
+    # Blender 5.0 replaced the switch by a choice.
+    if bpy.app.version >= (5, 0):
+        keep_images: dict[str, Any] = {"export_textures_mode": "NEW" if path.suffix == ".usdz" else "KEEP"}
+    else:
+        keep_images = {"export_textures": path.suffix == ".usdz"}
+    try:
+        for root, matrix in roots.items():
+            root.matrix_basis = Matrix.Rotation(math.pi / 2, 4, "X") @ matrix
+        bpy.ops.wm.usd_export(
+            filepath=str(path),
+            collection=collection.name,
+            convert_orientation=True,
+            export_global_forward_selection="NEGATIVE_Z",
+            export_global_up_selection="Y",
+            convert_world_material=False,
+            relative_paths=True,
+            **keep_images,
+        )
+    finally:
+        for root, matrix in roots.items():
+            root.matrix_basis = matrix
+
+
 def _object_record(obj: Object) -> ObjectRecord:
     """Describes an object for an OBJ file. Its parent there is the nearest mesh above it, since OBJ has no empties."""
     parent = obj.parent
@@ -81,5 +112,7 @@ def _object_record(obj: Object) -> ObjectRecord:
 MESH_FORMATS = {
     "fbx": MeshFormat(_write_fbx),
     "obj": MeshFormat(_write_obj),
-    "glb": MeshFormat(_write_glb, is_self_contained=True),
+    "glb": MeshFormat(_write_glb, is_self_contained=True, translates_nodes=True),
+    "usd": MeshFormat(_write_usd),
+    "usdz": MeshFormat(_write_usd, is_self_contained=True),
 }

@@ -16,6 +16,7 @@ from ...core.model import Texture
 from ...core.util.arrays import Floats
 from ...core.util.names import valid_text
 from ...core.util.steps import Step, Steps, run_blocking
+from ...core.util.unpacked import archive_holding
 from .. import engine
 from ..context import current_scene, current_view_layer
 from ..mesh_arrays import attribute_values, write_uvs
@@ -118,7 +119,7 @@ def import_city(path: Path, up: str = "auto", unit: str = "auto") -> Steps[list[
         up, unit: Those of the settings.
     """
     city_meshes = yield from engine.run(ReadCity(path, up, unit), 0, READING)
-    link = CityLink(file=path, origin=[], up=up, unit=unit)
+    link = CityLink(file=archive_holding(path) or path, origin=[], up=up, unit=unit)
     return (yield from add_buildings(city_meshes, path.parent, link))
 
 

@@ -13,24 +13,27 @@ import numpy as np
 from bpy.types import Object
 from mathutils import Matrix
 
+from ...core.engine.tasks.convert import ConvertToObj
 from ...core.engine.tasks.tiles import DecodeGltf
 from ...core.errors import InputError
+from ...core.formats.archives import model_file
 from ...core.formats.gltf import needs_decoding, prepare_gltf
-from ...core.formats.kinds import MODEL_SUFFIXES, is_city_model, is_tileset, suffix_of
+from ...core.formats.kinds import ARCHIVE_SUFFIXES, MODEL_SUFFIXES, is_city_model, is_tileset, suffix_of
 from ...core.formats.prepared import unreadable_model_error
 from ...core.util.steps import Steps, run_blocking
+from ...core.util.unpacked import lasting_files
 from .. import engine
 from ..context import current_scene, current_view_layer
 from ..operator_errors import OperatorError, real_operator_errors
-from ..read.coordinates import ORIGIN, shift_in_scene
+from ..read.coordinates import CRS, ORIGIN, shift_in_scene
 from ..read.images import image_cache_folder
 from ..read.shown_images import MODEL_FOLDER, shown_files
 from ..read.textures import note_missing_library
 from ..windows.properties import is_window
 from ..windows.repair import repair_scene
 from .city import import_city
-from .formats import IMPORTERS, Importer
-from .restoring import locate_images, restore_objects
+from .formats import IMPORTERS, Importer, needs_conversion
+from .restoring import clamp_images, locate_images, pack_archived_images, restore_objects
 from .tiles import import_tileset
 
 #: The geometry nodes that take any file at all, and so could spell a private one out in the exported meshes.
@@ -66,6 +69,10 @@ def import_model(path: Path, up: str = "auto", unit: str = "auto") -> Steps[Impo
     if not path.is_file():
         raise InputError("There is no such file; check the path.")
     path = path.absolute()
+    if suffix_of(path) in ARCHIVE_SUFFIXES:
+        return (yield from _import_archive(path, up, unit))
+    if needs_conversion(path):
+        return (yield from _import_converted(path))
     if is_tileset(path):
         tileset = yield from import_tileset(path, up, unit)
         return ImportedModel(tileset.objects, sources=tileset.sources, warnings=tileset.warnings)
@@ -86,12 +93,38 @@ def _import_decoded_gltf(path: Path) -> Steps[ImportedModel]:
         return _import_meshes(path, replace(IMPORTERS[".glb"], prepare=partial(prepare_gltf, decoded=decoded)))
 
 
-def _import_meshes(path: Path, importer: Importer) -> ImportedModel:
-    """Runs one of Blender's importers on a prepared copy of the file, and undoes the preparation in the scene."""
+def _import_archive(path: Path, up: str, unit: str) -> Steps[ImportedModel]:
+    """Imports the model in an archive, and packs its images before the unpacked files go."""
+    with model_file(path) as file:
+        if suffix_of(file) == ".blend":
+            raise InputError("The archive holds a .blend file; unpack it, and use File > Open or File > Append.")
+        imported = yield from import_model(file, up, unit)
+        pack_archived_images(imported.objects)
+        return replace(imported, sources=lasting_files(imported.sources))
+
+
+def _import_converted(path: Path) -> Steps[ImportedModel]:
+    """Imports a file that the engine turns into OBJ."""
+    with engine.job_folder() as folder:
+        converted = yield from engine.run(ConvertToObj(path), folder=folder)
+        imported = _import_meshes(path, IMPORTERS[".obj"], stand_in=converted.path)
+        sources = [source for source in imported.sources if not source.is_relative_to(folder)]
+    if converted.crs:
+        for obj in imported.objects:
+            obj[CRS] = converted.crs
+    return ImportedModel(imported.objects, sources=[*converted.sources, *sources])
+
+
+def _import_meshes(path: Path, importer: Importer, stand_in: Path | None = None) -> ImportedModel:
+    """Runs one of Blender's importers on a prepared copy of the file, and undoes the preparation in the scene.
+
+    Args:
+        stand_in: The file to read in its place, if it had to be converted.
+    """
     earlier_objects = set(bpy.data.objects)
     earlier_images = set(bpy.data.images)
     with tempfile.TemporaryDirectory() as folder:
-        prepared = importer.prepare(path, Path(folder))
+        prepared = importer.prepare(stand_in or path, Path(folder))
         try:
             with real_operator_errors():
                 importer.read(prepared.path)
@@ -104,6 +137,7 @@ def _import_meshes(path: Path, importer: Importer) -> ImportedModel:
     objects = restore_objects([obj for obj in bpy.data.objects if obj not in earlier_objects], prepared)
     if prepared.missing_library:
         note_missing_library(objects, prepared.missing_library)
+    clamp_images(objects, prepared.clamped_images)
     shift = shift_in_scene(np.array(prepared.origin, dtype=float), is_first=not earlier_objects)
     if shift.any():
         for obj in objects:

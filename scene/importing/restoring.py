@@ -2,12 +2,12 @@
 
 import os
 from collections import defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from pathlib import Path
 
 import bpy
 import numpy as np
-from bpy.types import Image, Object
+from bpy.types import Image, Object, ShaderNodeTexImage
 from mathutils import Matrix
 
 from ...core.formats.image_files import real_path
@@ -16,11 +16,12 @@ from ...core.formats.prepared import ObjectRecord, PreparedModel, fits_an_object
 from ...core.shapes.outlines import axes_facing, transformed, unit_vectors
 from ...core.util.arrays import Floats
 from ...core.util.names import valid_text
+from ...core.util.unpacked import archive_holding
 from ..context import mesh_of
 from ..mesh_arrays import vertex_positions
 from ..read.coordinates import FULL_NAME
 from ..read.images import NOT_AN_IMAGE, image_path, is_on_disk, packed_data
-from ..read.shown_images import MODEL_FOLDER
+from ..read.shown_images import MODEL_FOLDER, shown_tiles_on_disk
 from ..windows.properties import is_window
 
 
@@ -142,3 +143,23 @@ def _cut_off(image: Image, file_name: str) -> None:
     """Leaves an image with no file, and with the name by which a later message calls what it had."""
     image[NOT_AN_IMAGE] = file_name
     image.filepath_raw = ""
+
+
+def pack_archived_images(objects: Iterable[Object]) -> None:
+    """Packs the images that objects show and that were unpacked from an archive, whose files will not last."""
+    for image, tiles in shown_tiles_on_disk(obj for obj in objects if obj.type == "MESH").items():
+        files = [real_path(image_path(image, tile)) for tile in tiles]
+        if all(archive_holding(file) and read_header(file) for file in files):
+            image.pack()
+            image.filepath_raw = f"//textures/{valid_text(Path(image.filepath).name)}"
+
+
+def clamp_images(objects: Iterable[Object], files: Collection[Path]) -> None:
+    """Keeps the images from some files from repeating in the objects' materials."""
+    if not files:
+        return
+    for obj in objects:
+        trees = [slot.material.node_tree for slot in obj.material_slots if slot.material]
+        for node in (node for tree in trees if tree for node in tree.nodes):
+            if isinstance(node, ShaderNodeTexImage) and node.image and Path(node.image.filepath) in files:
+                node.extension = "EXTEND"

@@ -23,6 +23,8 @@ POSE = "_windowsmith_pose"
 _POSE_SHAPE = (2, 3, 3)
 #: A building's custom property that holds its id, where Blender's name cannot.
 FULL_NAME = "building_id"
+#: A building's custom property: the reference system of its model's coordinates, if its file gave one.
+CRS = "_windowsmith_crs"
 #: Models within this many units of an origin share it.
 SHARED_WITHIN = 50_000
 #: A building whose up has turned by less than about 25° (this cosine) still lies as it did when its pose was found.

@@ -6,6 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
+from ...formats.archives import model_file
 from ...formats.city_link import LinkedBuilding
 from ...formats.report import ReportedWindow
 from ...model import Building
@@ -108,12 +109,14 @@ class WriteImportedCity(Task[WrittenCity]):
         from ...pipelines.city import Wanted, enrich_city
         from ...pipelines.export_city import windows_of_linked_buildings
 
-        city = open_city(self.source, self.up, self.unit)
-        given = windows_of_linked_buildings(city, self.buildings)
-        results = enrich_city(city, given, Wanted(lod3=True, as_the_paper=self.target.as_the_paper), context.progress)
-        given.require_all_used()
-        images = results.write(self.target.folder, self.target.name, self.target.kinds)
-        return WrittenCity(window_count=results.window_count, warnings=images.warnings())
+        with model_file(self.source) as file:
+            city = open_city(file, self.up, self.unit)
+            given = windows_of_linked_buildings(city, self.buildings)
+            wanted = Wanted(lod3=True, as_the_paper=self.target.as_the_paper)
+            results = enrich_city(city, given, wanted, context.progress)
+            given.require_all_used()
+            images = results.write(self.target.folder, self.target.name, self.target.kinds)
+            return WrittenCity(window_count=results.window_count, warnings=images.warnings())
 
 
 @dataclass(frozen=True)
