@@ -56,7 +56,7 @@ def add_settings(parser: ArgumentParser, only: Container[str] | None = None, gro
                 type=type(default),
                 default=default,
                 choices=option.choices,
-                help=f"{explanation} (default: {default})",
+                help=f"{explanation} (default: {default})" if default != "" else explanation,
             )
 
 

@@ -73,6 +73,8 @@ class Wall:
     triangles: Ints
     #: (n, 3, 3): each corner's x, y and distance in front of the plane.
     corners: Floats
+    #: Whether it is a mansard or another steep roof. Those are searched as walls are, but are no facades.
+    is_roof: bool = False
 
     @property
     def normal(self) -> Floats:

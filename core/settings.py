@@ -29,6 +29,15 @@ class Option:
     limits: tuple[float, float] | None = None
     #: Whether it has a unit, and is not a share from 0 to 1.
     has_unit: bool = False
+    #: Whether the import's dialog shows it, and the sidebar does not.
+    is_for_import: bool = False
+
+
+THEME = Option(
+    label="Theme",
+    help="The appearance theme of a city model to search. If it is empty, the one that shows photographs is",
+    is_for_import=True,
+)
 
 
 class DeclaredSetting(NamedTuple):
@@ -111,6 +120,17 @@ class Settings(Declared):
         "What one unit of the model measures. Auto tells metres, centimetres and millimetres by its size",
         choices={"auto": "Auto", "m": "Metres", "cm": "Centimetres", "mm": "Millimetres", "ft": "Feet", "in": "Inches"},
     )
+    scale: float = _setting(
+        0.0,
+        "Scale",
+        "The metres in one unit of a mesh that is in none of the usual units. With 0, Unit decides",
+        limits=(0, 10_000),
+        has_unit=True,
+    )
+    crs: str = _setting(
+        "", "Map System", "The reference system of a mesh in map coordinates, such as EPSG:25832, to place its results"
+    )
+    theme: str = field(default="", metadata={"option": THEME})
     offset: float = _setting(
         0.005, "Offset", "How far each window stands off its wall, in metres", limits=(0, 1), has_unit=True
     )
@@ -150,6 +170,11 @@ class Settings(Declared):
     def is_near_miss(self, kind: str, score: float) -> bool:
         """Whether a detection falls short of the confidence, but is kept in case the user lowers that."""
         return LOWEST_SPARE <= score < self.threshold and self.accepts(kind, score=1)
+
+    @property
+    def names_the_unit(self) -> bool:
+        """Whether the user has said how large the model's unit is."""
+        return self.unit != "auto" or self.scale > 0
 
     def shares_pages(self, count: int) -> bool:
         """Whether so many windows get shared atlas pages, and not an image each."""

@@ -53,8 +53,8 @@ class WindowsmithOperator(bpy.types.Operator):
 
     def read_settings(self, group: type[SettingsGroup]) -> SettingsGroup:
         """Returns a group of the operator's settings, with the sidebar's for those that the call left out."""
-        for name, _, _ in group.options():
-            if not self.properties.is_property_set(name):
+        for name, _, option in group.options():
+            if not (option.is_for_import or self.properties.is_property_set(name)):
                 setattr(self, name, getattr(scene_properties(), name))
         return group.read_from(self)
 

@@ -23,7 +23,7 @@ from .jobs import JobOperator
 from .paths import FolderOperator, Staging, absolute_path, staged_file, staged_folder
 
 #: The extensions that give way to the chosen format's. Any other, as in "tile.12", is part of the name.
-_KNOWN_EXTENSIONS = {".json", *(f".{extension}" for extension in EXPORTS.values())}
+_KNOWN_EXTENSIONS = {".json", ".jsonl", *(f".{extension}" for extension in EXPORTS.values())}
 
 
 class ExportOperator(ExportHelper, WindowsmithOperator):
@@ -134,11 +134,13 @@ class WINDOWSMITH_OT_export_city(ExportOperator, JobOperator):
 
     bl_idname = "windowsmith.export_city"
     bl_label = "Export CityGML or CityJSON"
-    kind_by_extension = {".json": "cityjson"}
+    kind_by_extension = {".json": "cityjson", ".jsonl": "cityjsonseq"}
 
-    filter_glob: StringProperty(default="*.gml;*.json", options={"HIDDEN"})
+    filter_glob: StringProperty(default="*.gml;*.json;*.jsonl", options={"HIDDEN"})
     kind: EnumProperty(
-        name="Format", items=[("citygml", "CityGML", ""), ("cityjson", "CityJSON", "")], options={"SKIP_SAVE"}
+        name="Format",
+        items=[("citygml", "CityGML", ""), ("cityjson", "CityJSON", ""), ("cityjsonseq", "CityJSONSeq", "")],
+        options={"SKIP_SAVE"},
     )
 
     def steps(self, context: Context) -> Steps[Success]:

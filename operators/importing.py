@@ -6,6 +6,7 @@ from bpy_extras.io_utils import ImportHelper
 
 from ..core.errors import InputError
 from ..core.formats.kinds import MODEL_SUFFIXES
+from ..core.settings import THEME
 from ..core.util.steps import Steps
 from ..core.util.wording import counted
 from ..scene.viewport.selection import select_only
@@ -29,6 +30,7 @@ class WINDOWSMITH_OT_import_model(ImportHelper, JobOperator):  # type: ignore[mi
 
     filepath: StringProperty(name="File", subtype="FILE_PATH", options={"HIDDEN"})
     filter_glob: StringProperty(default=";".join(f"*{suffix}" for suffix in _LISTED_SUFFIXES), options={"HIDDEN"})
+    theme: StringProperty(name=THEME.label, description=THEME.help, options={"SKIP_SAVE"})
 
     def steps(self, context: Context) -> Steps[Success]:
         """Imports the file and selects its buildings, ready for Find Windows."""
@@ -37,7 +39,7 @@ class WINDOWSMITH_OT_import_model(ImportHelper, JobOperator):  # type: ignore[mi
 
         if not self.filepath:
             raise InputError("No file is given; set filepath.")
-        imported = yield from import_model(absolute_path(self.filepath))
+        imported = yield from import_model(absolute_path(self.filepath), theme=self.theme)
         buildings = [obj for obj in imported.objects if is_building(obj)]
         select_only(buildings, buildings[0] if buildings else None)
         return Success(

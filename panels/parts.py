@@ -54,8 +54,9 @@ def draw_settings(layout: UILayout, group: type[Declared]) -> UILayout:
     column = layout.column()
     column.use_property_split = True
     column.use_property_decorate = False
-    for name, _, _ in group.options():
-        column.prop(scene_properties(), name)
+    for name, _, option in group.options():
+        if not option.is_for_import:
+            column.prop(scene_properties(), name)
     return column
 
 

@@ -10,20 +10,25 @@ from bpy.types import Object
 from ..core.engine.tasks.find import FindWindows
 from ..core.errors import InputError
 from ..core.formats.report import ReportedWindow
+from ..core.geometry.plausible_scale import check_storeys, no_windows_warning
 from ..core.geometry.unsearchable import Cause, Unsearchable, UnsearchableError
-from ..core.model import Region
+from ..core.model import Findings, Region
 from ..core.settings import Settings
 from ..core.util.steps import Step, Steps
 from ..core.util.wording import counted
 from . import engine
 from .context import mesh_of
+from .custom_properties import properties_of
 from .read.buildings import read_buildings
+from .read.coordinates import reference_system
 from .read.mesh import MeshSnapshot
 from .windows.from_outlines import make_windows_from_outlines
+from .windows.history import has_history
 from .windows.index import index
 from .windows.make import MAKING, make_windows
 from .windows.measuring import outlines_in_building
-from .windows.objects import windows_by_building
+from .windows.objects import buildings_among, windows_by_building
+from .windows.origins import CITY_LINK
 from .windows.repair import repair_scene
 from .windows.reporting import describe_found
 
@@ -77,6 +82,20 @@ def _read(
     return snapshots, warnings
 
 
+def _is_unit_assumed(objects: Sequence[Object], settings: Settings) -> bool:
+    """Returns whether nothing vouches for the buildings' size: not the user, their file, nor an earlier search."""
+    buildings = buildings_among(objects)
+    if settings.names_the_unit or reference_system(buildings, settings.crs):
+        return False
+    return not any(has_history(building) or CITY_LINK in properties_of(building) for building in buildings)
+
+
+def _check_scale(task: FindWindows, findings: Findings) -> list[str]:
+    """Refuses findings that show the model's size to be wrong. Returns a warning if they cannot show it."""
+    check_storeys(findings.windows)
+    return [] if any(findings.windows) else [no_windows_warning(task.buildings)]
+
+
 def list_windows(
     objects: Sequence[Object], settings: Settings, regions: Sequence[Region]
 ) -> Steps[tuple[list[tuple[str, list[ReportedWindow]]], Outcome]]:
@@ -90,7 +109,10 @@ def list_windows(
 
     buildings = [snapshot.building for snapshot in snapshots]
     task = FindWindows(buildings=buildings, settings=settings, regions=regions, with_crops=False)
+    is_unit_assumed = not regions and _is_unit_assumed(objects, settings)
     findings = yield from engine.run(task, FINDING_START, FINDING_END)
+    if is_unit_assumed:
+        warnings += _check_scale(task, findings)
     outcome = Outcome(
         windows={},
         device=findings.device,
@@ -114,8 +136,11 @@ def enrich(
     reading_seconds = time.perf_counter() - start
 
     task = FindWindows(buildings=[snapshot.building for snapshot in snapshots], settings=settings, regions=regions)
+    is_unit_assumed = not (regions or selected_faces) and _is_unit_assumed(objects, settings)
     with engine.job_folder() as folder:
         findings = yield from engine.run(task, FINDING_START, FINDING_END, folder=folder)
+        if is_unit_assumed:
+            warnings += _check_scale(task, findings)
         yield Step(FINDING_END, MAKING)
         start = time.perf_counter()
         # Objects made in Edit Mode would fall outside its undo history.

@@ -45,6 +45,8 @@ def with_settings(
 
     def declare_properties(holder: Holder) -> Holder:
         for name, default, option in group.options():
+            if option.is_for_import:
+                continue
             # Blender's property functions each take other types, so their shared arguments cannot be typed.
             arguments: dict[str, Any] = {"name": option.label, "description": option.help, "default": default}
             arguments["options"] = set(flags)
@@ -63,6 +65,8 @@ def _property_for(option: Option, arguments: Mapping[str, Any]) -> object:
         return EnumProperty(items=items, **arguments)
     if isinstance(arguments["default"], bool):
         return BoolProperty(**arguments)
+    if isinstance(arguments["default"], str):
+        return StringProperty(**arguments)
     assert option.limits is not None
     low, high = option.limits
     if isinstance(arguments["default"], int):
@@ -70,7 +74,8 @@ def _property_for(option: Option, arguments: Mapping[str, Any]) -> object:
     if not option.has_unit:
         return FloatProperty(min=low, max=high, subtype="FACTOR", precision=2, **arguments)
     # A plain number, because a Blender length would be in the scene's units and not in metres.
-    if high < FINE_BELOW:
+    # One that is 0 until it is set is a factor, however high it may go.
+    if high < FINE_BELOW or arguments["default"] == 0:
         return FloatProperty(min=low, max=high, precision=3, step=1, **arguments)
     return FloatProperty(min=low, max=high, precision=0, step=100, **arguments)
 

@@ -29,7 +29,7 @@ from . import engine
 from .context import current_scene
 from .custom_properties import properties_of
 from .read.buildings import read_buildings
-from .read.coordinates import full_name
+from .read.coordinates import full_name, origin_in_metres, reference_system
 from .read.mesh import MeshSnapshot
 from .status import SurveyedFacade
 from .windows import searched
@@ -71,12 +71,19 @@ def has_unsearched_walls(building: Object) -> bool:
 
 def survey(objects: Sequence[Object], settings: Settings, folder: Path | None = None) -> Steps[Survey]:
     """Works out the figures of the buildings' facades. With a `folder`, it also stores them in the survey there."""
+    crs = reference_system(buildings_among(objects), settings.crs)
     reading = yield from _read(objects, settings)
     target = None
     if folder is not None:
         names = list(_distinct_building_names().values())
         target = SurveyTarget(folder=folder, source=_open_file_as_source(), building_names=names)
-    task = SurveyFacades(model=reading.model, as_the_paper=settings.preset == "paper", target=target)
+    task = SurveyFacades(
+        model=reading.model,
+        as_the_paper=settings.preset == "paper",
+        target=target,
+        crs=crs,
+        shift=origin_in_metres(reading.snapshots[0].pose).tolist(),
+    )
     surveyed = yield from engine.run(task)
     facades = {}
     for snapshot, placed_facades in zip(reading.snapshots, surveyed.facades, strict=True):

@@ -50,7 +50,7 @@ class BlenderExports:
 def _scene_settings(task: Task) -> Settings:
     """Returns the settings for the scene. `--up` and `--unit` describe the file, which its import has changed."""
     if is_city_model(task.input) or is_tileset(task.input):
-        return replace(task.settings, up="z", unit="m")
+        return replace(task.settings, up="z", unit="m", scale=0.0, crs="")
     if suffix_of(task.input) in _TURNED_FORMATS:
         return replace(task.settings, up=_TURNED_AXES.get(task.settings.up, "auto"))
     return task.settings
@@ -71,7 +71,7 @@ def opened_model(task: Task, progress: Progress, origin: list[float] | None = No
     with in_this_process(task.folders, progress):
         with quiet_blender():
             if is_city_model(task.input):
-                meshes = open_city_model(task.input, origin, task.settings.up, task.settings.unit)
+                meshes = open_city_model(task.input, origin, task.settings.up, task.settings.unit, task.settings.theme)
                 sources = shown_files(meshes)
             else:
                 meshes, sources = open_model(task.input, origin, task.settings.up, task.settings.unit)

@@ -61,11 +61,14 @@ def search_city(
     from ...core.pipelines.search_city import CityFinder
 
     settings = task.settings
-    city = open_city(task.input, settings.up, settings.unit)
+    city = open_city(task.input, settings.up, settings.unit, settings.theme)
     finder = CityFinder(settings, task.folders, regions)
     wanted = Wanted(facades=survey, lod3=lod3, as_the_paper=settings.preset == "paper")
     results = enrich_city(city, finder, wanted, progress)
-    return CitySearch(results=results, finder=finder, warnings=city.warnings + finder.warnings(is_written=lod3))
+    warnings = city.warnings + finder.warnings(is_written=lod3)
+    if settings.crs or settings.scale:
+        warnings.append("--crs and --scale are for meshes; this city model was read in its own reference system.")
+    return CitySearch(results=results, finder=finder, warnings=warnings)
 
 
 def enrich_city_model(task: EnrichTask, outputs: StagedOutputs, progress: Progress) -> Enriched:

@@ -1,13 +1,14 @@
-"""An OBJ, glTF, FBX or .blend input, which Blender reads."""
+"""A mesh or .blend input, which Blender reads."""
 
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING
 
-from ...core.formats.kinds import CITY_EXPORTS, EXPORTS
+from ...core.formats.kinds import CITY_EXPORTS, EXPORTS, TILES_EXPORT
 from ...core.formats.report import ReportedBuilding
 from ...core.model import regions_from
 from ...core.settings import Settings
+from ...core.util.arrays import Floats
 from ...core.util.outputs import StagedOutputs
 from ...core.util.progress import Progress
 from ...core.util.steps import run_blocking
@@ -25,13 +26,17 @@ if TYPE_CHECKING:
 def enrich_mesh_model(task: EnrichTask, outputs: StagedOutputs, progress: Progress) -> Enriched:
     """Finds the windows of a model's meshes, and writes its exports."""
     from ...scene.find_windows import enrich, list_windows
+    from ...scene.read.coordinates import reference_system
     from ...scene.windows.objects import windows_by_building
 
     with opened_model(task, progress, task.origin or task.shared_origin) as model:
         settings = settings_for_crops(task, model.settings)
         regions = regions_from(task.boxes, task.points)
+        crs = reference_system(model.meshes, settings.crs)
+        # Only a building that has window objects keeps its pose, which the way to the globe starts with.
+        places_tiles = bool(crs) and TILES_EXPORT in task.exports
         # Objects are slow to make. A report needs them only to keep the corrections to windows that a file has.
-        if EXPORTS.keys() & task.exports or windows_by_building(with_rejected=True):
+        if EXPORTS.keys() & task.exports or places_tiles or windows_by_building(with_rejected=True):
             outcome = run_blocking(enrich(model.meshes, settings, regions), progress)
             described = _describe_objects(outcome)
         else:
@@ -41,6 +46,7 @@ def enrich_mesh_model(task: EnrichTask, outputs: StagedOutputs, progress: Progre
         start = time.perf_counter()
         warnings = [*outcome.warnings, *write_city_exports(task, model.meshes, settings, outputs)]
         exports = write_blender_exports(task, model.meshes, outputs)
+        to_tileset = _conversion_to_earth_centred(model.meshes[0], crs) if places_tiles else None
 
     buildings = [ReportedBuilding(name=name, windows=windows) for name, windows in described]
     return Enriched(
@@ -52,7 +58,18 @@ def enrich_mesh_model(task: EnrichTask, outputs: StagedOutputs, progress: Progre
         seconds=outcome.seconds | {"export": time.perf_counter() - start},
         warnings=warnings + exports.warnings,
         sources=model.sources,
+        to_tileset=to_tileset,
     )
+
+
+def _conversion_to_earth_centred(building: "Object", crs: str) -> Callable[[Floats], Floats]:
+    """Returns the way to the globe from the coordinates of a searched building's model."""
+    from ...core.city.mesh_frame import mesh_frame
+    from ...scene.read.coordinates import scene_to_metres, stored_pose
+
+    frame = mesh_frame(crs)
+    to_metres = scene_to_metres(stored_pose(building))[:3, :3]
+    return lambda points: frame.to_earth_centred(points @ to_metres.T)
 
 
 def write_city_exports(

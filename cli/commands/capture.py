@@ -14,7 +14,7 @@ def declare(parser: ArgumentParser) -> None:
     """Adds the command's arguments."""
     add_inputs(parser, "MODEL")
     add_settings(parser, group=ViewSettings)
-    add_settings(parser, only=("threshold", "up", "unit", "device"))
+    add_settings(parser, only=("threshold", "up", "unit", "scale", "theme", "device"))
     add_machine_options(parser)
 
 

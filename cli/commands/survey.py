@@ -40,7 +40,9 @@ def declare(parser: ArgumentParser) -> None:
     parser.add_argument(
         "--marked", action="store_true", help="also write each picture with its facades and windows drawn in"
     )
-    add_settings(parser, only=("preset", "threshold", "up", "unit", "device", "sam", "resizer"))
+    add_settings(
+        parser, only=("preset", "threshold", "up", "unit", "scale", "crs", "theme", "device", "sam", "resizer")
+    )
     add_cluster_options(parser)
     add_machine_options(parser)
 

@@ -74,6 +74,11 @@ def _to_earth_centred(crs: pyproj.CRS) -> list[pyproj.Transformer]:
     ]
 
 
+@cache
+def _earth_centred_to_degrees() -> pyproj.Transformer:
+    return pyproj.Transformer.from_crs("EPSG:4978", "EPSG:4979", always_xy=True)
+
+
 def _orders_inside_area(crs: pyproj.CRS, point: Floats) -> list[list[int]]:
     """Returns the orders of axes under which a point lies in its system's area. Without an area, both do."""
     area = horizontal_part(crs).area_of_use
@@ -138,6 +143,16 @@ def _undistorting_projections(crs: pyproj.CRS, point: Floats) -> list[pyproj.Tra
         return []
     scales = np.linalg.svd(jacobian, compute_uv=False)
     return projections if abs(scales - 1).max() > LARGEST_DISTORTION else []
+
+
+def is_inside_area(crs: pyproj.CRS, point: Floats) -> bool:
+    """Returns whether an (east, north, up) point lies where its system is meant to be used."""
+    return _EAST_FIRST in _orders_inside_area(crs, point)
+
+
+def is_true_to_scale(crs: pyproj.CRS, point: Floats) -> bool:
+    """Returns whether a projection keeps lengths at an (east, north, up) point."""
+    return not _undistorting_projections(crs, point)
 
 
 class Frame:
@@ -217,6 +232,10 @@ class Frame:
         if not self._projections:
             in_system = in_system / [*_metres_per_unit(self.crs)[:2], 1]
         return _projected(in_system, _to_earth_centred(self.crs))
+
+    def to_degrees(self, points: Floats) -> Floats:
+        """Converts (n, 3) points in the metres of a frame that `is_on_map` to (n, 2) longitudes and latitudes."""
+        return _projected(self.to_earth_centred(points), [_earth_centred_to_degrees()])[:, :2]
 
     def with_pose(self, up: str, unit: str) -> "Frame":
         """Returns the frame of the same file under other settings."""

@@ -9,29 +9,43 @@ from ..util.arrays import Floats
 from .gml_names import Element, linked_id
 from .model import damage_error
 
+_MATRIX_SIZE = 3 * 4
+
 
 @dataclass(frozen=True)
 class RingTexture:
-    """What one theme lays on one ring."""
+    """What one theme lays on one ring, or projects onto all the rings of a surface."""
 
-    ring_id: str
+    #: The id of that ring or surface.
+    target_id: str
     theme: str
     #: The image's address, as the file gives it.
     address: str
     wrap_mode: str
     #: The texture coordinates as text. Most are never needed as numbers.
     coordinates: str
+    #: Whether they are instead the 3 x 4 `worldToTexture` matrix of a `TexCoordGen`.
+    is_projected: bool = False
 
-    def uvs(self, count: int) -> Floats | None:
-        """Returns the first `count` pairs of coordinates, or None if there are fewer."""
-        words = self.coordinates.split()[: 2 * count]
-        if len(words) < 2 * count:
+    def uvs(self, ring: Floats) -> Floats | None:
+        """Returns the (n, 2) UVs of a ring's points in the file's coordinates, or None if the numbers give none."""
+        numbers = self._first_numbers(_MATRIX_SIZE if self.is_projected else 2 * len(ring))
+        if numbers is None:
             return None
+        if self.is_projected:
+            matrix = numbers.reshape(3, 4)
+            homogeneous = ring @ matrix[:, :3].T + matrix[:, 3]
+            with np.errstate(all="ignore"):
+                numbers = homogeneous[:, :2] / homogeneous[:, 2:]
+        return numbers.reshape(-1, 2) if np.isfinite(numbers).all() else None
+
+    def _first_numbers(self, count: int) -> Floats | None:
+        """Returns so many of the numbers, or None if there are fewer."""
+        words = self.coordinates.split()[:count]
         try:
-            uvs = np.array(words, dtype=float).reshape(-1, 2)
+            return np.array(words, dtype=float) if len(words) == count else None
         except ValueError as error:
-            raise damage_error(f'the texture coordinates of "{self.ring_id}" are no numbers') from error
-        return uvs if np.isfinite(uvs).all() else None
+            raise damage_error(f'the texture coordinates of "{self.target_id}" are no numbers') from error
 
 
 def ring_textures(member: Element) -> Iterator[RingTexture]:
@@ -46,6 +60,19 @@ def ring_textures(member: Element) -> Iterator[RingTexture]:
         wrap_mode = (texture.findtext("{*}wrapMode") or "wrap").strip()
         for ring_id, coordinates in _coordinates_by_ring(texture):
             yield RingTexture(ring_id, theme=theme, address=address, wrap_mode=wrap_mode, coordinates=coordinates)
+        for surface_id, matrix in _matrices_by_surface(texture):
+            yield RingTexture(
+                surface_id, theme=theme, address=address, wrap_mode=wrap_mode, coordinates=matrix, is_projected=True
+            )
+
+
+def _matrices_by_surface(texture: Element) -> Iterator[tuple[str, str]]:
+    """Yields the id of each surface that a texture is projected onto, with the text of its matrix."""
+    for generator in texture.iter("{*}TexCoordGen"):
+        # Version 2.0 names the surface in an attribute of the parent, and 3.0 in an element beside the parent.
+        holder = generator.getparent()
+        if surface_id := linked_id(holder.get("uri") or holder.getparent().findtext("{*}target")):
+            yield surface_id, generator.findtext("{*}worldToTexture") or ""
 
 
 def _coordinates_by_ring(texture: Element) -> Iterator[tuple[str, str]]:

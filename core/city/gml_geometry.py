@@ -41,6 +41,7 @@ from .model import (
 from .themes import Themes
 
 LODS = range(5)
+_PROJECTION_TARGETS = ("{*}Polygon", "{*}Surface", "{*}MultiSurface", "{*}CompositeSurface", "{*}Shell")
 _OPENING_KINDS = {"Window": "window", "WindowSurface": "window", "Door": "door", "DoorSurface": "door"}
 
 
@@ -67,10 +68,12 @@ class FileIndex:
 
     frame: Frame
     themes: Themes
-    #: By ring id: the textures that stand in another member than their ring.
+    #: By the id of their ring or surface: the textures that stand in another member than their ring.
     far_textures: DiskTable[RingTexture]
     #: By id: the XML of the surfaces that another member links to.
     far_surfaces: DiskTable[bytes]
+    #: Whether any texture is projected onto a surface. Few files have one, so the others skip looking.
+    has_projections: bool
     #: Finds the file that an image's address means.
     image_path: Callable[[str], Path]
 
@@ -131,7 +134,7 @@ class MemberGeometry:
         self._by_id = elements_by_id(member)
         self._textures: dict[str, list[RingTexture]] = {}
         for texture in ring_textures(member):
-            self._textures.setdefault(texture.ring_id, []).append(texture)
+            self._textures.setdefault(texture.target_id, []).append(texture)
 
     def geometries_of(self, feature: Element) -> list[Geometry]:
         """Returns a building's or a part's geometry at each level that it has."""
@@ -189,17 +192,17 @@ class MemberGeometry:
 
     def _read_polygon(self, use: _Use, owner: _Owner, feature: Element) -> Polygon | None:
         """Returns a polygon in metres, or None if its exterior is no ring."""
-        rings: dict[Element, Floats] = {}
+        file_rings: dict[Element, Floats] = {}
         for ring in use.element.iter("{*}LinearRing"):
             points = ring_points(ring)
             if len(points) >= FEWEST_RING_POINTS:
-                rings[ring] = self._index.frame.to_metres(points)
-            elif not rings:
+                file_rings[ring] = points
+            elif not file_rings:
                 return None
-        if not rings:
+        if not file_rings:
             return None
         polygon = Polygon(
-            rings=list(rings.values()),
+            rings=[self._index.frame.to_metres(points) for points in file_rings.values()],
             surface=owner.surface,
             opening=owner.opening,
             shell=use.shell,
@@ -207,18 +210,18 @@ class MemberGeometry:
         )
         # A neighbour's wall only closes this building. Its image, and the windows on that, are the neighbour's.
         if next(use.element.iterancestors("{*}Building", "{*}BuildingPart"), None) is feature:
-            polygon = self._textured(polygon, [id_of(ring) for ring in rings])
+            polygon = self._textured(polygon, file_rings)
         return polygon.reversed() if use.is_reversed else polygon
 
-    def _textured(self, polygon: Polygon, ring_ids: list[str]) -> Polygon:
+    def _textured(self, polygon: Polygon, file_rings: dict[Element, Floats]) -> Polygon:
         """Returns a polygon with the texture of its best theme, if that covers all its rings."""
-        by_theme = [self._textures_on(ring_id) for ring_id in ring_ids]
+        by_theme = [self._textures_on(ring) for ring in file_rings]
         theme = self._index.themes.best_of(by_theme[0])
         if theme is None:
             return polygon
         uvs = []
-        for ring, textures in zip(polygon.rings, by_theme, strict=True):
-            ring_uvs = textures[theme].uvs(len(ring)) if theme in textures else None
+        for ring, textures in zip(file_rings.values(), by_theme, strict=True):
+            ring_uvs = textures[theme].uvs(ring) if theme in textures else None
             if ring_uvs is None:
                 return polygon
             uvs.append(ring_uvs)
@@ -230,11 +233,13 @@ class MemberGeometry:
         )
         return polygon.with_file_texture(texture, uvs, theme)
 
-    def _textures_on(self, ring_id: str) -> dict[str, RingTexture]:
-        """Returns each theme's texture on a ring. Of several, this member's first one counts."""
+    def _textures_on(self, ring: Element) -> dict[str, RingTexture]:
+        """Returns each theme's texture on a ring. Of several, the ring's own counts, and then this member's first."""
+        surfaces = ring.iterancestors(*_PROJECTION_TARGETS) if self._index.has_projections else ()
         by_theme: dict[str, RingTexture] = {}
-        for texture in [*self._textures.get(ring_id, ()), *self._index.far_textures.get_all(ring_id)]:
-            by_theme.setdefault(texture.theme, texture)
+        for key in map(id_of, (ring, *surfaces)):
+            for texture in [*self._textures.get(key, ()), *self._index.far_textures.get_all(key)]:
+                by_theme.setdefault(texture.theme, texture)
         return by_theme
 
 

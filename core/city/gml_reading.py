@@ -58,9 +58,10 @@ class CityGml:
 
     Args:
         up, unit: As for `Frame`.
+        theme: As for `Themes`.
     """
 
-    def __init__(self, path: Path, up: str = "auto", unit: str = "auto") -> None:
+    def __init__(self, path: Path, up: str = "auto", unit: str = "auto", theme: str = "") -> None:
         self.path = path
         self.folder: Path | None = path.parent
         #: The root element without its children, and the CityGML version. Both are set as the file is read.
@@ -70,10 +71,11 @@ class CityGml:
         #: By (member, place in it): the new id of each building whose own is taken.
         self._new_ids: dict[tuple[int, int], str] = {}
 
-        themes = Themes()
+        themes = Themes(theme)
         far_textures: DiskTable[RingTexture] = DiskTable()
         far_links: set[str] = set()
         building_ids = UniqueIds()
+        has_projections = False
         system_name = ""
         sample = None
         for number, member in self.numbered_members():
@@ -81,8 +83,9 @@ class CityGml:
             far_links |= _geometry_links(member) - own_ids
             for texture in ring_textures(member):
                 themes.add(texture.theme, texture.address)
-                if texture.ring_id not in own_ids:
-                    far_textures.add(texture.ring_id, texture)
+                has_projections = has_projections or texture.is_projected
+                if texture.target_id not in own_ids:
+                    far_textures.add(texture.target_id, texture)
             for place, feature in enumerate(buildings_in(member)):
                 if not building_ids.claim(_wanted_id(feature, place)):
                     self._new_ids[number, place] = _wanted_id(feature, place)
@@ -99,6 +102,7 @@ class CityGml:
             themes=themes,
             far_textures=far_textures,
             far_surfaces=self._collect_surfaces(far_links),
+            has_projections=has_projections,
             image_path=self.image_path,
         )
 

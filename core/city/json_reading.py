@@ -97,11 +97,16 @@ class CityJson:
 
     Args:
         up, unit: As for `Frame`.
+        theme: As for `Themes`.
+        folder: Where its images' addresses start, if that is not the file's own folder.
     """
 
-    def __init__(self, path: Path, up: str = "auto", unit: str = "auto") -> None:
+    def __init__(
+        self, path: Path, up: str = "auto", unit: str = "auto", theme: str = "", *, folder: Path | None = None
+    ) -> None:
         self.path = path
-        self.folder: Path | None = path.parent
+        image_folder = folder or path.parent
+        self.folder: Path | None = image_folder
         #: The small members of the root, and those of its appearance.
         self.header: JsonObject = {}
         self.appearance: JsonObject = {}
@@ -118,10 +123,10 @@ class CityJson:
             raise damage_error("its 'transform' leads to no place on Earth")
         self.textures = [expect(entry, dict, "a texture") for entry in optional(self.appearance, "textures", list)]
         self.texture = cache(self._texture)
-        self._image_path = cache(lambda address: locate(address, [path.parent]))
+        self._image_path = cache(lambda address: locate(address, [image_folder]))
 
         self.objects: DiskTable[JsonObject] = DiskTable()
-        self._themes = Themes()
+        self._themes = Themes(theme)
         self._read_objects()
         self.warnings = self._themes.rank(self._image_path)
         system_name = optional(optional(self.header, "metadata", dict), "referenceSystem", str)

@@ -123,14 +123,14 @@ class Tables:
 
     def vertices(self) -> StreamedArray:
         """Returns the file's `vertices`."""
-        return StreamedArray(_rows_as_text(self._vertices, "[%d,%d,%d]"))
+        return StreamedArray(rows_as_text(self._vertices, "[%d,%d,%d]"))
 
     def texture_vertices(self) -> StreamedArray:
         """Returns the file's `vertices-texture`."""
-        return StreamedArray(_rows_as_text(self._uvs, "[%r,%r]"))
+        return StreamedArray(rows_as_text(self._uvs, "[%r,%r]"))
 
 
-def _rows_as_text(arrays: Sequence[Floats | Ints], row_format: str) -> Iterator[Encoded]:
+def rows_as_text(arrays: Sequence[Floats | Ints], row_format: str) -> Iterator[Encoded]:
     """Yields the rows of some arrays as JSON, many at a time."""
     for array in arrays:
         for start in range(0, len(array), _ROWS_AT_ONCE):

@@ -19,10 +19,10 @@ _THEME = "rgbTexture"
 
 
 class MeshCity:
-    """Meshes as LoD2 buildings without a reference system. Their surfaces' types are told from their slopes."""
+    """Meshes as LoD2 buildings. Their surfaces' types are told from their slopes."""
 
-    def __init__(self, buildings: Sequence[Building]) -> None:
-        self.frame = Frame()
+    def __init__(self, buildings: Sequence[Building], frame: Frame | None = None) -> None:
+        self.frame = frame or Frame()
         self.folder: Path | None = None
         self.warnings: list[str] = []
         ids = UniqueIds()

@@ -15,11 +15,18 @@ from .gml_reading import CityGml
 from .gml_writing import write_citygml
 from .images import ExportedImages
 from .json_reading import CityJson
+from .json_sequence_writing import write_sequence
 from .json_writing import write_cityjson
 from .model import City, CityObject, Lod3
 
 #: A warning names this many images, and counts the rest.
 _NAMED_IMAGES = 5
+#: By the name that `--export` takes: the function that writes it, and the input whose images it keeps as they are.
+_WRITERS = {
+    "citygml": (write_citygml, CityGml),
+    "cityjson": (write_cityjson, CityJson),
+    "cityjsonseq": (write_sequence, CityJson),
+}
 
 
 @dataclass(frozen=True)
@@ -66,10 +73,10 @@ class CityResults:
             yield from facades
 
     def write(self, folder: Path, name: str, kinds: Collection[str]) -> "WrittenImages":
-        """Writes the city as each of "citygml" and "cityjson" that is in `kinds`."""
+        """Writes the city as each of `kinds` that is a city export."""
         city = self.city
         written = WrittenImages(model_folder=city.folder, copied=set(), left_out=set())
-        for kind, write, own_format in (("citygml", write_citygml, CityGml), ("cityjson", write_cityjson, CityJson)):
+        for kind, (write, own_format) in _WRITERS.items():
             if kind in kinds:
                 convert = not isinstance(city, own_format)
                 images = ExportedImages(folder, name, convert=convert, from_blender=city.folder is None)

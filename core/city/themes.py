@@ -75,9 +75,14 @@ def _merit_of(theme: str, images: Iterable[Path]) -> _Merit:
 
 
 class Themes:
-    """A file's themes. Call `add` for its textures, then `rank` once, and then `best_of` for each polygon."""
+    """A file's themes. Call `add` for its textures, then `rank` once, and then `best_of` for each polygon.
 
-    def __init__(self) -> None:
+    Args:
+        chosen: The name of the only theme to search. If it is empty, the themes' images decide.
+    """
+
+    def __init__(self, chosen: str = "") -> None:
+        self._chosen = chosen
         self._addresses: dict[str, list[str]] = {}
         #: The themes that may be searched, each with its place; 0 is the best.
         self._places: dict[str, int] = {}
@@ -90,6 +95,13 @@ class Themes:
 
     def rank(self, image_path: Callable[[str], Path]) -> list[str]:
         """Puts the themes in order, and returns warnings about those that show no photographs."""
+        if self._chosen:
+            if self._chosen not in self._addresses:
+                names = ", ".join(f'"{theme}"' for theme in self._addresses)
+                remedy = f"choose from {names}" if names else "it has no textures at all"
+                raise InputError(f'The file has no theme "{self._chosen}"; {remedy}.')
+            self._places = {self._chosen: 0}
+            return []
         if len(self._addresses) <= 1:
             self._places = dict.fromkeys(self._addresses, 0)
             return []

@@ -22,6 +22,8 @@ class CityLink:
     #: The settings with which that frame was made.
     up: str = "auto"
     unit: str = "auto"
+    #: The appearance theme that the user chose, if any.
+    theme: str = ""
     format: int = FORMAT
 
     def to_text(self) -> str:
@@ -40,6 +42,7 @@ class CityLink:
                 origin=[float(coordinate) for coordinate in stored["origin"]],
                 up=stored.get("up", "auto"),
                 unit=stored.get("unit", "auto"),
+                theme=stored.get("theme", ""),
                 format=stored["format"],
             )
         except (ValueError, LookupError, TypeError) as error:

@@ -4,7 +4,7 @@ from pathlib import Path
 
 from .gltf_container import METADATA, read_json_text
 
-CITY_SUFFIXES = (".gml", ".city.json", ".cityjson")
+CITY_SUFFIXES = (".gml", ".city.json", ".cityjson", ".city.jsonl")
 #: A folder's tileset is known by its whole name, which counts as a suffix.
 TILESET_NAME = "tileset.json"
 TILE_SUFFIXES = (".b3dm", ".cmpt")
@@ -15,7 +15,7 @@ _MESH_SUFFIXES = (".obj", ".gltf", ".glb", ".fbx", ".dae", *USD_SUFFIXES, ".blen
 MODEL_SUFFIXES = (TILESET_NAME, *TILE_SUFFIXES, *_MESH_SUFFIXES, *CITY_SUFFIXES, *ARCHIVE_SUFFIXES)
 PICTURE_SUFFIXES = (".png", ".jpg", ".jpeg", ".tif", ".tiff", ".webp")
 #: City models also come under these, but so does much else; a folder's files of these kinds are not looked at.
-_VAGUE_SUFFIXES = (".xml", ".json")
+_VAGUE_SUFFIXES = (".xml", ".json", ".jsonl")
 #: A tileset under another name is known by a member that it has within so many bytes of its start.
 _TILESET_MEMBER = b'"geometricError"'
 _TILESET_HEAD_BYTES = 65_536
@@ -31,20 +31,22 @@ EXPORTS = {
     "usd": "usd",
     "usdz": "usdz",
     "cityjson": "city.json",
+    "cityjsonseq": "city.jsonl",
     "citygml": "gml",
 }
 #: The exports that keep a model's own coordinates and need no Blender.
-CITY_EXPORTS = frozenset({"citygml", "cityjson"})
+CITY_EXPORTS = frozenset({"citygml", "cityjson", "cityjsonseq"})
 #: The exports that Blender writes, moved to an origin nearby.
 BLENDER_EXPORTS = frozenset(EXPORTS) - CITY_EXPORTS
 
 
 def suffix_of(path: Path) -> str:
-    """Returns a file's suffix in lower case. ".city.json" counts as one."""
+    """Returns a file's suffix in lower case. ".city.json" and ".city.jsonl" count as one."""
     if path.name.lower() == TILESET_NAME:
         return TILESET_NAME
-    if path.name.lower().endswith(".city.json"):
-        return ".city.json"
+    for suffix in (".city.json", ".city.jsonl"):
+        if path.name.lower().endswith(suffix):
+            return suffix
     return path.suffix.lower()
 
 

@@ -13,6 +13,11 @@ from .visibility import Occluders
 
 #: A surface that leans further from the vertical is a roof.
 STEEPEST_LEAN = np.radians(20)
+#: A roof that leans less, and so is pitched at 58° or more, is searched too. Mansards start at about 60°, and ordinary
+#: pitched roofs end at about 55°.
+STEEPEST_LEAN_OF_ROOF = np.radians(32)
+#: Square metres of one exact plane. A smaller slope is a cornice, or a stray triangle of a scan.
+SMALLEST_ROOF = 6.0
 #: Square metres below which a facet may be one of the many small triangles of a scanned wall.
 SMALL_AREA = 1.0
 #: Those point much more at random, so they count up to this lean.
@@ -42,11 +47,13 @@ class Facets:
     highest: Floats
     #: Whether it is steep and some of it faces the open air.
     is_facade: Bools
+    #: Whether it is a roof that is steep and large enough to be searched, and some of it faces the sky.
+    is_steep_roof: Bools
 
 
-def is_steep(normals: Floats) -> Bools:
+def is_steep(normals: Floats, most_lean: float = STEEPEST_LEAN) -> Bools:
     """Returns whether surfaces with these (..., 3) unit normals are upright enough to be walls."""
-    return abs(normals[..., 2]) <= np.sin(STEEPEST_LEAN)
+    return abs(normals[..., 2]) <= np.sin(most_lean)
 
 
 def find_facets(building: Building, occluders: Occluders, wanted: Bools) -> Facets | None:
@@ -74,9 +81,11 @@ def find_facets(building: Building, occluders: Occluders, wanted: Bools) -> Face
     first, second, third = corners[by_facet].swapaxes(0, 1)
     weighted_centres = (first + second + third) / 3 * areas[by_facet, None]
 
-    is_upright = is_steep(normals)[facet_of]
-    probes, probed_triangles = _spread_probes(corners[is_upright], areas[is_upright])
-    open_sides = _open_sides(normals, probes, facet_of[is_upright][probed_triangles], occluders)
+    is_upright = is_steep(normals)
+    may_be_roof = ~is_upright & is_steep(normals, STEEPEST_LEAN_OF_ROOF) & (facet_areas >= SMALLEST_ROOF)
+    is_probed = (is_upright | may_be_roof)[facet_of]
+    probes, probed_triangles = _spread_probes(corners[is_probed], areas[is_probed])
+    open_sides = _open_sides(normals, probes, facet_of[is_probed][probed_triangles], occluders)
     normals[open_sides < 0] *= -1
     return Facets(
         triangles=triangles,
@@ -86,7 +95,8 @@ def find_facets(building: Building, occluders: Occluders, wanted: Bools) -> Face
         areas=facet_areas,
         lowest=np.minimum.reduceat(np.minimum(np.minimum(first, second), third), starts),
         highest=np.maximum.reduceat(np.maximum(np.maximum(first, second), third), starts),
-        is_facade=open_sides != 0,
+        is_facade=is_upright & (open_sides != 0),
+        is_steep_roof=may_be_roof & (open_sides != 0) & (normals[:, 2] > 0),
     )
 
 

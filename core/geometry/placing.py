@@ -11,7 +11,7 @@ from ..model import Outline, Window
 from ..shapes import boxes as bx
 from ..shapes.outlines import axes_facing, unit_vectors
 from ..util.arrays import Bools, Boxes, Floats
-from .facets import is_steep
+from .facets import STEEPEST_LEAN, STEEPEST_LEAN_OF_ROOF, is_steep
 from .surface import Surface, apply_maps
 
 #: An outline with less than this share on the wall belongs to something else.
@@ -58,11 +58,13 @@ def place(surface: Surface, outlines: Sequence[Outline], wall_number: int, *, tr
     if not outlines:
         return []
 
+    most_lean = STEEPEST_LEAN_OF_ROOF if surface.wall.is_roof else STEEPEST_LEAN
+
     # Most windows of a wall share a plane, and so their axes.
     @cache
     def axes_of(slope_x: float, slope_y: float) -> Floats | None:
         normal = unit_vectors(np.array([-slope_x, -slope_y, 1]) @ surface.wall.axes)
-        return axes_facing(normal) if is_steep(normal) else None
+        return axes_facing(normal) if is_steep(normal, most_lean) else None
 
     quick_fits = _fit_rectangles(surface, outlines, trim=trim)
     windows: list[Window | None] = []

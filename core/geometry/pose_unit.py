@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..util.arrays import Floats
+from .plausible_scale import SCALE_REMEDY
 from .pose_faces import Faces
 
 #: Metres in each unit that the user can name.
@@ -15,6 +16,10 @@ _GUESSED_UNITS = ("m", "cm", "mm")
 
 #: Faces that lean less than 20° are searched as walls, so their texels are the ones that count.
 _WALL_RISE = 0.35
+#: Metres. Nothing lower has a door, so a model that is has some unit of its own, as game assets do.
+_LOWEST_BUILDING = 2.4
+#: Metres to the ridge of a house with two storeys.
+_HOUSE_HEIGHT = 8.0
 #: A model under this many units high is in metres: in centimetres it would be lower than one storey.
 _LOWEST_IN_CENTIMETRES = 200
 #: So is one with over this many texels a unit: in centimetres it would be sharper than any city model.
@@ -49,6 +54,9 @@ def guess_unit(faces: Faces, up: Floats, texel_counts: Callable[[], Floats]) -> 
     if not is_wall.any():
         return UnitGuess("m")
     height = np.ptp(faces.corners[is_wall] @ up)
+    if height < _LOWEST_BUILDING:
+        example = f"{_HOUSE_HEIGHT / height:.2g} would make it {_HOUSE_HEIGHT:.0f} m high"
+        return UnitGuess("m", f"The model is {height:.2g} units high, less than a storey; {SCALE_REMEDY} ({example}).")
     if height < _LOWEST_IN_CENTIMETRES:
         return UnitGuess("m")
     densities = faces.uv_scales[is_wall] * np.sqrt(texel_counts())[faces.textures[is_wall]]

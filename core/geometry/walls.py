@@ -1,6 +1,6 @@
 """Groups a building's facets into walls."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import shapely
@@ -9,7 +9,7 @@ from scipy.sparse import csr_array
 from ..model import Building, Wall
 from ..shapes.outlines import axes_facing
 from ..util.arrays import Bools, Floats, Ints
-from .facets import SMALL_AREA, Facets, find_facets, is_steep
+from .facets import SMALL_AREA, STEEPEST_LEAN, STEEPEST_LEAN_OF_ROOF, Facets, find_facets, is_steep
 from .visibility import Occluders
 
 #: Metres that a wall's surface may stand out of its plane: enough for recesses, gentle curves and scanning noise.
@@ -28,6 +28,12 @@ SMALLEST_AREA = 0.5
 MOST_ROUNDS = 16
 #: Metres around a wall, besides half its own length, within which further facets are looked for.
 SEARCH_MARGIN = 1.0
+#: A mansard can be as steep as a leaning wall. It leans back by more than a builder's batter, is flat as no scan is,
+#: is no taller than two storeys, and starts above the ground floor. The last three are metres.
+LEAST_MANSARD_LEAN = np.radians(9)
+MANSARD_RELIEF = 0.03
+TALLEST_MANSARD = 8.0
+LOWEST_EAVES = 2.0
 
 
 @dataclass(frozen=True)
@@ -42,10 +48,10 @@ class _GrownWall:
 class _RegionGrower:
     """Grows one wall at a time from a seed facet, refitting its plane as it goes."""
 
-    def __init__(self, facets: Facets) -> None:
+    def __init__(self, facets: Facets, is_free: Bools) -> None:
         self.facets = facets
         #: Whether each facet may still join a wall.
-        self.is_free = facets.is_facade | (facets.areas < SMALL_AREA)
+        self.is_free = is_free
         # A box's diagonal has the same bounds as the box, and is made in half the time.
         diagonals = shapely.linestrings(np.stack([facets.lowest[:, :2], facets.highest[:, :2]], axis=1))
         self._plan_index = shapely.STRtree(diagonals)
@@ -115,12 +121,35 @@ class _RegionGrower:
 
 
 def find_walls(building: Building, occluders: Occluders, wanted: Bools) -> list[Wall]:
-    """Returns the walls that the `wanted` triangles form in the open air, clockwise by the way they face, from +Y."""
+    """Returns the walls that the `wanted` triangles form in the open air, and after them the steep roofs.
+
+    Both go clockwise by the way they face, from +Y.
+    """
     facets = find_facets(building, occluders, wanted)
     if facets is None:
         return []
+    walls = _grow_all(building, facets, facets.is_facade | (facets.areas < SMALL_AREA), STEEPEST_LEAN)
+    if facets.is_steep_roof.any():
+        roof_facets = replace(facets, is_facade=facets.is_steep_roof)
+        walls += _grow_all(building, roof_facets, facets.is_steep_roof.copy(), STEEPEST_LEAN_OF_ROOF)
+    foot = facets.lowest[:, 2].min()
+    return [replace(wall, is_roof=True) if _is_roof(wall, foot) else wall for wall in walls]
+
+
+def _is_roof(wall: Wall, foot: float) -> bool:
+    """Returns whether it leans too far for a wall, or is the flat, raised band of a very steep mansard."""
+    if not is_steep(wall.normal):
+        return True
+    if wall.normal[2] < np.sin(LEAST_MANSARD_LEAN):
+        return False
+    is_flat = abs(wall.corners[..., 2]).max() < MANSARD_RELIEF
+    return bool(is_flat and wall.size[1] < TALLEST_MANSARD and wall.origin[2] > foot + LOWEST_EAVES)
+
+
+def _grow_all(building: Building, facets: Facets, is_free: Bools, most_lean: float) -> list[Wall]:
+    """Returns, in the order of their numbers, the walls that the free facets form around those that are facades."""
     triangles_by_facet = csr_array((np.ones(len(facets.triangles), bool), (facets.facet_of, facets.triangles)))
-    grower = _RegionGrower(facets)
+    grower = _RegionGrower(facets, is_free)
     walls = []
     # Areas are rounded so that equal facets keep their order wherever the building stands.
     largest_first = np.argsort(-facets.areas.round(6), kind="stable")
@@ -129,7 +158,7 @@ def find_walls(building: Building, occluders: Occluders, wanted: Bools) -> list[
             continue
         grown = grower.grow(seed)
         open_area = facets.areas[grown.facets] @ facets.is_facade[grown.facets]
-        if open_area < SMALLEST_AREA or not is_steep(grown.normal):
+        if open_area < SMALLEST_AREA or not is_steep(grown.normal, most_lean):
             continue
         wall = _make_wall(building, triangles_by_facet[grown.facets].indices, grown)
         if wall.size.min() >= SHORTEST_SIDE:

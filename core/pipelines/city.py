@@ -7,6 +7,7 @@ from typing import Protocol
 import numpy as np
 
 from ..city.file_windows import opening_for, with_outline
+from ..city.frame import Frame
 from ..city.groups import Group, in_groups
 from ..city.lod3 import lod3_from
 from ..city.meshing import Triangulation
@@ -18,7 +19,7 @@ from ..formats.report import ReportedWindow
 from ..geometry.wall_set import WallSet
 from ..model import Building
 from ..survey.facade import Facade
-from ..survey.walls import survey_wall_set
+from ..survey.walls import placed_facades, survey_wall_set
 from ..util.arrays import Bools
 from ..util.progress import Progress, sub_progress
 
@@ -65,7 +66,7 @@ def enrich_city(city: City, source: WindowSource, wanted: Wanted, progress: Prog
                 found[index] = [_planned(window, obj, cutter, opening_ids) for window in found[index]]
         cut_polygons = cutter.cut() if wanted.lod3 else {}
 
-        facades = _facades(wall_set, found, wanted)
+        facades = _facades(wall_set, found, wanted, city.frame)
         for index, obj in enumerate(objects):
             result = ObjectResult(windows=found[index], is_searched=bool(searched[index].any()))
             lod3 = lod3_from(cut_polygons[obj.id], facades[index]) if obj.id in cut_polygons else None
@@ -115,7 +116,7 @@ def _planned(window: ReportedWindow, obj: CityObject, cutter: OpeningCutter, ope
     return trimmed
 
 
-def _facades(wall_set: WallSet, found: list[list[ReportedWindow]], wanted: Wanted) -> list[list[Facade]]:
+def _facades(wall_set: WallSet, found: list[list[ReportedWindow]], wanted: Wanted, frame: Frame) -> list[list[Facade]]:
     """Returns each building's facades, or none if they are not wanted."""
     if not (wanted.facades or wanted.lod3):
         return [[] for _ in found]
@@ -124,5 +125,5 @@ def _facades(wall_set: WallSet, found: list[list[ReportedWindow]], wanted: Wante
         outlines.append([np.array(window.outline) for window in windows if window.kind == "window"])
     facades = []
     for walls in survey_wall_set(wall_set, outlines, as_the_paper=wanted.as_the_paper):
-        facades.append([facade for facade, _ in walls])
+        facades.append(placed_facades(walls, frame.to_degrees if frame.is_on_map else None))
     return facades

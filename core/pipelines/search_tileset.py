@@ -8,6 +8,7 @@ from pathlib import Path
 
 import numpy as np
 
+from ..city.frame import Frame
 from ..formats.report import ReportedWindow, window_id
 from ..geometry.unsearchable import Unsearchable
 from ..geometry.wall_set import WallSet
@@ -15,8 +16,9 @@ from ..model import Building, Findings, Window
 from ..settings import Folders, Settings
 from ..shapes.neighbours import meeting_pairs
 from ..survey.facade import Facade
-from ..survey.walls import survey_wall_set
+from ..survey.walls import placed_facades, survey_wall_set
 from ..tiles.loading import LoadedPart, load_part
+from ..tiles.placement import frame_around
 from ..tiles.plan import Part
 from ..util.arrays import Ints
 from ..util.progress import Progress
@@ -73,7 +75,11 @@ def search_part(
             from .find_windows import find_windows
 
             findings = find_windows(wall_set, settings, folders, None, progress=progress)
-        facades = _facades(wall_set, findings, settings) if survey else [[] for _ in wall_set.buildings]
+        facades = (
+            _facades(wall_set, findings, settings, frame_around(part.anchor, settings.unit))
+            if survey
+            else [[] for _ in wall_set.buildings]
+        )
 
     buildings = []
     for mesh, windows, own_facades in zip(loaded.buildings, _own_windows(loaded, findings), facades, strict=False):
@@ -117,10 +123,10 @@ def _own_windows(loaded: LoadedPart, findings: Findings) -> list[list[Window]]:
     return by_building
 
 
-def _facades(wall_set: WallSet, findings: Findings, settings: Settings) -> list[list[Facade]]:
+def _facades(wall_set: WallSet, findings: Findings, settings: Settings, frame: Frame) -> list[list[Facade]]:
     """Returns each building's facades."""
     outlines = []
     for windows in findings.windows:
         outlines.append([window.outline for window in windows if window.kind == "window"])
     surveyed = survey_wall_set(wall_set, outlines, as_the_paper=settings.preset == "paper")
-    return [[wall.facade for wall in walls] for walls in surveyed]
+    return [placed_facades(walls, frame.to_degrees if frame.is_on_map else None) for walls in surveyed]

@@ -16,12 +16,12 @@ from .building_figures import sum_up_building
 from .facade import Facade
 from .known_inputs import KnownInputs
 from .register_text import plain_spelling
-from .schema import FACADE_COLUMNS, insert_row, prepare_tables, transaction
+from .schema import FACADE_COLUMNS, PLACE_COLUMNS, insert_row, prepare_tables, transaction
 from .source import SurveySource
 
 FILE = "facades.sqlite"
 #: The columns of facades.csv, before the register's.
-COLUMNS = ("source", "building", *FACADE_COLUMNS, "parent", "input")
+COLUMNS = ("source", "building", *FACADE_COLUMNS, "parent", "input", *PLACE_COLUMNS)
 #: Seconds to wait for another survey, which may be storing a whole city.
 LOCK_TIMEOUT = 120
 #: New rows stand under this input until it is known whose rows they replace. No input has an empty name.
@@ -136,7 +136,7 @@ class Database:
         }
         building_id = insert_row(self._connection, "buildings", building | asdict(sum_up_building(facades)))
         for facade in facades:
-            row = {column: getattr(facade, column) for column in FACADE_COLUMNS}
+            row = {column: getattr(facade, column) for column in FACADE_COLUMNS + PLACE_COLUMNS}
             row |= {"building_id": building_id, "status": facade.status, "picture": base64.b64decode(facade.picture)}
             facade_id = insert_row(self._connection, "facades", row)
             self._connection.executemany(
@@ -191,7 +191,7 @@ class Database:
 
     def facades(self) -> Iterator[StoredFacade]:
         """Yields every facade, in the order of input, building and number, with its building's register cells."""
-        figures = ", ".join(f"facades.{column}" for column in FACADE_COLUMNS)
+        figures = ", ".join(f"facades.{column}" for column in FACADE_COLUMNS + PLACE_COLUMNS)
         query = f"""
             SELECT source, building, {figures}, parent, input, status, picture
             FROM buildings JOIN facades ON building_id = buildings.id ORDER BY input, building, facade"""

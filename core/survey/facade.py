@@ -39,6 +39,9 @@ class Facade:
     #: Degrees clockwise from +Y.
     azimuth: float | None = None
     storeys: int | None = None
+    #: Of the wall's middle, in degrees on WGS 84. None unless the model has a reference system.
+    longitude: float | None = None
+    latitude: float | None = None
     #: For a building part, the building that it belongs to.
     parent: str = ""
     #: x, y, width and height: metres from a wall's bottom left corner, or pixels from a picture's top left.

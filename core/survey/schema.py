@@ -26,6 +26,8 @@ FACADE_COLUMNS = (
     "azimuth",
     "storeys",
 )
+#: Two more, which come last in facades.csv.
+PLACE_COLUMNS = ("longitude", "latitude")
 
 _TABLES = """
 CREATE TABLE inputs (input TEXT PRIMARY KEY, made_from TEXT, identity TEXT, unsaved_id TEXT);
@@ -38,7 +40,8 @@ CREATE TABLE buildings (
 CREATE TABLE facades (
     id INTEGER PRIMARY KEY, building_id INTEGER NOT NULL REFERENCES buildings ON DELETE CASCADE, facade INTEGER,
     has_windows INTEGER, window_count INTEGER, window_ratio REAL, ratio_class INTEGER, facade_type TEXT,
-    wall_colour TEXT, wall_rgb TEXT, area_m2 REAL, azimuth REAL, storeys INTEGER, picture BLOB, status TEXT);
+    wall_colour TEXT, wall_rgb TEXT, area_m2 REAL, azimuth REAL, storeys INTEGER, picture BLOB, status TEXT,
+    longitude REAL, latitude REAL);
 CREATE TABLE windows (
     facade_id INTEGER NOT NULL REFERENCES facades ON DELETE CASCADE, x REAL, y REAL, width REAL, height REAL);
 CREATE TABLE register (
@@ -54,6 +57,8 @@ ALTER TABLE inputs ADD COLUMN unsaved_id TEXT;
 ALTER TABLE buildings ADD COLUMN measured_area_m2 REAL;
 ALTER TABLE buildings ADD COLUMN measured_share REAL;
 ALTER TABLE facades ADD COLUMN status TEXT;
+ALTER TABLE facades ADD COLUMN longitude REAL;
+ALTER TABLE facades ADD COLUMN latitude REAL;
 UPDATE facades SET status = CASE WHEN has_windows IS NULL THEN '{UNREADABLE}' ELSE '{MEASURED}' END;
 CREATE INDEX inputs_by_identity ON inputs (identity);
 """

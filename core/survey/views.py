@@ -62,6 +62,8 @@ def main_facades(surfaces: Sequence[Surface]) -> Iterator[tuple[int, Wall]]:
     """Yields the number and the wall of each of a building's surfaces that deserves a view of its own."""
     largest_area = max((surface.areas.sum() for surface in surfaces), default=0)
     for number, surface in enumerate(surfaces):
+        if surface.wall.is_roof:
+            continue
         if surface.wall.size.min() >= SHORTEST_SIDE_M and surface.areas.sum() >= LEAST_AREA_SHARE * largest_area:
             yield number, surface.wall
 

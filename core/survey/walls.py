@@ -1,6 +1,6 @@
 """Surveys a model, from its walls and its windows as they stand."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
@@ -22,6 +22,8 @@ from .wall_previews import WallPreview, is_readable, preview_wall
 SMALLEST_BLIND_AREA = 2.0
 #: A hidden wall that has windows counts with this many square metres, so that it has a ratio.
 SMALLEST_AREA = 0.01
+#: About a centimetre.
+DEGREE_DECIMALS = 7
 
 
 class SurveyedWall(NamedTuple):
@@ -67,6 +69,22 @@ def survey_wall_set(
     return surveyed
 
 
+def placed_facades(walls: Sequence[SurveyedWall], to_degrees: Callable[[Floats], Floats] | None) -> list[Facade]:
+    """Returns the walls' facades, with their places on the Earth if the model has one.
+
+    Args:
+        to_degrees: Converts (n, 3) points in world space to (n, 2) longitudes and latitudes.
+    """
+    if to_degrees is None or not walls:
+        return [facade for facade, _ in walls]
+    middles = np.array([surface.wall.to_world(surface.wall.size / 2) for _, surface in walls])
+    places = to_degrees(middles).round(DEGREE_DECIMALS).tolist()
+    return [
+        replace(wall.facade, longitude=longitude, latitude=latitude)
+        for wall, (longitude, latitude) in zip(walls, places, strict=True)
+    ]
+
+
 def _open_walls(
     wall_set: WallSet, part: Building, windows_by_wall: Mapping[Surface, Sequence[Floats]]
 ) -> list[_OpenWall]:
@@ -75,6 +93,8 @@ def _open_walls(
     occluders = wall_set.occluders_of(part)
     walls = []
     for number, surface in enumerate([*textured, *wall_set.bare_surfaces(part)]):
+        if surface.wall.is_roof:
+            continue
         area, is_open = exposure(surface, occluders)
         windows = windows_by_wall.get(surface, ())
         if area < SMALLEST_BLIND_AREA and not windows:

@@ -10,7 +10,9 @@ from bpy.types import Object
 
 from ...core.errors import InputError
 from ...core.shapes import boxes as bx
+from ...core.shapes.same_window import best_matches
 from ...core.util.arrays import Boxes, Floats, Ints
+from ..windows.index import index
 from ..windows.properties import kind_of
 from .editor import Editor
 from .removing import remove
@@ -21,6 +23,8 @@ OFF_THE_WALL = "That would not lie on a textured wall; choose a place and a size
 SMALLEST_SIDE = 0.2
 #: Metres. A window that is this near its line is left alone, so that Align does not mark it as changed.
 ALREADY_ALIGNED = 1e-3
+#: A merged window may graze this share of a neighbour, as one that is a little out of line does.
+MOST_COVERED = 0.1
 
 
 def _refit_or_refuse(editor: Editor, rectangles: Mapping[Object, Floats]) -> list[Object]:
@@ -130,6 +134,18 @@ def merge(editor: Editor, windows: Sequence[Object], survivor: Object) -> list[O
         raise InputError("Merging takes two or more windows on one wall; select those.")
     plane = WallPlane.through(survivor)
     corners = np.concatenate([bx.corners(plane.box_of(window)) for window in windows])
-    merged = _refit_or_refuse(editor, {survivor: plane.rectangle(bx.bounds(corners))})
+    rectangle = plane.rectangle(bx.bounds(corners))
+    _refuse_to_cover(editor, rectangle, spared=windows)
+    merged = _refit_or_refuse(editor, {survivor: rectangle})
     remove(others, heir=survivor)
     return merged
+
+
+def _refuse_to_cover(editor: Editor, rectangle: Floats, spared: Sequence[Object]) -> None:
+    """Raises `InputError` if a rectangle lies over a shown window that is not one of `spared`."""
+    table = index.of(editor.building)
+    covered = best_matches(table.outlines(), [rectangle], least_shared=MOST_COVERED) >= 0
+    for row in np.flatnonzero(covered & table.is_shown):
+        window = table.objects[row]
+        if window not in spared:
+            raise InputError(f'The merged window would cover "{window.name}"; select that one too, or delete it.')

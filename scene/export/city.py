@@ -21,7 +21,12 @@ from .. import engine
 from ..custom_properties import properties_of
 from ..mesh_arrays import evaluated_mesh
 from ..read.buildings import read_buildings
-from ..read.coordinates import scene_origin, scene_to_metres, stored_pose, unit_scale
+from ..read.coordinates import (
+    origin_in_metres,
+    reference_system,
+    stored_pose,
+    unit_scale,
+)
 from ..read.shown_images import name_outside_images
 from ..windows.nearest import triangles_of
 from ..windows.objects import buildings_among, windows_by_building
@@ -70,8 +75,11 @@ def export_city_model(
         raise InputError(f"{source} is gone; put the imported file back there, since the export adds to it.")
     linked, warnings = _linked_buildings(buildings)
     _one_file([building.link for building in linked])
-    up, unit = _pose_of_file(next(filter(_is_imported, buildings)))
-    written = yield from engine.run(WriteImportedCity(source=source, up=up, unit=unit, buildings=linked, target=target))
+    first = next(filter(_is_imported, buildings))
+    up, unit = _pose_of_file(first)
+    theme = CityLink.from_text(first[CITY_LINK]).theme
+    task = WriteImportedCity(source=source, up=up, unit=unit, theme=theme, buildings=linked, target=target)
+    written = yield from engine.run(task)
     return replace(written, warnings=warnings + written.warnings)
 
 
@@ -139,15 +147,16 @@ def _pose_of_file(building: Object) -> tuple[str, str]:
 
 def _export_meshes(buildings: Sequence[Object], settings: Settings, target: Target) -> Steps[WrittenCity]:
     """Writes meshes as a new city model, upright, in metres, and at their model's own place on the map."""
+    crs = reference_system(buildings, settings.crs)
     snapshots, _ = yield from read_buildings(buildings, settings)
     windows_by_uid = {obj.session_uid: windows for obj, windows in windows_by_building().items()}
     meshes = []
     windows: dict[str, list[ReportedWindow]] = {}
     for snapshot in snapshots:
-        shift = scene_to_metres(snapshot.pose)[:3, :3] @ scene_origin()
+        shift = origin_in_metres(snapshot.pose)
         building = snapshot.building
         meshes.append(replace(building, vertices=building.vertices + shift))
         own_windows = windows_by_uid.get(snapshot.session_uid, [])
         windows.update(describe_windows(building.name, own_windows, translation(shift) @ snapshot.to_metres))
-    written = yield from engine.run(WriteMeshesAsCity(meshes=meshes, windows=windows, target=target))
+    written = yield from engine.run(WriteMeshesAsCity(meshes=meshes, windows=windows, target=target, crs=crs))
     return replace(written, warnings=[*written.warnings, *name_outside_images(buildings)])

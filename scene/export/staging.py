@@ -13,7 +13,7 @@ from ...core.shapes.outlines import transformed, translation
 from ...core.shapes.rings import Rings
 from ...core.util.arrays import Floats
 from ..context import mesh_of
-from ..read.coordinates import ORIGIN, scene_origin, scene_to_metres, stored_pose
+from ..read.coordinates import ORIGIN, scene_origin, scene_to_metres
 from ..windows.measuring import matrix_in_building, outlines_in_building, transform_outline
 from ..windows.objects import windows_by_building
 from ..windows.properties import offset_of
@@ -23,6 +23,7 @@ from .joining import join_windows
 from .materials import MaterialCopier
 from .nodes import ExportNode, exported_properties, make_objects
 from .openings import cut_openings, sink_panes
+from .poses import export_poses
 
 #: Takes Blender's axes to those of Unity, glTF and OBJ.
 Y_UP = np.array([[1.0, 0, 0, 0], [0, 0, 1, 0], [0, -1, 0, 0], [0, 0, 0, 1]])
@@ -68,9 +69,10 @@ class _HierarchyCopier:
 
     def copy(self) -> list[ExportNode]:
         """Returns the nodes, each after its parent."""
+        poses = export_poses(self._meshes)
         # Buildings with windows come first, so that an object which hangs on a window finds that window's node.
         for obj in sorted(self._meshes, key=lambda obj: obj not in self._windows_of):
-            self._node_for(obj, Y_UP @ scene_to_metres(stored_pose(obj)) @ self._shift)
+            self._node_for(obj, Y_UP @ scene_to_metres(poses[obj]) @ self._shift)
         return list(self._nodes.values())
 
     def _node_for(self, obj: Object, scene_to_export: Floats) -> ExportNode:

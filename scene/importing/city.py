@@ -109,17 +109,17 @@ def _add_to_scene(objects: dict[str, Object], origins: dict[str, Floats], first_
         collection.objects.link(obj)
 
 
-def import_city(path: Path, up: str = "auto", unit: str = "auto") -> Steps[list[Object]]:
+def import_city(path: Path, up: str = "auto", unit: str = "auto", theme: str = "") -> Steps[list[Object]]:
     """Adds an object for each building and part, upright and in true metres, and returns them.
 
     Each has its origin at its own foot, so that none is rounded however wide the city.
 
     Args:
         path: An absolute one, since the buildings keep it for their export.
-        up, unit: Those of the settings.
+        up, unit, theme: Those of the settings.
     """
-    city_meshes = yield from engine.run(ReadCity(path, up, unit), 0, READING)
-    link = CityLink(file=archive_holding(path) or path, origin=[], up=up, unit=unit)
+    city_meshes = yield from engine.run(ReadCity(path, up, unit, theme), 0, READING)
+    link = CityLink(file=archive_holding(path) or path, origin=[], up=up, unit=unit, theme=theme)
     return (yield from add_buildings(city_meshes, path.parent, link))
 
 
@@ -152,7 +152,7 @@ def add_buildings(city_meshes: list[CityMesh], model_folder: Path, link: CityLin
     return list(objects.values())
 
 
-def open_city_model(path: Path, origin: list[float] | None, up: str, unit: str) -> list[Object]:
+def open_city_model(path: Path, origin: list[float] | None, up: str, unit: str, theme: str) -> list[Object]:
     """Replaces the open file by a city model, and returns its meshes.
 
     Args:
@@ -161,5 +161,5 @@ def open_city_model(path: Path, origin: list[float] | None, up: str, unit: str) 
     bpy.ops.wm.read_homefile(use_empty=True, use_factory_startup=True)
     if origin and any(origin):
         current_scene()[ORIGIN] = origin
-    objects = run_blocking(import_city(path.absolute(), up, unit))
+    objects = run_blocking(import_city(path.absolute(), up, unit, theme))
     return [obj for obj in objects if obj.type == "MESH"]

@@ -60,17 +60,18 @@ class OpenModel(NamedTuple):
     sources: list[Path]
 
 
-def import_model(path: Path, up: str = "auto", unit: str = "auto") -> Steps[ImportedModel]:
+def import_model(path: Path, up: str = "auto", unit: str = "auto", theme: str = "") -> Steps[ImportedModel]:
     """Adds a model to the scene. The result lists all the new objects, and their sources except for images.
 
     Args:
         up, unit: Those of the settings. They count for 3D Tiles, which are stood upright as they are read.
+        theme: That of a city model.
     """
     if not path.is_file():
         raise InputError("There is no such file; check the path.")
     path = path.absolute()
     if suffix_of(path) in ARCHIVE_SUFFIXES:
-        return (yield from _import_archive(path, up, unit))
+        return (yield from _import_archive(path, up, unit, theme))
     if needs_conversion(path):
         return (yield from _import_converted(path))
     if is_tileset(path):
@@ -79,7 +80,7 @@ def import_model(path: Path, up: str = "auto", unit: str = "auto") -> Steps[Impo
     if suffix_of(path) in (".gltf", ".glb") and needs_decoding(path):
         return (yield from _import_decoded_gltf(path))
     if is_city_model(path):
-        objects = yield from import_city(path)
+        objects = yield from import_city(path, theme=theme)
         return ImportedModel(objects, sources=[])
     if suffix_of(path) not in IMPORTERS:
         raise InputError(f"This is not a model that Windowsmith reads; give one of {', '.join(MODEL_SUFFIXES)}.")
@@ -93,12 +94,12 @@ def _import_decoded_gltf(path: Path) -> Steps[ImportedModel]:
         return _import_meshes(path, replace(IMPORTERS[".glb"], prepare=partial(prepare_gltf, decoded=decoded)))
 
 
-def _import_archive(path: Path, up: str, unit: str) -> Steps[ImportedModel]:
+def _import_archive(path: Path, up: str, unit: str, theme: str) -> Steps[ImportedModel]:
     """Imports the model in an archive, and packs its images before the unpacked files go."""
     with model_file(path) as file:
         if suffix_of(file) == ".blend":
             raise InputError("The archive holds a .blend file; unpack it, and use File > Open or File > Append.")
-        imported = yield from import_model(file, up, unit)
+        imported = yield from import_model(file, up, unit, theme)
         pack_archived_images(imported.objects)
         return replace(imported, sources=lasting_files(imported.sources))
 

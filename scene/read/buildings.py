@@ -1,5 +1,6 @@
 """Reads the buildings of one job, upright and in metres."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import replace
 from typing import NamedTuple
@@ -7,6 +8,7 @@ from typing import NamedTuple
 import numpy as np
 from bpy.types import Object
 
+from ...core.engine.tasks.city import CheckReferenceSystem
 from ...core.engine.tasks.find import ComparePoses
 from ...core.errors import InputError
 from ...core.formats.image_files import checked_header
@@ -22,7 +24,7 @@ from ..context import mesh_of
 from ..windows import history
 from ..windows.objects import buildings_among
 from ..windows.repair import repair_scene
-from .coordinates import scene_origin, stored_pose, unit_scale
+from .coordinates import origin_in_metres, reference_system, scene_origin, stored_pose, unit_scale
 from .mesh import MeshReader, MeshSnapshot
 
 #: Metres between neighbouring float32 coordinates beyond which windows come out visibly skewed.
@@ -53,6 +55,7 @@ def read_buildings(
     buildings = buildings_among(objects)
     if not buildings:
         raise InputError("No mesh is selected; select a textured building first.")
+    crs = reference_system(buildings, settings.crs)
     known_poses = _known_poses(buildings, settings)
     snapshots, warnings = yield from _read_each(buildings, MeshReader(selected_faces=selected_faces), to_change)
 
@@ -60,10 +63,13 @@ def read_buildings(
     common_pose = next(iter(known_poses.values()), np.eye(3))
     unposed = [snapshot for snapshot in snapshots if snapshot.session_uid not in known_poses]
     if textured := [snapshot for snapshot in unposed if snapshot.building.textures]:
-        pose = yield from _find_pose(textured, settings)
+        metres_per_unit = yield from _given_unit(settings, crs)
+        pose = yield from _find_pose(textured, settings, metres_per_unit)
         warnings += pose.notes
-        # A unit that the user names replaces the scene's own.
-        common_pose = pose.matrix / unit_scale() if settings.unit in UNITS else pose.matrix
+        common_pose = pose.matrix
+        if crs:
+            point = common_pose @ textured[0].building.vertices[0] + origin_in_metres(common_pose)
+            yield from engine.run(CheckReferenceSystem(crs, point), 0, 0)
 
     snapshots = [snapshot.posed(known_poses.get(snapshot.session_uid, common_pose)) for snapshot in snapshots]
     for snapshot in snapshots:
@@ -73,7 +79,7 @@ def read_buildings(
 
 def _known_poses(buildings: Sequence[Object], settings: Settings) -> dict[int, Floats]:
     """Returns, by session UID, the pose in which each building's windows were found, unless the user sets another."""
-    if settings.up != "auto" or settings.unit != "auto":
+    if settings.up != "auto" or settings.names_the_unit:
         return {}
     return {obj.session_uid: stored_pose(obj) for obj in buildings if history.has_history(obj)}
 
@@ -108,11 +114,25 @@ def _read_each(buildings: Sequence[Object], reader: MeshReader, to_change: bool)
     return ReadBuildings(snapshots, list(dict.fromkeys(warnings)))
 
 
-def _find_pose(snapshots: Sequence[MeshSnapshot], settings: Settings) -> Steps[Pose]:
+def _given_unit(settings: Settings, crs: str) -> Steps[float | None]:
+    """Returns the metres in one unit, if the user or the reference system says. That replaces the scene's own unit."""
+    named = settings.scale or UNITS.get(settings.unit)
+    if not crs:
+        return named
+    of_the_system = yield from engine.run(CheckReferenceSystem(crs), 0, 0)
+    # The survey foot is two millionths longer than the foot, which on a map comes to a metre or more.
+    return of_the_system if named is None or math.isclose(named, of_the_system, rel_tol=1e-5) else named
+
+
+def _find_pose(snapshots: Sequence[MeshSnapshot], settings: Settings, metres_per_unit: float | None) -> Steps[Pose]:
     """Guesses the pose from the buildings' shape, and asks the engine where their windows are if that leaves doubt."""
     buildings = [snapshot.building for snapshot in snapshots]
     faces = sample_faces(buildings, [snapshot.lacks_image for snapshot in snapshots])
-    pose, *rivals = likely_poses(faces, lambda: _texel_counts(buildings), scene_origin(), settings.up, settings.unit)
+    unit = "auto" if metres_per_unit is None else "m"
+    poses = likely_poses(faces, lambda: _texel_counts(buildings), scene_origin(), settings.up, unit)
+    if metres_per_unit is not None:
+        poses = [replace(pose, matrix=pose.matrix * metres_per_unit / unit_scale()) for pose in poses]
+    pose, *rivals = poses
     for lying in rivals:
         task = ComparePoses(buildings=buildings, settings=settings, first_pose=pose.matrix, second_pose=lying.matrix)
         standing_windows, lying_windows = yield from engine.run(task, 0, _POSE_PROGRESS)

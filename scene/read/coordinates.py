@@ -8,9 +8,12 @@ Four systems of coordinates meet here:
 - The *model's* are those of the imported file, which may lie far from the scene's origin.
 """
 
+from collections.abc import Iterable
+
 import numpy as np
 from bpy.types import Object
 
+from ...core.errors import InputError
 from ...core.limits import FAR
 from ...core.util.arrays import Floats
 from ..context import current_scene
@@ -78,6 +81,16 @@ def full_name(building: Object) -> str:
     return str(properties_of(building).get(FULL_NAME, building.name))
 
 
+def reference_system(buildings: Iterable[Object], named: str) -> str:
+    """Returns the system that the user named, or else the one that the buildings' files gave; empty for none."""
+    if named.strip():
+        return named.strip()
+    systems = sorted({str(properties_of(building).get(CRS, "")) for building in buildings} - {""})
+    if len(systems) > 1:
+        raise InputError(f"These buildings lie in {' and '.join(systems)}; select those of one reference system.")
+    return systems[0] if systems else ""
+
+
 def world_matrix(obj: Object) -> Floats:
     """Returns the 4 x 4 matrix from an object's own coordinates to the scene's."""
     return np.array(obj.matrix_world, dtype=float)
@@ -132,6 +145,11 @@ def scene_to_metres(pose: Floats) -> Floats:
     matrix = np.eye(4)
     matrix[:3, :3] = pose * unit_scale()
     return matrix
+
+
+def origin_in_metres(pose: Floats) -> Floats:
+    """Returns what to add to upright metres to put a model back at its own place."""
+    return scene_to_metres(pose)[:3, :3] @ scene_origin()
 
 
 def to_metres(building: Object) -> Floats:

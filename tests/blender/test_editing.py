@@ -168,6 +168,17 @@ def test_split_and_merge_undo_each_other(enriched, house):
     assert len(windows_in_scene()) == len(house.windows)
 
 
+def test_merge_does_not_cover_a_window_that_is_not_selected(enriched, house):
+    before = bounds(window(2))
+    select(window(0), window(2))
+    with pytest.raises(RuntimeError, match='would cover "window_1"'):
+        ops.merge()
+    assert np.allclose(bounds(window(2)), before)
+    select(window(0), window(1), window(2))
+    ops.merge()
+    assert len(windows_in_scene()) == len(house.windows) - 2
+
+
 def test_align_equalise_and_repeat(enriched, house):
     select(window(0))
     ops.reshape(bottom=0.3, top=0.2, left=0.1, right=0.2)

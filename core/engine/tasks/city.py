@@ -10,6 +10,7 @@ from ...formats.archives import model_file
 from ...formats.city_link import LinkedBuilding
 from ...formats.report import ReportedWindow
 from ...model import Building
+from ...util.arrays import Floats
 from ..task import Task, TaskContext
 
 
@@ -33,6 +34,7 @@ class ReadCity(Task[list[CityMesh]]):
     path: Path
     up: str = "auto"
     unit: str = "auto"
+    theme: str = ""
 
     def run(self, context: TaskContext) -> list[CityMesh]:
         """Returns each building, followed by its parts."""
@@ -42,7 +44,7 @@ class ReadCity(Task[list[CityMesh]]):
 
         context.progress(0, "Reading the city")
         meshes = []
-        for obj in objects_of(open_city(self.path, self.up, self.unit)):
+        for obj in objects_of(open_city(self.path, self.up, self.unit, self.theme)):
             polygons = obj.geometry_to_search.polygons
             mesh = triangulate(obj.id, polygons)
             types = [polygon.surface.type if polygon.surface else "" for polygon in polygons]
@@ -78,7 +80,7 @@ class Target:
     folder: Path
     #: Without an extension.
     name: str
-    #: "citygml", "cityjson" or both.
+    #: Any of `CITY_EXPORTS`.
     kinds: Sequence[str]
     #: Whether the buildings' attributes follow the survey paper's equations.
     as_the_paper: bool = False
@@ -100,6 +102,7 @@ class WriteImportedCity(Task[WrittenCity]):
     source: Path
     up: str
     unit: str
+    theme: str
     buildings: Sequence[LinkedBuilding]
     target: Target
 
@@ -110,7 +113,7 @@ class WriteImportedCity(Task[WrittenCity]):
         from ...pipelines.export_city import windows_of_linked_buildings
 
         with model_file(self.source) as file:
-            city = open_city(file, self.up, self.unit)
+            city = open_city(file, self.up, self.unit, self.theme)
             given = windows_of_linked_buildings(city, self.buildings)
             wanted = Wanted(lod3=True, as_the_paper=self.target.as_the_paper)
             results = enrich_city(city, given, wanted, context.progress)
@@ -127,16 +130,35 @@ class WriteMeshesAsCity(Task[WrittenCity]):
     #: By the name of their building, in the meshes' metres.
     windows: Mapping[str, Sequence[ReportedWindow]]
     target: Target
+    #: The reference system that the meshes lie in; empty if they are on no map.
+    crs: str = ""
 
     def run(self, context: TaskContext) -> WrittenCity:
         """Writes each mesh as LoD2, and as LoD3 too if it has windows or was searched."""
         from ...city.mesh_city import MeshCity
+        from ...city.mesh_frame import mesh_frame
         from ...geometry.tiles import split_tile
         from ...pipelines.city import Wanted, enrich_city
         from ...pipelines.export_city import windows_of_meshes
 
-        city = MeshCity([part for mesh in self.meshes for part in split_tile(mesh)])
+        frame = mesh_frame(self.crs, self.meshes[0].vertices[0])
+        city = MeshCity([part for mesh in self.meshes for part in split_tile(mesh)], frame)
         given = windows_of_meshes(city, self.windows)
         results = enrich_city(city, given, Wanted(lod3=True, as_the_paper=self.target.as_the_paper), context.progress)
         images = results.write(self.target.folder, self.target.name, self.target.kinds)
         return WrittenCity(window_count=results.window_count, warnings=images.warnings())
+
+
+@dataclass(frozen=True)
+class CheckReferenceSystem(Task[float]):
+    """Refuses a reference system that a mesh cannot be in."""
+
+    crs: str
+    #: A point of the mesh in upright metres, once its pose is known.
+    point: Floats | None = None
+
+    def run(self, context: TaskContext) -> float:
+        """Returns the metres in the system's unit."""
+        from ...city.mesh_frame import mesh_frame
+
+        return float(mesh_frame(self.crs, self.point).to_metres(np.ones((1, 3)))[0, 0])

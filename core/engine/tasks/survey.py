@@ -1,6 +1,6 @@
 """The engine's tasks that take buildings with their windows as they stand: the survey, views and training data."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -63,26 +63,41 @@ class SurveyFacades(Task[SurveyedBuildings]):
     as_the_paper: bool
     #: With one, the facades also replace these buildings' rows in a folder's survey.
     target: SurveyTarget | None = None
+    #: The buildings' reference system, if they have one, and what moves their metres back to their place in it.
+    crs: str = ""
+    shift: Sequence[float] = (0.0, 0.0, 0.0)
 
     def run(self, context: TaskContext) -> SurveyedBuildings:
         """Refuses buildings of which no wall was searched."""
         from ...survey.unsearched import require_some_searched, unsearched_warnings
-        from ...survey.walls import survey_wall_set
+        from ...survey.walls import placed_facades, survey_wall_set
 
         context.progress(0, "Surveying")
         wall_set = cached_wall_set(self.model.buildings)
         require_some_searched(wall_set)
+        to_degrees = self._conversion_to_degrees()
         placed = []
         facades = []
         for walls in survey_wall_set(wall_set, self.model.outlines, as_the_paper=self.as_the_paper):
-            placed.append([PlacedFacade(facade, surface.wall.to_world(surface.corners)) for facade, surface in walls])
-            facades += [wall.facade for wall in walls]
+            own_facades = placed_facades(walls, to_degrees)
+            triangles = [surface.wall.to_world(surface.corners) for _, surface in walls]
+            placed.append([PlacedFacade(*pair) for pair in zip(own_facades, triangles, strict=True)])
+            facades += own_facades
 
         unsearched = [facade.building for facade in facades if facade.needs_search]
         warnings = wall_set.warnings + unsearched_warnings(unsearched, "the survey has no figures for those")
         if self.target is not None:
             warnings += _store(facades, self.target)
         return SurveyedBuildings(facades=placed, warnings=warnings)
+
+    def _conversion_to_degrees(self) -> Callable[[Floats], Floats] | None:
+        """Returns the way from the buildings' metres to longitudes and latitudes; None if they are on no map."""
+        if not self.crs:
+            return None
+        from ...city.mesh_frame import mesh_frame
+
+        frame = mesh_frame(self.crs, self.model.buildings[0].vertices[0] + self.shift)
+        return lambda points: frame.to_degrees(points + self.shift)
 
 
 def _store(facades: Iterable[Facade], target: SurveyTarget) -> list[str]:
