@@ -21,7 +21,7 @@ from .source import SurveySource
 
 FILE = "facades.sqlite"
 #: The columns of facades.csv, before the register's.
-COLUMNS = ("source", "building", *FACADE_COLUMNS, "parent", "input", *PLACE_COLUMNS)
+COLUMNS = ("source", "building", *FACADE_COLUMNS, "parent", "input")
 #: Seconds to wait for another survey, which may be storing a whole city.
 LOCK_TIMEOUT = 120
 #: New rows stand under this input until it is known whose rows they replace. No input has an empty name.
@@ -187,7 +187,9 @@ class Database:
     def columns(self) -> list[str]:
         """Returns the columns of facades.csv: ours, and then the register's."""
         query = "SELECT name FROM register GROUP BY position ORDER BY position"
-        return [*COLUMNS, *(f"register_{row['name']}" for row in self._connection.execute(query))]
+        is_placed = self._connection.execute("SELECT 1 FROM facades WHERE longitude IS NOT NULL").fetchone()
+        places = PLACE_COLUMNS if is_placed else ()
+        return [*COLUMNS, *places, *(f"register_{row['name']}" for row in self._connection.execute(query))]
 
     def facades(self) -> Iterator[StoredFacade]:
         """Yields every facade, in the order of input, building and number, with its building's register cells."""

@@ -26,7 +26,7 @@ FACADE_COLUMNS = (
     "azimuth",
     "storeys",
 )
-#: Two more, which come last in facades.csv.
+#: Two more, which facades.csv has only if some facade has a place on the map.
 PLACE_COLUMNS = ("longitude", "latitude")
 
 _TABLES = """
