@@ -1,4 +1,4 @@
-"""Find the windows of OBJ, glTF, FBX, .blend, CityGML, CityJSON and 3D Tiles models, and write a report for each."""
+"""Find the windows of meshes, city models and 3D Tiles, and write a report for each."""
 
 from argparse import ArgumentParser, ArgumentTypeError, Namespace
 from collections.abc import Sequence

@@ -13,6 +13,7 @@ from scipy.spatial.transform import Rotation
 from ..errors import InputError
 from ..limits import check_triangle_count
 from ..util.arrays import Floats
+from ..util.unpacked import is_with_model
 from .collada import locate_uri, parse_xml, read_collada
 from .converted import NamedMesh
 
@@ -109,8 +110,8 @@ def _linked_file(model: etree._Element, kml: Path) -> Path:
     """Returns the COLLADA file of a `Model`."""
     address = _text(model, "Link/href")
     file = locate_uri(address, [kml.parent])
-    if file.suffix.lower() != ".dae" or not file.is_file():
-        raise InputError(f'The model "{address}" is no .dae file beside the KML file; put it there.')
+    if file.suffix.lower() != ".dae" or not file.is_file() or not is_with_model(file, kml):
+        raise InputError(f'The model "{address}" is no .dae file in the KML file\'s folder or below it; put it there.')
     return file
 
 

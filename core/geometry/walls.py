@@ -9,7 +9,7 @@ from scipy.sparse import csr_array
 from ..model import Building, Wall
 from ..shapes.outlines import axes_facing
 from ..util.arrays import Bools, Floats, Ints
-from .facets import SMALL_AREA, STEEPEST_LEAN, STEEPEST_LEAN_OF_ROOF, Facets, find_facets, is_steep
+from .facets import SMALL_AREA, SMALLEST_ROOF, STEEPEST_LEAN, STEEPEST_LEAN_OF_ROOF, Facets, find_facets, is_steep
 from .visibility import Occluders
 
 #: Metres that a wall's surface may stand out of its plane: enough for recesses, gentle curves and scanning noise.
@@ -140,7 +140,7 @@ def _is_roof(wall: Wall, foot: float) -> bool:
     """Returns whether it leans too far for a wall, or is the flat, raised band of a very steep mansard."""
     if not is_steep(wall.normal):
         return True
-    if wall.normal[2] < np.sin(LEAST_MANSARD_LEAN):
+    if wall.normal[2] < np.sin(LEAST_MANSARD_LEAN) or wall.size.prod() < SMALLEST_ROOF:
         return False
     is_flat = abs(wall.corners[..., 2]).max() < MANSARD_RELIEF
     return bool(is_flat and wall.size[1] < TALLEST_MANSARD and wall.origin[2] > foot + LOWEST_EAVES)

@@ -1,5 +1,6 @@
 """Knows which files exist only while their archive is unpacked."""
 
+import os
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -32,3 +33,12 @@ def archive_holding(file: Path) -> Path | None:
 def lasting_files(files: Iterable[Path]) -> list[Path]:
     """Returns those of some files that were not unpacked from an archive."""
     return [file for file in files if archive_holding(file) is None]
+
+
+def is_with_model(file: Path, model: Path) -> bool:
+    """Returns whether a file really lies in a model's folder or below it, or came in the same archive."""
+    real = Path(os.path.realpath(file))
+    archive = archive_holding(model)
+    if archive is not None and archive_holding(real) == archive:
+        return True
+    return real.is_relative_to(os.path.realpath(model.parent))

@@ -10,8 +10,8 @@ from ...core.formats.fbx import prepare_fbx
 from ...core.formats.gltf import prepare_gltf
 from ...core.formats.kinds import USD_SUFFIXES, suffix_of
 from ...core.formats.prepared import PreparedModel
-from ...core.formats.usd import prepare_usd
 from ...core.formats.wavefront_preparing import prepare_obj
+from .usd import prepare_usd, read_usd
 
 
 @dataclass(frozen=True)
@@ -37,28 +37,13 @@ def _read_gltf(path: Path) -> None:
     bpy.ops.import_scene.gltf(filepath=str(path), import_pack_images=False)
 
 
-def _read_usd(path: Path) -> None:
-    # Volumes and dome lights link to files that no face shows, and by default images are packed unchecked.
-    bpy.ops.wm.usd_import(
-        filepath=str(path),
-        import_textures_mode="IMPORT_NONE",
-        import_volumes=False,
-        import_lights=False,
-        create_world_material=False,
-        import_cameras=False,
-        set_frame_range=False,
-        support_scene_instancing=False,
-        relative_path=False,
-    )
-
-
 #: By the file's suffix.
 IMPORTERS = {
     ".obj": Importer(prepare_obj, _read_obj),
     ".fbx": Importer(prepare_fbx, _read_fbx),
     ".gltf": Importer(prepare_gltf, _read_gltf),
     ".glb": Importer(prepare_gltf, _read_gltf),
-    **dict.fromkeys(USD_SUFFIXES, Importer(prepare_usd, _read_usd)),
+    **dict.fromkeys(USD_SUFFIXES, Importer(prepare_usd, read_usd)),
 }
 
 

@@ -3,6 +3,7 @@
 import shutil
 import tempfile
 import zipfile
+from dataclasses import replace
 
 import bpy
 import numpy as np
@@ -24,11 +25,18 @@ from support.model_files import (
 from support.scene_helpers import outline_of, windows_in_scene
 from windowsmith.core.formats import archives
 from windowsmith.core.formats.wavefront import write_obj
+from windowsmith.scene.importing.models import open_model
 from windowsmith.scene.read.coordinates import scene_origin
 
 pytestmark = pytest.mark.usefixtures("empty_scene")
 WRITERS = {".dae": collada_text, ".fbx": fbx_text, ".usda": usd_text}
 SECRET = b"the private key"
+
+
+@pytest.fixture(autouse=True)
+def skip_usd_without_its_library(request):
+    if "usd" in request.node.name and bpy.app.version < (4, 4):
+        pytest.importorskip("pxr", reason="the bpy module lacks Blender's USD library before version 4.4")
 
 
 @pytest.fixture
@@ -99,6 +107,36 @@ def test_text_fbx_with_instances_and_an_embedded_image(house, tmp_path, image):
     assert len(buildings) == 30
     for number, found in enumerate(buildings):
         assert_reads_as(found, house.building, house.building.corners() + np.array([50 * number, 0, 0]))
+
+
+@pytest.mark.parametrize("up", ["Y", "Z"])
+def test_usd_in_centimetres_on_the_map_keeps_its_place(house, folder, up):
+    place = np.array([458_912.345, 5_438_765.432, 110.5])
+    to_file = 100 * (np.array([[1, 0, 0], [0, 0, 1], [0, -1, 0]]) if up == "Y" else np.eye(3))
+    text = usd_text(replace(house.building, vertices=house.building.vertices @ to_file.T), "old wall.png")
+    text = text.replace('"Z"', f'"{up}"').replace("metersPerUnit = 1", "metersPerUnit = 0.01")
+    translation = f"double3 xformOp:translate = {tuple((to_file @ place).tolist())}"
+    order = 'uniform token[] xformOpOrder = ["xformOp:translate"]'
+    (folder / "house.usda").write_text(text.replace("rel material", f"{translation}\n{order}\nrel material"))
+    [found] = imported(folder / "house.usda")
+    assert_reads_as(found, house.building, house.building.corners() + place)
+
+
+@pytest.mark.parametrize(
+    ("name", "linking_text", "linked_name", "write"),
+    [
+        ("a.usda", "#usda 1.0\n(subLayers = [@LINK@])", "b.usda", usd_text),
+        ("a.kml", kml_text("LINK", 8, 49), "b.dae", collada_text),
+    ],
+)
+def test_geometry_comes_only_from_the_models_own_folder(house, folder, name, linking_text, linked_name, write):
+    for place in (folder, folder.parent):
+        (place / linked_name).write_text(write(house.building, "old wall.png"))
+    (folder / name).write_text(linking_text.replace("LINK", f"./{linked_name}"))
+    assert folder / linked_name in open_model(folder / name).sources
+    (folder / name).write_text(linking_text.replace("LINK", f"../{linked_name}"))
+    with pytest.raises(RuntimeError, match="folder"):
+        imported(folder / name)
 
 
 @pytest.mark.parametrize("suffix", WRITERS)
