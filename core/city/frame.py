@@ -124,7 +124,8 @@ def _metres_per_unit(crs: pyproj.CRS | None) -> Floats:
 def _projected(points: Floats, projections: Sequence[pyproj.Transformer], direction: str = "FORWARD") -> Floats:
     """Returns (n, 3) points after each of the projections in turn."""
     for projection in projections:
-        x, y, z = points.T
+        # pyproj takes an array of one for a plain number, which NumPy deprecates.
+        x, y, z = points.T.tolist() if len(points) == 1 else points.T
         points = np.column_stack(projection.transform(x, y, z, direction=direction))
     return points
 

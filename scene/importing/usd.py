@@ -43,7 +43,7 @@ def read_usd(path: Path) -> None:
     """Has Blender import the meshes and materials, in metres."""
     from pxr import Usd, UsdGeom
 
-    options = bpy.ops.wm.usd_import.get_rna_type().properties  # type: ignore[attr-defined]
+    options = bpy.ops.wm.usd_import.get_rna_type().properties  # type: ignore[call-arg]
     converts_units = "apply_unit_conversion_scale" in options
     stage = Usd.Stage.Open(str(path), Usd.Stage.LoadNone)
     # Volumes and dome lights link to files that no face shows, and by default images are packed unchecked.
