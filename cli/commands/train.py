@@ -1,12 +1,16 @@
 """Train the prompter, EDSR, the verifier or the facade detector, or label aerial textures for them to learn from."""
 
+import filecmp
+import hashlib
 import shutil
 import sys
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from ...core.util.atomic import write_bytes
 from ...core.util.outputs import Destination, staged_outputs
+from ...core.util.paths import SHIPPED_WEIGHTS
 from ..options import UsageError, add_machine_options, add_settings, at_least, folders_from
 
 if TYPE_CHECKING:
@@ -58,6 +62,7 @@ def run(arguments: Namespace) -> int:
         seed=arguments.seed,
         pace=arguments.pace,
     )
+    _keep_earlier_weights(arguments.output / f"{arguments.what}.safetensors")
     written = _train(training_run, arguments)
     # The folder is then complete, and can be chosen as it is.
     for path in folders.weights.glob("*.safetensors"):
@@ -78,6 +83,16 @@ def _check(arguments: Namespace) -> None:
         raise UsageError("give --photos, or --walls or --views, a COCO or VIA file")
     if not 0 < arguments.pace <= FASTEST_PACE:
         raise UsageError(f"give --pace a number above 0 and up to {FASTEST_PACE}")
+
+
+def _keep_earlier_weights(path: Path) -> None:
+    """Copies the file that a run will replace into the folder `earlier` beside it, unless it is a shipped one."""
+    if not path.is_file() or filecmp.cmp(path, SHIPPED_WEIGHTS / path.name, shallow=False):
+        return
+    contents = path.read_bytes()
+    copy = path.parent / "earlier" / f"{path.stem}-{hashlib.sha256(contents).hexdigest()[:8]}{path.suffix}"
+    write_bytes(copy, contents)
+    print(f"windowsmith: {path} will be replaced; it is kept as {copy}", file=sys.stderr)
 
 
 def _label(arguments: Namespace) -> None:

@@ -74,6 +74,14 @@ def test_fine_tuning_goes_on_from_the_given_weights(photos, tmp_path, network):
     assert all(torch.allclose(tuned[key], shipped[key], atol=0.005) for key in shipped if key.endswith("weight"))
 
 
+def test_a_second_run_keeps_the_first_ones_weights(photos, tmp_path):
+    windowsmith("train", "edsr", "--photos", photos, "--steps", 1, "-o", tmp_path)
+    first = (tmp_path / "edsr.safetensors").read_bytes()
+    windowsmith("train", "edsr", "--photos", photos, "--steps", 2, "-o", tmp_path)
+    assert (tmp_path / "edsr.safetensors").read_bytes() != first
+    assert [path.read_bytes() for path in (tmp_path / "earlier").iterdir()] == [first]
+
+
 def test_early_stopping_keeps_the_best_weights(tmp_path, monkeypatch):
     monkeypatch.setattr(loop, "CHECKPOINT_EVERY", 1)
     network = torch.nn.Linear(1, 1)

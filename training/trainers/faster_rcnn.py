@@ -8,6 +8,7 @@ import numpy as np
 import torch
 from numpy.random import Generator
 from torch import Tensor, nn
+from torchvision.models.detection import FasterRCNN
 
 from ...core.networks.faster_rcnn import CLASSES, FACADE_WEIGHTS_FILE, curtain_boxes, faster_rcnn
 from ...core.networks.weights import load_weights, read_weights, write_weights
@@ -59,6 +60,19 @@ def _held_back_buildings(run: Run, pictures: Sequence[StreetPicture]) -> set[str
     return set(buildings[round(PAPER_SHARE * len(buildings)) :])
 
 
+def _network_to_train(run: Run, start_from: Path | None) -> FasterRCNN:
+    """Returns the detector on the run's device, from a weight file or else with ImageNet's trunk."""
+    network = faster_rcnn()
+    trunk = network.backbone.trunk
+    if start_from:
+        load_weights(network, read_weights(start_from), start_from)
+    else:
+        load_imagenet_trunk(trunk, run.models_folder)
+    # The first layers see the most pixels and have the least to learn.
+    nn.ModuleList([trunk.conv1, trunk.bn1, trunk.layers[0]]).requires_grad_(False)
+    return run.device.place(network)
+
+
 def train_rcnn(
     run: Run,
     photos: Sequence[StreetPicture],
@@ -75,16 +89,7 @@ def train_rcnn(
         as_the_paper: Holds 30% of the buildings back, and stops when the loss on them no longer falls.
     """
     torch.manual_seed(run.seed)
-    network = faster_rcnn()
-    trunk = network.backbone.trunk
-    if start_from:
-        load_weights(network, read_weights(start_from), start_from)
-    else:
-        load_imagenet_trunk(trunk, run.models_folder)
-    # The first layers see the most pixels and have the least to learn.
-    nn.ModuleList([trunk.conv1, trunk.bn1, trunk.layers[0]]).requires_grad_(False)
-    run.device.place(network)
-
+    network = _network_to_train(run, start_from)
     held_back = _held_back_buildings(run, [*photos, *views]) if as_the_paper else set()
     unseen = [picture.sample for picture in (*photos, *views) if picture.building in held_back][:MOST_UNSEEN]
     photos = [picture for picture in photos if picture.building not in held_back]
@@ -94,7 +99,7 @@ def train_rcnn(
         # Regions are sampled with PyTorch's own generator, which a resumed run must find in the same state.
         torch.manual_seed(rng.integers(2**31))
         # Four pictures are too few for batch statistics.
-        trunk.eval()
+        network.backbone.trunk.eval()
         images = run.device.tensor(np.stack([sample.image[..., :3] for sample in samples])) / 255
         losses = network(list(images), [_target(sample, run.device.where) for sample in samples])
         return torch.stack(list(losses.values())).sum()
