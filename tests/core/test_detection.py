@@ -11,22 +11,30 @@ import pytest
 import shapely
 import torch
 import torchvision
+from safetensors.torch import save_file
 
 from support.helpers import assert_same_windows, flat_wall, reported
 from windowsmith.cli.main import main
+from windowsmith.core.detection.outlining import Outliner
 from windowsmith.core.detection.proposing import HALO, TILE
 from windowsmith.core.formats.pictures import read_picture
+from windowsmith.core.formats.wavefront import write_obj
 from windowsmith.core.geometry.scale import PIXELS_PER_METRE
 from windowsmith.core.geometry.wall_set import WallSet
 from windowsmith.core.model import Building
+from windowsmith.core.networks.prompter import MapClass, load_prompter
 from windowsmith.core.networks.resnet import short_resnet18
-from windowsmith.core.networks.verifier import imagenet_resnet50
+from windowsmith.core.networks.verifier import Verifier, imagenet_resnet50
+from windowsmith.core.networks.weights import read_weights
 from windowsmith.core.pipelines.find_windows import find_windows
 from windowsmith.core.settings import Folders, Settings
 from windowsmith.core.shapes import boxes as bx
+from windowsmith.training.data.sample import Label
 from windowsmith.training.evaluation.results import evaluate
+from windowsmith.training.evaluation.scoring import Scene, score
+from windowsmith.training.synthetic.glass_facades import curtain_wall, ribbon_facade
 from windowsmith.training.synthetic.openings import paint_window
-from windowsmith.training.synthetic.painting import Canvas
+from windowsmith.training.synthetic.painting import Canvas, grain
 from windowsmith.training.synthetic.window_style import WindowStyle
 
 pytestmark = pytest.mark.usefixtures("models")
@@ -36,8 +44,8 @@ def find(building, folder):
     return find_windows(WallSet([building]), Settings(), Folders(), folder)
 
 
-def enrich(model, folder):
-    assert main(["enrich", str(model), "-o", str(folder)]) == 0
+def enrich(model, folder, *options):
+    assert main(["enrich", str(model), "-o", str(folder), *options]) == 0
     return reported(folder / f"{model.stem}.windows.json")
 
 
@@ -56,7 +64,8 @@ def test_a_huge_tiled_wall_has_no_cut_or_doubled_window_and_shares_atlas_pages(h
 
 @pytest.mark.parametrize(("shape", "fill"), [("square", 1), ("arched", 0.92), ("round", np.pi / 4)])
 def test_round_and_arched_windows_keep_their_outline(tmp_path, shape, fill):
-    rng, colour = np.random.default_rng(3), np.array([215.0, 200, 175])
+    rng = np.random.default_rng(3)
+    colour = np.array([215.0, 200, 175])
     canvas = Canvas(12, 8, 40, colour)
     style = WindowStyle(
         **vars(WindowStyle.random(rng, colour)) | {"frame": np.full(3, 70.0), "reveal_bottom": 0, "reveal_side": 0}
@@ -88,11 +97,14 @@ def test_the_labelled_models(data, berlin_report, tmp_path):
         model = data / "models" / name
         enrich(model, tmp_path)
         scores.append(evaluate(tmp_path / f"{model.stem}.windows.json", model.with_suffix(".labels.json")))
-    assert np.mean([score["f1"] for score in scores]) >= 0.87
-    assert np.mean([score["iou"] for score in scores]) >= 0.82
+    assert np.mean([figures["f1"] for figures in scores]) >= 0.87
+    assert np.mean([figures["iou"] for figures in scores]) >= 0.82
     if (scorer := data.parent / "tools" / "score-windows").exists():
         theirs = subprocess.check_output([scorer, tmp_path, data / "models/berlin/berlin.labels.json", "--json"])
-        assert scores[0] == pytest.approx(json.loads(theirs)["berlin"])
+        theirs = json.loads(theirs)["berlin"]
+        # That scorer counts 10 cm squares for the cover, where we measure the areas.
+        assert scores[0].pop("cover") == pytest.approx(theirs.pop("cover"), abs=0.01)
+        assert scores[0] == pytest.approx(theirs)
 
 
 @pytest.mark.parametrize("zoom", [0.4, 1, 4])
@@ -118,10 +130,12 @@ def test_detect_finds_the_windows_of_a_picture_at_any_scale(house, tmp_path, zoo
 
 def test_our_resnets_compute_what_torchvisions_do(models):
     pictures = torch.randn(2, 3, 64, 96, generator=torch.Generator().manual_seed(0))
-    ours, theirs = imagenet_resnet50(models).eval(), torchvision.models.resnet50().eval()
+    ours = imagenet_resnet50(models).eval()
+    theirs = torchvision.models.resnet50().eval()
     theirs.load_state_dict(ours.state_dict())
     assert torch.allclose(ours(pictures), theirs(pictures), atol=1e-3)
-    ours, theirs = short_resnet18().eval(), torchvision.models.resnet18().eval()
+    ours = short_resnet18().eval()
+    theirs = torchvision.models.resnet18().eval()
     assert not ours.load_state_dict(theirs.state_dict(), strict=False).missing_keys
     assert torch.allclose(ours.levels(pictures)[-1], torch.nn.Sequential(*theirs.children())[:7](pictures), atol=1e-3)
 
@@ -129,3 +143,83 @@ def test_our_resnets_compute_what_torchvisions_do(models):
 def test_the_default_preset_starts_without_torchvision():
     code = "import sys, windowsmith.core.pipelines.find_windows; sys.exit('torchvision' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", code], check=False).returncode == 0
+
+
+def test_each_window_has_its_floor_column_and_type(house, tmp_path):
+    windows = find(house.building, tmp_path).windows[0]
+    north = [window for window in windows if window.wall == 0]
+    assert [window.layout.floor for window in north] == [1] * 8 + [0] * 8
+    assert [window.layout.column for window in north] == [*range(8), *range(8)]
+    # The house has narrow windows, which are the most, and wide ones.
+    assert {(window.width > 1.65, window.layout.type) for window in windows} == {(False, 0), (True, 1)}
+    assert not any(window.layout.glazing or window.layout.inferred for window in windows)
+
+
+def test_the_networks_cost_follows_the_types_and_not_the_windows(house, tmp_path, monkeypatch):
+    counts = {}
+    for network, name in ((Verifier, "logits"), (Outliner, "masks")):
+
+        def counting(self, items, *rest, name=name, original=getattr(network, name)):
+            counts[name] = len(items)
+            return original(self, items, *rest)
+
+        monkeypatch.setattr(network, name, counting)
+    assert len(find(house.building, tmp_path).windows[0]) == 51
+    assert all(2 <= count <= 8 for count in counts.values()), counts
+
+
+@pytest.mark.parametrize("paint", [curtain_wall, ribbon_facade])
+def test_glazing_is_covered_by_panes(tmp_path, paint):
+    facade = paint(np.random.default_rng(1), 24, 18, 20)
+    windows = find(flat_wall(tmp_path, facade.image[..., :3], 24, 18), tmp_path).windows[0]
+    found = np.array([bx.bounds((window.outline[:, [0, 2]] * (1, -1) + (0, 18)) * 20) for window in windows])
+    scene = Scene(found, labelled=np.zeros((0, 4)), size=(480, 360), glazing=facade.boxes_of(Label.GLAZING))
+    assert score([scene])["cover"] > 0.9
+    assert all(window.layout.glazing for window in windows)
+    assert np.median([window.width for window in windows]) == pytest.approx(
+        np.median(bx.sizes(facade.boxes_of(Label.PANE))[:, 0]) / 20, abs=0.15
+    )
+
+
+def test_a_door_is_made_only_on_request(house, tmp_path):
+    findings = find_windows(WallSet([house.building]), Settings(doors=True), Folders(), tmp_path)
+    [door] = [window for window in findings.windows[0] if window.kind == "door"]
+    assert (door.width, door.height) == pytest.approx((1.7, 2.7), abs=0.25)
+    assert door.layout.floor == 0
+
+
+def test_complete_facade_infers_the_windows_behind_a_tree(house, tmp_path):
+    bay = read_picture(house.building.textures[0].path)[22:121, :96]
+    picture = np.tile(bay, (5, 6, 1)).astype(np.float32)
+    rng = np.random.default_rng(0)
+    leaves = np.exp(0.4 * grain(rng, picture.shape, 7, 9) + 0.4 * grain(rng, picture.shape, 27, 36))
+    picture[297:, 384:] = (leaves[..., None] * (52, 70, 35))[297:, 384:]
+    write_obj(flat_wall(tmp_path, picture.clip(0, 255).astype(np.uint8), 18, 99 / 32 * 5), tmp_path / "wall.obj")
+    assert len(enrich(tmp_path / "wall.obj", tmp_path / "seen")) == 26
+    completed = enrich(tmp_path / "wall.obj", tmp_path / "completed", "--complete")
+    assert len(completed) == 30
+    inferred = {(window["floor"], window["column"]) for window in completed if window.get("inferred")}
+    assert inferred == {(0, 4), (0, 5), (1, 4), (1, 5)}
+
+
+def test_a_prompter_of_version_1_gives_the_boxes_that_it_did(house, tmp_path):
+    """Such a file has one output layer for two scores and the box, and no colour, context or map."""
+    weights = read_weights(Folders().weights / "prompter.safetensors")
+    old = {key: value for key, value in weights.items() if key.startswith(("trunk", "lateral", "blend", "head"))}
+    for part in ("weight", "bias"):
+        old[f"predict.{part}"] = torch.cat([weights[f"predict_scores.{part}"][:2], weights[f"predict_boxes.{part}"]])
+    save_file(old, tmp_path / "prompter.safetensors", metadata={"windowsmith_format": "1"})
+    rgba = torch.tensor(cv2.cvtColor(read_picture(house.building.textures[0].path)[:192, :192], cv2.COLOR_RGB2RGBA))
+    rgba = rgba.permute(2, 0, 1)[None].float()
+
+    without_new_branches = load_prompter(Folders().weights / "prompter.safetensors").eval()
+    for parameter in (
+        *without_new_branches.colour[-1].parameters(),
+        *without_new_branches.context_lateral.parameters(),
+    ):
+        parameter.data.zero_()
+    expected = without_new_branches(rgba)
+    converted = load_prompter(tmp_path / "prompter.safetensors").eval()(rgba)
+    assert torch.allclose(converted.boxes, expected.boxes, atol=1e-3)
+    assert torch.allclose(converted.score_logits[:, :2], expected.score_logits[:, :2], atol=1e-3)
+    assert converted.map_logits.softmax(dim=1)[:, MapClass.WINDOW].sub(0.5).abs().max() < 0.01
