@@ -15,7 +15,7 @@ from ...core.util.outputs import StagedOutputs
 from ...core.util.progress import Progress
 from ..console import quiet_blender
 from .enrich_task import EnrichTask
-from .tasks import Task
+from .tasks import BatchTask
 
 if TYPE_CHECKING:
     from bpy.types import Object
@@ -47,7 +47,7 @@ class BlenderExports:
     warnings: list[str]
 
 
-def _scene_settings(task: Task) -> Settings:
+def _scene_settings(task: BatchTask) -> Settings:
     """Returns the settings for the scene. `--up` and `--unit` describe the file, which its import has changed."""
     if is_city_model(task.input) or is_tileset(task.input):
         return replace(task.settings, up="z", unit="m", scale=0.0, crs="")
@@ -57,7 +57,7 @@ def _scene_settings(task: Task) -> Settings:
 
 
 @contextmanager
-def opened_model(task: Task, progress: Progress, origin: list[float] | None = None) -> Iterator[OpenedModel]:
+def opened_model(task: BatchTask, progress: Progress, origin: list[float] | None = None) -> Iterator[OpenedModel]:
     """Yields a task's model, alone in the scene. Within the block, the engine's tasks run in this process.
 
     Args:

@@ -22,7 +22,7 @@ from ...core.util.steps import run_blocking
 from .blender_model import BlenderExports, opened_model, settings_for_crops, write_blender_exports
 from .enrich_task import EnrichTask
 from .enriched import Enriched
-from .tasks import Task
+from .tasks import BatchTask
 
 # A mesh input must not have to load lxml and pyproj, nor a city input Blender.
 if TYPE_CHECKING:
@@ -48,7 +48,7 @@ class CitySearch:
 
 
 def search_city(
-    task: Task, progress: Progress, *, survey: bool = False, lod3: bool = False, regions: Sequence[Region] = ()
+    task: BatchTask, progress: Progress, *, survey: bool = False, lod3: bool = False, regions: Sequence[Region] = ()
 ) -> CitySearch:
     """Finds the windows of a city model. One whose walls are all unreadable is not refused: a survey can say so.
 

@@ -19,7 +19,7 @@ from ..options import UsageError
 from .cluster_options import ClusterOptions
 from .local_cluster import start_local_cluster
 from .performing import FinishedTask, Runner, perform
-from .tasks import Task, TaskFailure, TaskResult
+from .tasks import BatchTask, TaskFailure, TaskResult
 
 if TYPE_CHECKING:
     from distributed import Client, Future
@@ -30,7 +30,7 @@ _DASK_SETTINGS = {"distributed.nanny.pre-spawn-environ": {"MALLOC_TRIM_THRESHOLD
 
 
 @contextmanager
-def open_dask_runner(options: ClusterOptions, tasks: Sequence[Task]) -> Iterator[Runner]:
+def open_dask_runner(options: ClusterOptions, tasks: Sequence[BatchTask]) -> Iterator[Runner]:
     """Connects to the user's scheduler, or starts local workers for the block, and yields a runner that uses them."""
     try:
         import dask
@@ -51,13 +51,13 @@ def open_dask_runner(options: ClusterOptions, tasks: Sequence[Task]) -> Iterator
 
 
 def _run_on_dask(
-    client: "Client", tasks: Sequence[Task], progress_of: Callable[[Task], Progress]
+    client: "Client", tasks: Sequence[BatchTask], progress_of: Callable[[BatchTask], Progress]
 ) -> Iterator[FinishedTask]:
     """Hands the tasks to the workers, and yields them as they end. Workers report no progress within a task."""
     from distributed import as_completed
 
     waiting = deque(tasks)
-    running: dict[Future[TaskResult | TaskFailure], Task] = {}
+    running: dict[Future[TaskResult | TaskFailure], BatchTask] = {}
     ending = as_completed()
 
     def fill_idle_workers() -> None:
@@ -77,7 +77,7 @@ def _run_on_dask(
         yield FinishedTask(task=task, outcome=outcome)
 
 
-def _outcome_of(future: "Future[TaskResult | TaskFailure]", task: Task) -> TaskResult | TaskFailure:
+def _outcome_of(future: "Future[TaskResult | TaskFailure]", task: BatchTask) -> TaskResult | TaskFailure:
     """Fetches what came of a task, and puts Dask's own failures into words."""
     from distributed import KilledWorker
 
@@ -96,7 +96,7 @@ def _chosen_folders(folders: Folders) -> dict[str, Path]:
     return {name: path.absolute() for name, path in vars(folders).items() if path != getattr(defaults, name)}
 
 
-def _perform_on_worker(task: Task, chosen_folders: dict[str, Path]) -> TaskResult | TaskFailure:
+def _perform_on_worker(task: BatchTask, chosen_folders: dict[str, Path]) -> TaskResult | TaskFailure:
     """Performs a task in a worker's process, with that machine's models."""
     task = replace(task, folders=Folders(**chosen_folders))
     if task.needs_models:

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from ...core.util.progress import Progress
 from ..console import ProgressBar
-from .tasks import Task, TaskFailure, TaskResult
+from .tasks import BatchTask, TaskFailure, TaskResult
 
 _LAYOUT = "{percentage:3.0f}% |{bar}| {elapsed}, {remaining} left{postfix}"
 
@@ -15,7 +15,7 @@ _LAYOUT = "{percentage:3.0f}% |{bar}| {elapsed}, {remaining} left{postfix}"
 class BatchDisplay:
     """Follows a batch on the console. Close it to take the bar away."""
 
-    def __init__(self, tasks: Sequence[Task]) -> None:
+    def __init__(self, tasks: Sequence[BatchTask]) -> None:
         self._sizes = {task.input: _size_of(task.input) for task in tasks}
         self._total_size = sum(self._sizes.values())
         self._finished_size = 0
@@ -25,7 +25,7 @@ class BatchDisplay:
         self._bar = ProgressBar(_LAYOUT)
         self.failed_inputs: list[Path] = []
 
-    def progress_of(self, task: Task) -> Progress:
+    def progress_of(self, task: BatchTask) -> Progress:
         """Returns the callback through which a task moves its share of the bar."""
 
         def show_task_progress(done: float, step: str) -> None:
@@ -33,7 +33,7 @@ class BatchDisplay:
 
         return show_task_progress
 
-    def show_result(self, task: Task, result: TaskResult) -> None:
+    def show_result(self, task: BatchTask, result: TaskResult) -> None:
         """Prints what a task found, its warnings, and any file that was kept."""
         self._done_count += 1
         self._building_count += result.building_count
@@ -44,7 +44,7 @@ class BatchDisplay:
             self._bar.print(f"windowsmith: {task.input}: {note}", sys.stderr)
         self._bar.print(f"{task.input}: {result.summary} in {result.seconds:.1f} s", sys.stdout)
 
-    def show_failure(self, task: Task, failure: TaskFailure) -> None:
+    def show_failure(self, task: BatchTask, failure: TaskFailure) -> None:
         """Prints why a task failed."""
         self.failed_inputs.append(task.input)
         self._count_as_finished(task)
@@ -63,7 +63,7 @@ class BatchDisplay:
         for path in self.failed_inputs:
             print(f"Failed: {path}")
 
-    def _count_as_finished(self, task: Task) -> None:
+    def _count_as_finished(self, task: BatchTask) -> None:
         self._finished_size += self._sizes[task.input]
         self._move_bar(0, task.input.name)
 

@@ -8,11 +8,11 @@ from ...core.formats.kinds import BLENDER_EXPORTS, is_tileset
 from ...core.settings import ExportSettings
 from ...core.util.outputs import StagedOutputs
 from ...core.util.progress import Progress
-from .tasks import Task, TaskResult
+from .tasks import BatchTask, TaskResult
 
 
 @dataclass(frozen=True, kw_only=True)
-class EnrichTask(Task):
+class EnrichTask(BatchTask):
     """Finds the windows of one model, and writes its report and exports."""
 
     #: Keys of `kinds.EXPORTS`, and `kinds.TILES_EXPORT`, sorted.
@@ -32,7 +32,7 @@ class EnrichTask(Task):
 
         return enrich_model(self, outputs, progress)
 
-    def subtasks(self) -> list[Task]:
+    def subtasks(self) -> list[BatchTask]:
         """Returns a task for each part of a tileset."""
         if not is_tileset(self.input):
             return []

@@ -10,28 +10,30 @@ from ...core.errors import EngineError, FileAccessError, OutOfMemoryError, Unexp
 from ...core.util.outputs import staged_outputs
 from ...core.util.progress import Progress, no_progress
 from ..interrupts import honour_ctrl_c
-from .tasks import Task, TaskFailure, TaskResult
+from .tasks import BatchTask, TaskFailure, TaskResult
 
 
 @dataclass(frozen=True, kw_only=True)
 class FinishedTask:
     """A task, as it was handed to a runner, with what came of it."""
 
-    task: Task
+    task: BatchTask
     outcome: TaskResult | TaskFailure
 
 
 #: Takes tasks and a function that gives each one's progress callback. Yields the tasks in the order that they end.
-Runner: TypeAlias = Callable[[Sequence[Task], Callable[[Task], Progress]], Iterator[FinishedTask]]
+Runner: TypeAlias = Callable[[Sequence[BatchTask], Callable[[BatchTask], Progress]], Iterator[FinishedTask]]
 
 
-def run_in_this_process(tasks: Sequence[Task], progress_of: Callable[[Task], Progress]) -> Iterator[FinishedTask]:
+def run_in_this_process(
+    tasks: Sequence[BatchTask], progress_of: Callable[[BatchTask], Progress]
+) -> Iterator[FinishedTask]:
     """Performs the tasks one after the other. It is the `Runner` without Dask."""
     for task in tasks:
         yield FinishedTask(task=task, outcome=perform(task, progress_of(task)))
 
 
-def perform(task: Task, progress: Progress = no_progress) -> TaskResult | TaskFailure:
+def perform(task: BatchTask, progress: Progress = no_progress) -> TaskResult | TaskFailure:
     """Runs a task. Its outputs appear together when all are complete, or not at all.
 
     Raises:
@@ -56,7 +58,7 @@ def perform(task: Task, progress: Progress = no_progress) -> TaskResult | TaskFa
     return replace(result, seconds=time.time() - started, files=files, notes=outputs.notes)
 
 
-def _was_edited_meanwhile(task: Task, result: TaskResult, started: float) -> bool:
+def _was_edited_meanwhile(task: BatchTask, result: TaskResult, started: float) -> bool:
     """Tells whether a file was saved while the task ran. The fingerprint would then be of what it never read."""
     if result.fingerprint is None:
         return False

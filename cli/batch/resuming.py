@@ -2,10 +2,10 @@
 
 from ...core.util.output_records import OutputRecord, read_record
 from ...core.util.outputs import follow_moved_input
-from .tasks import Task
+from .tasks import BatchTask
 
 
-def up_to_date_record(task: Task) -> OutputRecord | None:
+def up_to_date_record(task: BatchTask) -> OutputRecord | None:
     """Returns the record of a task's earlier outputs if they are up to date, and else None.
 
     They are up to date if nothing that they were made from has changed, and all of them are still there. One that the

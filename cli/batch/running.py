@@ -10,9 +10,9 @@ from ..console import fetch_models
 from .cluster_options import NO_CLUSTER, ClusterOptions
 from .display import BatchDisplay
 from .performing import FinishedTask, Runner, run_in_this_process
-from .tasks import Task, TaskFailure, TaskResult
+from .tasks import BatchTask, TaskFailure, TaskResult
 
-AnyTask = TypeVar("AnyTask", bound=Task)
+AnyTask = TypeVar("AnyTask", bound=BatchTask)
 
 
 def run_tasks(
@@ -51,7 +51,7 @@ def run_tasks(
     return 1 if display.failed_inputs else 0
 
 
-def _subtasks_of(tasks: Sequence[Task]) -> list[Task]:
+def _subtasks_of(tasks: Sequence[BatchTask]) -> list[BatchTask]:
     """Returns the pieces of the tasks' work that can be spread over workers."""
     subtasks = []
     for task in tasks:
@@ -61,7 +61,7 @@ def _subtasks_of(tasks: Sequence[Task]) -> list[Task]:
     return subtasks
 
 
-def _open_runner(cluster: ClusterOptions, tasks: Sequence[Task]) -> AbstractContextManager[Runner]:
+def _open_runner(cluster: ClusterOptions, tasks: Sequence[BatchTask]) -> AbstractContextManager[Runner]:
     """Returns the runner that the options ask for, as a context that stops what it started."""
     if not tasks or cluster == NO_CLUSTER:
         return nullcontext(run_in_this_process)
@@ -71,7 +71,7 @@ def _open_runner(cluster: ClusterOptions, tasks: Sequence[Task]) -> AbstractCont
 
 
 def _run_with_one_origin(
-    tasks: Sequence[Task], runner: Runner, progress_of: Callable[[Task], Progress]
+    tasks: Sequence[BatchTask], runner: Runner, progress_of: Callable[[BatchTask], Progress]
 ) -> Iterator[FinishedTask]:
     """Runs the tasks. Until one model has set the origin they go one at a time, so that every run picks the same."""
     waiting = list(tasks)

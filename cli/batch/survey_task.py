@@ -10,7 +10,7 @@ from ...core.util.outputs import StagedOutputs
 from ...core.util.progress import Progress
 from ...core.util.wording import counted
 from .handover import write_handover
-from .tasks import Task, TaskResult
+from .tasks import BatchTask, TaskResult
 
 
 def _unique_handover_name() -> str:
@@ -18,7 +18,7 @@ def _unique_handover_name() -> str:
 
 
 @dataclass(frozen=True, kw_only=True)
-class SurveyTask(Task):
+class SurveyTask(BatchTask):
     """Surveys one model or picture, and leaves its facades in a hand-over file for the command to store."""
 
     #: A file of labels from which to take a picture's facades and windows.
@@ -44,7 +44,7 @@ class SurveyTask(Task):
             fingerprint=self.fingerprint(surveyed.sources),
         )
 
-    def subtasks(self) -> list[Task]:
+    def subtasks(self) -> list[BatchTask]:
         """Returns a task for each part of a tileset."""
         if not is_tileset(self.input):
             return []
@@ -64,7 +64,7 @@ class SurveyTask(Task):
 
 
 @dataclass(frozen=True, kw_only=True)
-class CaptureTask(Task):
+class CaptureTask(BatchTask):
     """Renders the main facades of one model into a folder that is named after it."""
 
     views: ViewSettings

@@ -41,7 +41,7 @@ class TaskFailure:
 
 
 @dataclass(frozen=True, kw_only=True)
-class Task(ABC):
+class BatchTask(ABC):
     """The work on one input. Each command has a subclass, whose further fields are that command's options.
 
     Dask pickles a task to send it to a worker, so its fields hold plain values. Their `repr` goes into the fingerprint.
@@ -59,7 +59,7 @@ class Task(ABC):
         It imports its heavy modules itself, so that the command starts quickly.
         """
 
-    def subtasks(self) -> list["Task"]:
+    def subtasks(self) -> list["BatchTask"]:
         """Returns pieces of its work that workers can do side by side before it runs. It does not need them to."""
         return []
 

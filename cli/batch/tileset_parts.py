@@ -10,11 +10,11 @@ from ...core.tiles.plan import Part, Plan, plan_tileset
 from ...core.util.outputs import StagedOutputs
 from ...core.util.progress import Progress, no_progress, sub_progress
 from ...core.util.wording import counted
-from .tasks import Task, TaskResult
+from .tasks import BatchTask, TaskResult
 
 
 @dataclass(frozen=True, kw_only=True)
-class PartTask(Task):
+class PartTask(BatchTask):
     """Searches one part of the tileset that is its input."""
 
     part: Part
@@ -39,7 +39,7 @@ class PartTask(Task):
         return searched
 
 
-def _part_task(task: Task, part: Part, *, survey: bool) -> PartTask:
+def _part_task(task: BatchTask, part: Part, *, survey: bool) -> PartTask:
     return PartTask(
         input=task.input,
         destination=task.destination,
@@ -50,17 +50,17 @@ def _part_task(task: Task, part: Part, *, survey: bool) -> PartTask:
     )
 
 
-def _plan_for(task: Task, progress: Progress) -> Plan:
+def _plan_for(task: BatchTask, progress: Progress) -> Plan:
     return plan_tileset(task.input, task.settings.up, task.settings.unit, progress)
 
 
-def part_tasks(task: Task, *, survey: bool) -> list[Task]:
+def part_tasks(task: BatchTask, *, survey: bool) -> list[BatchTask]:
     """Returns a task for each part of a tileset."""
     plan = _plan_for(task, no_progress)
     return [_part_task(task, part, survey=survey) for part in plan.parts]
 
 
-def search_tileset(task: Task, progress: Progress, *, survey: bool = False) -> TilesetResults:
+def search_tileset(task: BatchTask, progress: Progress, *, survey: bool = False) -> TilesetResults:
     """Finds the windows of a tileset. One whose walls are all unreadable is not refused: a survey can say so."""
     plan = _plan_for(task, progress)
     results = TilesetResults(plan)

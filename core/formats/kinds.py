@@ -2,8 +2,6 @@
 
 from pathlib import Path
 
-from .gltf_container import METADATA, read_json_text
-
 CITY_SUFFIXES = (".gml", ".city.json", ".cityjson", ".city.jsonl")
 #: A folder's tileset is known by its whole name, which counts as a suffix.
 TILESET_NAME = "tileset.json"
@@ -56,6 +54,9 @@ def is_tileset(path: Path) -> bool:
     if suffix in (TILESET_NAME, *TILE_SUFFIXES):
         return True
     if suffix == ".glb" and path.is_file():
+        # It brings NumPy along, which `--help` should not wait for.
+        from .gltf_container import METADATA, read_json_text
+
         return f'"{METADATA}"'.encode() in read_json_text(path)
     if suffix == ".json" and path.is_file():
         with path.open("rb") as file:

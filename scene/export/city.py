@@ -30,7 +30,7 @@ from ..read.coordinates import (
 from ..read.shown_images import name_outside_images
 from ..windows.nearest import triangles_of
 from ..windows.objects import buildings_among, windows_by_building
-from ..windows.origins import CITY_LINK, by_origin
+from ..windows.origins import CITY_LINK, windows_by_source
 from ..windows.repair import repair_scene
 from ..windows.reporting import describe_windows
 from ..windows.searched import searched_triangles
@@ -94,21 +94,21 @@ def _linked_buildings(buildings: Sequence[Object]) -> tuple[list[LinkedBuilding]
         with evaluated_mesh(obj) as mesh:
             middles = triangles_of(mesh).mean(axis=1)
             searched = searched_triangles(obj, mesh)
-        for origin in by_origin(obj, windows_of[obj]):
-            key = origin.name, origin.link
+        for source in windows_by_source(obj, windows_of[obj]):
+            key = source.name, source.link
             earlier = linked.get(key)
-            is_piece = earlier is not None and faces_taken[key].isdisjoint(origin.face_numbers)
-            is_copy = earlier is not None and not is_piece and (bool(earlier.windows) or not origin.windows)
-            if is_copy or not origin.link:
-                if origin.windows:
+            is_piece = earlier is not None and faces_taken[key].isdisjoint(source.face_numbers)
+            is_copy = earlier is not None and not is_piece and (bool(earlier.windows) or not source.windows)
+            if is_copy or not source.link:
+                if source.windows:
                     reason = "is a copy of another building" if is_copy else "is not from the imported city model"
                     warnings.append(f'"{obj.name}" {reason}, so it and its windows were left out.')
                 continue
             # An import of an earlier release may have been taken for a tile, whose windows are listed by part.
-            by_part = describe_windows(origin.name, origin.windows, origin.to_imported)
+            by_part = describe_windows(source.name, source.windows, source.to_imported)
             building = LinkedBuilding(
-                id=origin.name,
-                link=CityLink.from_text(origin.link),
+                id=source.name,
+                link=CityLink.from_text(source.link),
                 windows=list(itertools.chain.from_iterable(by_part.values())),
                 middles=transformed(origin.to_imported, middles),
                 searched=searched,
@@ -136,7 +136,7 @@ def _pose_of_file(building: Object) -> tuple[str, str]:
     """
     link = CityLink.from_text(building[CITY_LINK])
     matrix = np.array(building.matrix_world)[:3, :3] * unit_scale()
-    to_imported = by_origin(building, [])[0].to_imported[:3, :3]
+    to_imported = windows_by_source(building, [])[0].to_imported[:3, :3]
     pose = stored_pose(building)
     if np.allclose(matrix, to_imported, atol=_MATRIX_TOLERANCE) and not np.allclose(pose, np.eye(3)):
         for up, unit in itertools.product(TURNS, UNITS):

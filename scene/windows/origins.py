@@ -25,7 +25,7 @@ _FORMAT = 1
 
 
 @dataclass(frozen=True)
-class Origin:
+class SourceBuilding:
     """One imported building within an object."""
 
     #: Its id in the city model.
@@ -85,8 +85,8 @@ def note_joined_imports(building: Object, blocks: Sequence[Block]) -> None:
         building[_JOINED_IMPORTS] = json.dumps({"format": _FORMAT, "imports": imports})
 
 
-def _origin_of(block: Block, imported: archive.Imported, face_numbers: Ints) -> Origin:
-    return Origin(
+def _source_of(block: Block, imported: archive.Imported, face_numbers: Ints) -> SourceBuilding:
+    return SourceBuilding(
         name=imported.name,
         link=imported.link,
         to_imported=np.linalg.inv(block.rest_to_mesh),
@@ -101,21 +101,21 @@ def _faces_under(building: Object, mesh: Mesh, windows: Sequence[Object]) -> lis
     return face_of_each_triangle(mesh)[triangles].tolist()
 
 
-def by_origin(building: Object, windows: Sequence[Object]) -> list[Origin]:
+def windows_by_source(building: Object, windows: Sequence[Object]) -> list[SourceBuilding]:
     """Divides a building's windows among the imported buildings that it consists of. As a rule that is one: itself."""
     with readable_mesh(building) as mesh:
         blocks = blocks_of(mesh)
         if not blocks:
             return []
         face_numbers = face_labels(mesh).numbers
-        origins = [_origin_of(blocks[0], _imported_as(building), face_numbers)]
+        origins = [_source_of(blocks[0], _imported_as(building), face_numbers)]
         # Faces of unknown origin, such as those that the user modelled, go with the first.
         origin_of_face = np.zeros(len(mesh.polygons), int)
         for block in blocks[1:]:
             imported = archive.load_import(block.anchor)
             if imported is not None:
                 origin_of_face[block.faces] = len(origins)
-                origins.append(_origin_of(block, imported, face_numbers))
+                origins.append(_source_of(block, imported, face_numbers))
 
         if len(origins) == 1:
             origins[0].windows.extend(windows)

@@ -21,7 +21,7 @@ from windowsmith.scene.read.buildings import read_buildings
 from windowsmith.scene.read.coordinates import to_metres
 from windowsmith.scene.windows.index import index
 from windowsmith.scene.windows.objects import windows_by_building
-from windowsmith.scene.windows.origins import CITY_LINK, by_origin, mark_imported
+from windowsmith.scene.windows.origins import CITY_LINK, mark_imported, windows_by_source
 from windowsmith.scene.windows.repair import repair_scene
 from windowsmith.scene.windows.reporting import describe_windows
 from windowsmith.scene.windows.searched import is_searched, is_wholly_searched
@@ -435,9 +435,9 @@ def test_windows_lead_back_to_the_coordinates_of_their_import(building):
     def as_imported(obj):
         repair_scene()
         outlines = {}
-        for origin in by_origin(obj, windows_by_building()[obj]):
-            [windows] = describe_windows("", origin.windows, origin.to_imported).values()
-            outlines[origin.link] = np.array([window.outline for window in windows])
+        for source in windows_by_source(obj, windows_by_building()[obj]):
+            [windows] = describe_windows("", source.windows, source.to_imported).values()
+            outlines[source.link] = np.array([window.outline for window in windows])
         return outlines
 
     before = as_imported(building) | as_imported(twin)

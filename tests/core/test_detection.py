@@ -4,6 +4,7 @@ import json
 import shutil
 import subprocess
 import sys
+from unittest.mock import patch
 
 import cv2
 import numpy as np
@@ -155,17 +156,15 @@ def test_each_window_has_its_floor_column_and_type(house, tmp_path):
     assert not any(window.layout.glazing or window.layout.inferred for window in windows)
 
 
-def test_the_networks_cost_follows_the_types_and_not_the_windows(house, tmp_path, monkeypatch):
-    counts = {}
-    for network, name in ((Verifier, "logits"), (Outliner, "masks")):
-
-        def counting(self, items, *rest, name=name, original=getattr(network, name)):
-            counts[name] = len(items)
-            return original(self, items, *rest)
-
-        monkeypatch.setattr(network, name, counting)
-    assert len(find(house.building, tmp_path).windows[0]) == 51
-    assert all(2 <= count <= 8 for count in counts.values()), counts
+def test_the_networks_cost_follows_the_types_and_not_the_windows(house, tmp_path):
+    with (
+        patch.object(Verifier, "logits", autospec=True, side_effect=Verifier.logits) as verify,
+        patch.object(Outliner, "masks", autospec=True, side_effect=Outliner.masks) as outline,
+    ):
+        assert len(find(house.building, tmp_path).windows[0]) == 51
+    for network in (verify, outline):
+        [call] = network.call_args_list
+        assert 2 <= len(call.args[1]) <= 8
 
 
 @pytest.mark.parametrize("paint", [curtain_wall, ribbon_facade])
