@@ -110,11 +110,11 @@ def _linked_buildings(buildings: Sequence[Object]) -> tuple[list[LinkedBuilding]
                 id=source.name,
                 link=CityLink.from_text(source.link),
                 windows=list(itertools.chain.from_iterable(by_part.values())),
-                middles=transformed(origin.to_imported, middles),
+                middles=transformed(source.to_imported, middles),
                 searched=searched,
             )
             linked[key] = _with_piece(linked[key], building) if is_piece else building
-            faces_taken[key] = faces_taken[key] | origin.face_numbers if is_piece else origin.face_numbers
+            faces_taken[key] = faces_taken[key] | source.face_numbers if is_piece else source.face_numbers
     return list(linked.values()), warnings
 
 

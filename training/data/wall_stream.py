@@ -11,8 +11,8 @@ from ...core.geometry.scale import PIXELS_PER_METRE
 from ...core.networks.prompter import MapClass
 from ...core.util.arrays import Floats, Pixels
 from ..synthetic.facades import random_facade
-from ..synthetic.glass_facades import clad_wall, curtain_wall, ribbon_facade
-from ..synthetic.painting import chance, log_uniform
+from ..synthetic.glass_facades import clad_wall, curtain_wall, panelled_ribbons, ribbon_facade
+from ..synthetic.painting import chance, log_uniform, pick
 from . import degrade
 from .datasets import LabelledWall
 from .sample import Sample, class_bits
@@ -56,14 +56,13 @@ class WallStream:
     def draw(self, rng: Generator, size: int) -> Sample:
         """Returns a square view of `size` pixels."""
         shares = {
-            self._synthetic: 0.3,
-            self._photo: 0.19 if self.photos else 0,
-            self._wall: 0.1 if self.walls else 0,
-            self._mapped_wall: 0.36 if self.mapped_walls else 0,
-            self._party_wall: 0.04 if self.scenery else 0,
+            self._synthetic: 0.34,
+            self._photo: 0.25 if self.photos else 0,
+            self._wall: 0.13 if self.walls else 0,
+            self._mapped_wall: 0.25 if self.mapped_walls else 0,
+            self._party_wall: 0.03 if self.scenery else 0,
         }
-        chances = np.array(list(shares.values()))
-        source = list(shares)[rng.choice(len(shares), p=chances / chances.sum())]
+        source = pick(rng, shares)
         sample = source(rng, size)
         if chance(rng, 0.05):
             return degrade.tatter(rng, sample)
@@ -78,12 +77,12 @@ class WallStream:
         return view if chance(rng, 0.25) else self._seen_from_the_air(rng, view)
 
     def _synthetic(self, rng: Generator, size: int) -> Sample:
-        painters = (random_facade, clad_wall, curtain_wall, ribbon_facade)
-        paint = painters[rng.choice(len(painters), p=[0.7, 0.14, 0.07, 0.09])]
+        shares = {random_facade: 0.6, clad_wall: 0.12, curtain_wall: 0.07, ribbon_facade: 0.07, panelled_ribbons: 0.14}
+        paint = pick(rng, shares)
         side = size / PIXELS_PER_METRE
         facade = paint(rng, side, side, PIXELS_PER_METRE * SYNTHETIC_OVERSAMPLING)
         view = _random_view(rng, facade.resized(1 / SYNTHETIC_OVERSAMPLING), size, (1, 1))
-        return view if chance(rng, 0.15) else self._seen_from_the_air(rng, view)
+        return view if chance(rng, 0.2) else self._seen_from_the_air(rng, view)
 
     def _party_wall(self, rng: Generator, size: int) -> Sample:
         """Draws a wall that shows only its neighbour's roof, or trees."""

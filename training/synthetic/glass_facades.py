@@ -1,15 +1,15 @@
 """Synthetic facades of unbroken glazing, and the cladding that resembles it."""
 
 import itertools
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.random import Generator
 
 from ..data.sample import Label, Sample
 from .labelled_canvas import LabelledCanvas
-from .openings import paint_sign, paint_window
-from .painting import chance, grain, grown, log_uniform, sometimes, wall_colour
+from .openings import paint_sign, paint_slats, paint_window
+from .painting import chance, grain, grey, grown, log_uniform, sometimes, wall_colour
 from .window_style import WindowStyle
 
 
@@ -81,6 +81,48 @@ def ribbon_facade(rng: Generator, width: float, height: float, pixels_per_metre:
     if chance(rng, 0.5):
         _paint_tiles(canvas, rng)
     return _glaze(canvas, rng, WindowStyle.random(rng, wall), strips)
+
+
+def panelled_ribbons(rng: Generator, width: float, height: float, pixels_per_metre: float) -> Sample:
+    """Paints bands in which tinted windows alternate with grey louvres or panels that are about as bright."""
+    wall = wall_colour(rng)
+    canvas = LabelledCanvas(width, height, pixels_per_metre, wall)
+    if chance(rng, 0.4):
+        _paint_tiles(canvas, rng)
+    level = rng.uniform(50, 150)
+    tint = np.array([rng.uniform(0.55, 0.85), rng.uniform(0.9, 1.05), rng.uniform(1.05, 1.35)])
+    style = replace(
+        WindowStyle.random(rng, wall),
+        glass=level * tint,
+        glass_spread=rng.uniform(0.02, 0.15),
+        frame=grey(rng, 1, 1.8) * level,
+        mullion_width=rng.uniform(0.04, 0.1),
+        blind_chance=sometimes(rng, 0.4, 0.05, 0.3),
+        surround=0,
+        lintel=0,
+        shutters=None,
+    )
+    infill = grey(rng, 0.9, 1.5, 0.03) * level
+    slat_spacing = rng.uniform(0.12, 0.5)
+    slat_shade = rng.uniform(0.7, 1)
+    window_widths = rng.uniform(1.1, 3.4, rng.integers(1, 4))
+    infill_width = rng.uniform(0.7, 1.6)
+    share = rng.uniform(0.45, 0.78)
+    start = -rng.uniform(0, 3)
+    for floor_top, floor_bottom in _floors(rng, height):
+        top = floor_top + 0.3
+        bottom = top + share * (floor_bottom - floor_top)
+        canvas.fill((0, top, width, bottom), infill)
+        paint_slats(canvas, (0, top, width, bottom), spacing=slat_spacing, share=0.25, shade=slat_shade)
+        x = start
+        for window_width in itertools.cycle(window_widths):
+            if x > width:
+                break
+            window = (x, top, x + window_width, bottom)
+            paint_window(canvas, rng, window, style)
+            canvas.label(window, Label.WINDOW)
+            x += window_width + infill_width
+    return canvas.finish(rng)
 
 
 def _paint_tiles(canvas: LabelledCanvas, rng: Generator) -> None:

@@ -156,7 +156,7 @@ def paint_door(canvas: Canvas, rng: Generator, rect: Rect, style: WindowStyle) -
 def paint_garage_door(canvas: Canvas, rng: Generator, rect: Rect) -> None:
     """Paints a roller door: one colour, with level ribs."""
     canvas.fill(rect, grey(rng, 60, 220, 0.12))
-    _paint_slats(canvas, rect, spacing=rng.uniform(0.12, 0.55), share=0.2, shade=rng.uniform(0.6, 0.9))
+    paint_slats(canvas, rect, spacing=rng.uniform(0.12, 0.55), share=0.2, shade=rng.uniform(0.6, 0.9))
     canvas.shade((rect[0], rect[1], rect[2], rect[1] + 0.15), 0.55)
 
 
@@ -182,7 +182,7 @@ def paint_loggia(canvas: Canvas, rng: Generator, rect: Rect, style: WindowStyle,
     return parapet
 
 
-def _paint_slats(canvas: Canvas, rect: Rect, *, spacing: float, share: float, shade: float) -> None:
+def paint_slats(canvas: Canvas, rect: Rect, *, spacing: float, share: float, shade: float) -> None:
     """Darkens level stripes that take this `share` of each `spacing`."""
     x0, y0, x1, y1 = rect
     for y in np.arange(y0, y1 - share * spacing, spacing):
@@ -198,7 +198,7 @@ def paint_panel(canvas: Canvas, rng: Generator, rect: Rect, wall: Floats) -> Non
 def paint_louvre(canvas: Canvas, rect: Rect, colour: Floats, spacing: float) -> None:
     """Paints the slats of a vent, or of a screen before air conditioners."""
     canvas.fill(rect, colour)
-    _paint_slats(canvas, rect, spacing=spacing, share=0.4, shade=0.6)
+    paint_slats(canvas, rect, spacing=spacing, share=0.4, shade=0.6)
 
 
 def paint_sign(canvas: Canvas, rng: Generator, rect: Rect, *, has_board: bool = True) -> None:
