@@ -53,7 +53,12 @@ def main() -> None:
     table = observations(walls, networks_for(Settings(), folders))
     terms = table[:, :-1]
     signs = 2 * table[:, -1] - 1
-    fitted = minimize(lambda weights: np.logaddexp(0, -signs * (terms @ weights)).mean(), np.zeros(terms.shape[1])).x
+
+    def loss(weights: Floats) -> float:
+        return float(np.logaddexp(0, -signs * (terms @ weights)).mean())
+
+    # The cues are much alike, and a free fit would let one of them count against a window to offset another.
+    fitted = minimize(loss, score_fusion.WEIGHTS, bounds=[(0, None)] * terms.shape[1]).x
     print(f"{len(table)} candidates; weights {fitted.round(2).tolist()}; in use {score_fusion.WEIGHTS.tolist()}")
 
 

@@ -15,7 +15,7 @@ from torch.nn import functional as F
 from ..facade.facade_map import FacadeMap
 from ..geometry.nms import non_max_suppression
 from ..networks.device import Device
-from ..networks.prompter import ALIGN, STRIDE, MapClass, load_prompter
+from ..networks.prompter import ALIGN, KINDS, STRIDE, MapClass, load_prompter
 from ..networks.weights import fold_batch_norms
 from ..shapes import boxes as bx
 from ..util.arrays import Bools, Floats, Ints, Pixels
@@ -32,6 +32,8 @@ SMALLEST_WINDOW = 7
 BATCH_PIXELS = 100_000
 #: A box that scores less is no candidate, even for the confidence slider.
 LOWEST_SCORE = 0.08
+#: The map sees some windows that no cell scores. So a cell scores at least this share of its chance of being window.
+MAP_SCORE_SHARE = 0.18
 #: Cells whose boxes have this IoU see the same window.
 SAME_WINDOW_IOU = 0.35
 #: With this IoU they agree on it, and each has a vote on its edges.
@@ -198,7 +200,10 @@ class Proposer:
         rgba = self._device.tensor(padded)
         prediction = self._network(rgba)
         wall_share = F.avg_pool2d(rgba[:, 3], STRIDE) / 255
-        logits, kinds = prediction.score_logits.max(dim=1)
-        scores = logits.sigmoid() * wall_share.round()
         chances = prediction.map_logits.softmax(dim=1).permute(0, 2, 3, 1) * wall_share.ceil()[..., None]
+        scores_by_kind = prediction.score_logits.sigmoid()
+        window_scores = scores_by_kind[:, KINDS.index("window")]
+        window_scores.clamp_(min=MAP_SCORE_SHARE * chances[..., MapClass.WINDOW])
+        scores, kinds = scores_by_kind.max(dim=1)
+        scores = scores * wall_share.round()
         return torch.cat([prediction.boxes, scores[..., None], kinds[..., None], chances], dim=3)

@@ -8,9 +8,9 @@ from scipy.special import expit, logit
 from ..util.arrays import Floats
 
 #: A window's log-odds are these times the columns of `Cues.terms`. benchmarks/calibrate.py fits them.
-WEIGHTS = np.array([0.7, 0.3, 0.3, 2.0, 0.3])
-#: The support that neither helps nor harms: about that of one good twin.
-USUAL_SUPPORT = 0.4
+WEIGHTS = np.array([0.1, 0.35, 0.6, 2.5, 0.15])
+#: The support that neither helps nor harms: about that of two fair twins.
+USUAL_SUPPORT = 0.6
 #: No single cue is trusted beyond this chance, either way.
 SUREST = 0.98
 #: The verifier's log-odds count up to this size.

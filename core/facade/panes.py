@@ -17,7 +17,7 @@ from .mullions import PANE_HEIGHTS, PANE_WIDTHS, Lines, find_lines
 #: A pixel is glass if the map gives it this chance of being a window or glazing.
 GLASS_CHANCE = 0.5
 #: A patch of glass is glazing, and not single windows, if the map gives glazing this share of that chance.
-GLAZING_SHARE = 0.55
+GLAZING_SHARE = 0.7
 #: That share is averaged over about this many pixels, so that it does not change from one pane to the next.
 VOTE_BLUR = 1.5 * PIXELS_PER_METRE
 #: A patch amid glazing is glass too, if it has this chance and is at most this many pixels (3 m) across. Blinds and

@@ -69,9 +69,9 @@ class WallStream:
         return degrade.trim(rng, sample) if chance(rng, 0.12) else sample
 
     def _photo(self, rng: Generator, size: int) -> Sample:
-        zoom = log_uniform(rng, 0.65, 1.6) if chance(rng, 0.9) else log_uniform(rng, 1.6, 3)
+        zoom = log_uniform(rng, 0.65, 1.5)
         # Old street fronts have tall windows only; stretching them supplies square and wide ones.
-        widening = log_uniform(rng, 0.85, 1.3) if chance(rng, 0.65) else log_uniform(rng, 1.3, 2.5)
+        widening = log_uniform(rng, 0.85, 1.3) if chance(rng, 0.72) else log_uniform(rng, 1.3, 2.2)
         photo = self.photos[rng.integers(len(self.photos))]
         view = _random_view(rng, photo.sample, size, (zoom * widening, zoom))
         return view if chance(rng, 0.25) else self._seen_from_the_air(rng, view)
@@ -104,14 +104,15 @@ class WallStream:
         for wall in self.mapped_walls:
             area = (wall.sample.image[..., 3] > 0).sum()
             interest = 1 if len(wall.sample.boxes) else 0.5
-            weights.append(np.sqrt(area) * interest * (2 if wall.is_aerial else 1))
+            weights.append(np.sqrt(area) * interest * (1.5 if wall.is_aerial else 1))
         return np.array(weights) / sum(weights)
 
     def _mapped_wall(self, rng: Generator, size: int) -> Sample:
         wall = self.mapped_walls[rng.choice(len(self.mapped_walls), p=self._mapped_wall_chances)]
         if wall.is_aerial:
             return self._aerial_view(rng, wall, size)
-        zoom = log_uniform(rng, 0.65, 1.5) if chance(rng, 0.9) else log_uniform(rng, 1.5, 2.5)
+        # Only its width tells a pier from a mullion, so a wall is never enlarged much.
+        zoom = log_uniform(rng, 0.7, 1.3)
         view = _random_view(rng, wall.sample, size, (zoom * log_uniform(rng, 0.8, 1.3), zoom))
         view = degrade.recolour(rng, view)
         return view if chance(rng, 0.55) else self._seen_from_the_air(rng, view)

@@ -88,8 +88,14 @@ def _random_run(rng: Generator, floor_height: float) -> list[Bay]:
     # A pair of windows has a narrow pier between them.
     if chance(rng, 0.2):
         bays.insert(0, replace(main, pier=rng.uniform(0.32, 0.55)))
+    # A group of windows shares a lintel, and has stone posts between them. The outer ones are often narrower.
+    if main.content == "square" and chance(rng, 0.22):
+        post = rng.uniform(0.22, 0.45)
+        middle = replace(main, width=min(main.width, rng.uniform(0.7, 1.9)), pier=post)
+        side = replace(middle, width=rng.uniform(0.45, 0.8)) if chance(rng, 0.5) else middle
+        bays = [side, *[middle] * pick(rng, {0: 0.25, 1: 0.55, 3: 0.2}), replace(side, pier=main.pier + 0.4), *bays]
     # Flats hide their air conditioners behind louvres that touch the windows on either side.
-    if main.content == "square" and chance(rng, 0.14):
+    if main.content == "square" and chance(rng, 0.08):
         narrow = replace(main, width=rng.uniform(0.8, 1.8), pier=rng.uniform(0, 0.1))
         louvre = replace(narrow, content="louvre", width=rng.uniform(0.7, 1.4))
         bays = [narrow, louvre, *bays]
