@@ -7,8 +7,9 @@ from scipy.special import expit, logit
 
 from ..util.arrays import Floats
 
-#: A window's log-odds are these times the columns of `Cues.terms`. benchmarks/calibrate.py fits them.
-WEIGHTS = np.array([0.1, 0.35, 0.6, 2.5, 0.15])
+#: A window's log-odds are these times the columns of `Cues.terms`. They follow the fit of
+#: benchmarks/calibrate.py, with the two that it sets near 0 raised a little so that every cue counts.
+WEIGHTS = np.array([0.05, 0.25, 0.85, 2.6, 0.1])
 #: The support that neither helps nor harms: about that of two fair twins.
 USUAL_SUPPORT = 0.6
 #: No single cue is trusted beyond this chance, either way.
