@@ -25,6 +25,12 @@ from windowsmith.scene.status import status
 WAITING = "Waiting"
 
 
+def running_workers():
+    """Other tests leave children too, such as the resource tracker of Dask's processes."""
+    children = psutil.Process().children()
+    return [child for child in children if not any("multiprocessing" in word for word in child.cmdline())]
+
+
 def run_until(building, step):
     """Starts Find Windows, and returns its steps once they have come to the one of that name."""
     steps = enrich([building], Settings(up="z"))
@@ -49,7 +55,7 @@ def test_stopping_leaves_nothing_behind(building, tmp_path, monkeypatch, step):
     assert census() == before
     assert not list(tmp_path.iterdir())
     if step == WAITING:
-        assert not psutil.Process().children()
+        assert not running_workers()
 
 
 def test_a_killed_worker_is_reported_and_the_next_try_works(building, house):
@@ -97,7 +103,7 @@ def test_the_scene_changing_under_a_run(building, house, interruption):
         before = census()
         status.start_job(steps)
         windowsmith.unregister()
-        assert not psutil.Process().children()
+        assert not running_workers()
         windowsmith.register()
         assert (census(), status.running) == (before, False)
 
