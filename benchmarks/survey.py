@@ -191,9 +191,8 @@ def model_row(model: Path, types: FacadeTypes) -> dict[str, float]:
     findings = find_windows(wall_set, Settings(), Folders(), None)
     finding_seconds = time.perf_counter() - start
 
-    outlines = [[window.outline for window in windows] for windows in findings.windows]
     start = time.perf_counter()
-    surveyed = survey_wall_set(wall_set, outlines)
+    surveyed = survey_wall_set(wall_set, findings.windows)
     survey_seconds = time.perf_counter() - start
 
     facades = [wall.facade for walls in surveyed for wall in walls]

@@ -71,8 +71,8 @@ def _draw_building_figures(layout: UILayout, facades: Sequence[Facade]) -> None:
     column = layout.column(align=True)
     column.label(text=f"Window ratio {_percentage(figures.window_ratio)}, {figures.storeys or '?'} storeys")
     column.label(text="   ".join(f"{letter} {_percentage(ratio)}" for letter, ratio in ratios.items()))
-    if figures.measured_share < 1:
-        column.label(text=f"Measured on {figures.measured_share:.0%} of the walls", icon="INFO")
+    if figures.visible_share < 1:
+        column.label(text=f"Measured on {figures.visible_share:.0%} of the walls", icon="INFO")
 
 
 def _draw_largest_facades(layout: UILayout, facades: Sequence[Facade]) -> None:

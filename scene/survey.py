@@ -20,10 +20,10 @@ from ..core.engine.tasks.survey import (
     SurveyTarget,
     WrittenPictures,
 )
+from ..core.formats.report import ReportedWindow
 from ..core.settings import Settings, ViewSettings
 from ..core.shapes.outlines import transformed
 from ..core.survey.source import UNSAVED_NAME, SurveySource
-from ..core.util.arrays import Floats
 from ..core.util.steps import Steps
 from . import engine
 from .context import current_scene
@@ -139,7 +139,7 @@ def _read(objects: Sequence[Object], settings: Settings) -> Steps[_Reading]:
         buildings.append(replace(snapshot.building, name=name))
     model = BuildingsAsTheyStand(
         buildings=buildings,
-        outlines=[_window_outlines(windows_by_uid.get(snapshot.session_uid, []), snapshot) for snapshot in snapshots],
+        openings=[_openings(windows_by_uid.get(snapshot.session_uid, []), snapshot) for snapshot in snapshots],
     )
     return _Reading(snapshots=snapshots, model=model, warnings=warnings)
 
@@ -158,9 +158,7 @@ def _distinct_building_names() -> dict[int, str]:
     return names
 
 
-def _window_outlines(objects: Sequence[Object], building: MeshSnapshot) -> list[Floats]:
-    """Returns the outlines, in upright metres, of the windows among a building's windows, doors and balconies."""
-    outlines = []
-    for part_windows in describe_windows("", objects, building.to_metres).values():
-        outlines += [np.array(window.outline) for window in part_windows if window.kind == "window"]
-    return outlines
+def _openings(objects: Sequence[Object], building: MeshSnapshot) -> list[ReportedWindow]:
+    """Describes a building's windows, doors and balconies in upright metres."""
+    by_part = describe_windows("", objects, building.to_metres)
+    return [opening for openings in by_part.values() for opening in openings]

@@ -27,7 +27,7 @@ def write_handover(path: Path, facades: Iterable[Facade], unsaved_id: str | None
     with path.open("w", encoding="utf-8") as file:
         print(json.dumps(unsaved_id), file=file)
         for facade in facades:
-            print(json.dumps(vars(facade)), file=file)
+            print(facade.to_json(), file=file)
             count += 1
     return count
 
@@ -38,6 +38,6 @@ def take_handover(path: Path) -> Iterator[Handover]:
     try:
         with path.open(encoding="utf-8") as file:
             unsaved_id = json.loads(file.readline())
-            yield Handover(unsaved_id=unsaved_id, facades=(Facade(**json.loads(line)) for line in file))
+            yield Handover(unsaved_id=unsaved_id, facades=(Facade.from_json(line) for line in file))
     finally:
         path.unlink(missing_ok=True)

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, cached_property
 
 import numpy as np
 import pyproj
@@ -11,7 +11,7 @@ from ..errors import InputError
 from ..geometry.pose import TURNS
 from ..geometry.pose_unit import UNITS
 from ..util.arrays import Floats
-from .reference_systems import horizontal_part, is_adv_name, system_named
+from .reference_systems import epsg_code, horizontal_part, is_adv_name, system_named
 
 #: Degrees by which a file may lie outside its system's official area, as national data sets do near a zone's edge.
 AREA_MARGIN = 2
@@ -223,6 +223,12 @@ class Frame:
     def is_on_map(self) -> bool:
         """Whether its points have a place on the Earth."""
         return self.crs is not None and self.crs.geodetic_crs is not None and bool(self._possible_orders)
+
+    @cached_property
+    def system_name(self) -> str:
+        """Its reference system as "EPSG:CODE", or else as the file names it."""
+        code = self.crs and epsg_code(self.crs)
+        return f"EPSG:{code}" if code else self.name
 
     def to_earth_centred(self, points: Floats) -> Floats:
         """Converts (n, 3) points in the metres of a frame that `is_on_map`. Heights count from the ellipsoid."""

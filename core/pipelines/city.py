@@ -19,7 +19,8 @@ from ..formats.report import ReportedWindow
 from ..geometry.wall_set import WallSet
 from ..model import Building
 from ..survey.facade import Facade
-from ..survey.walls import placed_facades, survey_wall_set
+from ..survey.placing import placed
+from ..survey.walls import survey_wall_set
 from ..util.arrays import Bools
 from ..util.progress import Progress, sub_progress
 
@@ -120,10 +121,5 @@ def _facades(wall_set: WallSet, found: list[list[ReportedWindow]], wanted: Wante
     """Returns each building's facades, or none if they are not wanted."""
     if not (wanted.facades or wanted.lod3):
         return [[] for _ in found]
-    outlines = []
-    for windows in found:
-        outlines.append([np.array(window.outline) for window in windows if window.kind == "window"])
-    facades = []
-    for walls in survey_wall_set(wall_set, outlines, as_the_paper=wanted.as_the_paper):
-        facades.append(placed_facades(walls, frame.to_degrees if frame.is_on_map else None))
-    return facades
+    surveyed = survey_wall_set(wall_set, found, as_the_paper=wanted.as_the_paper)
+    return [placed([wall.facade for wall in walls], frame) for walls in surveyed]

@@ -16,7 +16,8 @@ from ..model import Building, Findings, Window
 from ..settings import Folders, Settings
 from ..shapes.neighbours import meeting_pairs
 from ..survey.facade import Facade
-from ..survey.walls import placed_facades, survey_wall_set
+from ..survey.placing import placed
+from ..survey.walls import survey_wall_set
 from ..tiles.loading import LoadedPart, load_part
 from ..tiles.placement import frame_around
 from ..tiles.plan import Part
@@ -125,8 +126,5 @@ def _own_windows(loaded: LoadedPart, findings: Findings) -> list[list[Window]]:
 
 def _facades(wall_set: WallSet, findings: Findings, settings: Settings, frame: Frame) -> list[list[Facade]]:
     """Returns each building's facades."""
-    outlines = []
-    for windows in findings.windows:
-        outlines.append([window.outline for window in windows if window.kind == "window"])
-    surveyed = survey_wall_set(wall_set, outlines, as_the_paper=settings.preset == "paper")
-    return [placed_facades(walls, frame.to_degrees if frame.is_on_map else None) for walls in surveyed]
+    surveyed = survey_wall_set(wall_set, findings.windows, as_the_paper=settings.preset == "paper")
+    return [placed([wall.facade for wall in walls], frame) for walls in surveyed]

@@ -1,43 +1,57 @@
 """The survey's database, facades.sqlite: stores facades and the register, and reads them back joined."""
 
-import base64
 import itertools
 import sqlite3
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from pathlib import Path
+from typing import TypeAlias
 
 from ..errors import InputError
 from ..util.fingerprints import Fingerprint
 from ..util.names import valid_text
-from .building_figures import sum_up_building
+from .building_shape import BuildingShape
 from .facade import Facade
 from .known_inputs import KnownInputs
 from .register_text import plain_spelling
-from .schema import FACADE_COLUMNS, PLACE_COLUMNS, insert_row, prepare_tables, transaction
+from .rows import BOOLEAN_COLUMNS, insert_building, read_facades, read_shape
+from .schema import BUILDING_COLUMNS, FACADE_COLUMNS, PLACE_COLUMNS, VERSION_1_COLUMNS, prepare_tables, transaction
 from .source import SurveySource
 
 FILE = "facades.sqlite"
 #: The columns of facades.csv, before the register's.
-COLUMNS = ("source", "building", *FACADE_COLUMNS, "parent", "input")
+COLUMNS = tuple(dict.fromkeys([*VERSION_1_COLUMNS, *FACADE_COLUMNS]))
+#: The columns that say which building a row is of.
+NAME_COLUMNS = ("source", "building", "parent", "input")
 #: Seconds to wait for another survey, which may be storing a whole city.
 LOCK_TIMEOUT = 120
 #: New rows stand under this input until it is known whose rows they replace. No input has an empty name.
 _NEW_ROWS = ""
 
 
+#: A row's value in each column, in their order. None is an empty cell.
+Cells: TypeAlias = dict[str, str | int | float | None]
+
+
 @dataclass(frozen=True)
 class StoredFacade:
     """A facade as the database holds it."""
 
-    #: Its value in each of `Database.columns`, in their order. None is an empty cell.
-    cells: dict[str, str | int | float | None]
-    #: As `Facade.status`.
-    status: str
-    #: A small JPEG, or nothing.
-    picture: bytes
+    #: For `Database.columns`.
+    cells: Cells
+    facade: Facade
+
+
+@dataclass(frozen=True)
+class StoredBuilding:
+    """A building as the database holds it."""
+
+    #: For `Database.building_columns`.
+    cells: Cells
+    shape: BuildingShape | None
+    facades: list[StoredFacade]
 
 
 @dataclass(frozen=True)
@@ -127,22 +141,14 @@ class Database:
         return {building: frozenset(descriptions) for building, descriptions in walls.items()}
 
     def _insert_building(self, facades: Sequence[Facade]) -> None:
-        """Adds one building's rows to the tables of buildings, facades and windows."""
+        """Adds one building's rows to the tables of buildings, facades and openings."""
         building = {
             "input": _NEW_ROWS,
             "source": "",
             "building": self._unused_building_name(valid_text(facades[0].building)),
             "parent": valid_text(facades[0].parent),
         }
-        building_id = insert_row(self._connection, "buildings", building | asdict(sum_up_building(facades)))
-        for facade in facades:
-            row = {column: getattr(facade, column) for column in FACADE_COLUMNS + PLACE_COLUMNS}
-            row |= {"building_id": building_id, "status": facade.status, "picture": base64.b64decode(facade.picture)}
-            facade_id = insert_row(self._connection, "facades", row)
-            self._connection.executemany(
-                "INSERT INTO windows (facade_id, x, y, width, height) VALUES (?, ?, ?, ?, ?)",
-                [(facade_id, *window) for window in facade.windows],
-            )
+        insert_building(self._connection, building, facades)
 
     def _unused_building_name(self, name: str) -> str:
         """Returns the name, with a number if another of the new buildings has it."""
@@ -186,24 +192,36 @@ class Database:
 
     def columns(self) -> list[str]:
         """Returns the columns of facades.csv: ours, and then the register's."""
+        return [*COLUMNS, *self._optional_columns()]
+
+    def building_columns(self) -> list[str]:
+        """Returns the columns of buildings.csv: ours, and then the register's."""
+        return [*NAME_COLUMNS, *BUILDING_COLUMNS, *self._optional_columns()]
+
+    def _optional_columns(self) -> list[str]:
+        """Returns the place's columns if anything is on the map, and the register's."""
         query = "SELECT name FROM register GROUP BY position ORDER BY position"
-        is_placed = self._connection.execute("SELECT 1 FROM facades WHERE longitude IS NOT NULL").fetchone()
+        is_placed = self._connection.execute("SELECT 1 FROM buildings WHERE longitude IS NOT NULL").fetchone()
         places = PLACE_COLUMNS if is_placed else ()
-        return [*COLUMNS, *places, *(f"register_{row['name']}" for row in self._connection.execute(query))]
+        return [*places, *(f"register_{row['name']}" for row in self._connection.execute(query))]
+
+    def buildings(self) -> Iterator[StoredBuilding]:
+        """Yields every building with its facades, in the order of input and name."""
+        facade_columns = self.columns()
+        building_columns = self.building_columns()
+        for row in self._connection.execute("SELECT * FROM buildings ORDER BY input, building"):
+            shared = {column: row[column] for column in NAME_COLUMNS} | self._register_cells(row)
+            facades = [
+                StoredFacade(cells=_cells(vars(facade) | shared, facade_columns), facade=facade)
+                for facade in read_facades(self._connection, row)
+            ]
+            cells = _cells(dict(row) | shared, building_columns)
+            yield StoredBuilding(cells=cells, shape=read_shape(row), facades=facades)
 
     def facades(self) -> Iterator[StoredFacade]:
-        """Yields every facade, in the order of input, building and number, with its building's register cells."""
-        figures = ", ".join(f"facades.{column}" for column in FACADE_COLUMNS + PLACE_COLUMNS)
-        query = f"""
-            SELECT source, building, {figures}, parent, input, status, picture
-            FROM buildings JOIN facades ON building_id = buildings.id ORDER BY input, building, facade"""
-        columns = self.columns()
-        for row in self._connection.execute(query):
-            values = dict(row) | self._register_cells(row)
-            if row["has_windows"] is not None:
-                values["has_windows"] = "true" if row["has_windows"] else "false"
-            cells = {column: values.get(column) for column in columns}
-            yield StoredFacade(cells=cells, status=row["status"], picture=row["picture"])
+        """Yields every facade, in the order of input, building and number."""
+        for building in self.buildings():
+            yield from building.facades
 
     def _register_cells(self, building: sqlite3.Row) -> dict[str, str]:
         """Returns the register's cells for a building, or else for the building that it is a part of."""
@@ -213,6 +231,15 @@ class Database:
             if by_column:
                 return by_column
         return {}
+
+
+def _cells(values: Cells, columns: Sequence[str]) -> Cells:
+    """Returns the values of some columns, with booleans as words."""
+    cells = {column: values.get(column) for column in columns}
+    for column in BOOLEAN_COLUMNS:
+        if cells.get(column) is not None:
+            cells[column] = "true" if cells[column] else "false"
+    return cells
 
 
 def _register_ids(building: sqlite3.Row) -> list[str]:

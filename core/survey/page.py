@@ -1,6 +1,5 @@
 """Writes facades.html: one self-contained page of facades with their pictures."""
 
-import base64
 import itertools
 from html import escape
 from pathlib import Path
@@ -31,8 +30,8 @@ def write_page(database: Database, path: Path) -> None:
 def _row(facade: StoredFacade, columns: list[str]) -> str:
     """Returns a facade's row as HTML: its picture, and then its cells."""
     picture = ""
-    if facade.picture:
-        picture = f'<img alt="The facade" src="data:image/jpeg;base64,{base64.b64encode(facade.picture).decode()}">'
+    if facade.facade.picture:
+        picture = f'<img alt="The facade" src="data:image/jpeg;base64,{facade.facade.picture}">'
     cells = "".join(_cell(facade, column) for column in columns)
     return f"<tr><td>{picture}</td>{cells}</tr>"
 
@@ -41,7 +40,7 @@ def _cell(facade: StoredFacade, column: str) -> str:
     """Returns one cell as HTML. Where a facade has no figures, the first of their cells says why."""
     value = facade.cells[column]
     if value is None and column == "has_windows":
-        return f"<td>{escape(facade.status.replace('_', ' '))}</td>"
+        return f"<td>{escape(facade.facade.status.replace('_', ' '))}</td>"
     if value is None:
         return "<td></td>"
     if not isinstance(value, str):

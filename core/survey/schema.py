@@ -3,17 +3,17 @@
 import sqlite3
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
-from dataclasses import asdict
+from dataclasses import asdict, fields
 from pathlib import Path
 
 from ..errors import InputError
-from .building_figures import sum_up_building
+from .building_figures import BuildingFigures, sum_up_building
 from .facade import MEASURED, UNREADABLE, Facade
 
 #: Kept in `PRAGMA user_version`. Release 0.2.0 wrote version 1.
 VERSION = 2
-#: The fields of a `Facade` that are columns of the `facades` table and of facades.csv.
-FACADE_COLUMNS = (
+#: The fields of a `Facade` that were columns in version 1.
+_FIRST_FIGURES = (
     "facade",
     "has_windows",
     "window_count",
@@ -26,40 +26,92 @@ FACADE_COLUMNS = (
     "azimuth",
     "storeys",
 )
-#: Two more, which facades.csv has only if some facade has a place on the map.
+#: The further ones, with their types.
+_FURTHER_FIGURES = {
+    "status": "TEXT",
+    "visible_share": "REAL",
+    "glass_area_m2": "REAL",
+    "estimated_glass_m2": "REAL",
+    "colour_name": "TEXT",
+    "material": "TEXT",
+    "door_count": "INTEGER",
+    "balcony_count": "INTEGER",
+    "floor_ratios": "TEXT",
+    "surface_id": "TEXT",
+    "checked": "INTEGER",
+}
+#: The fields of a `Facade` that are columns of the `facades` table and of facades.csv.
+FACADE_COLUMNS = (*_FIRST_FIGURES, *_FURTHER_FIGURES)
+#: The columns of release 0.2.0's facades.csv. They still come first, for programs that count columns.
+VERSION_1_COLUMNS = ("source", "building", *_FIRST_FIGURES, "parent", "input")
+#: Two more, which the CSV files have only if something has a place on the map.
 PLACE_COLUMNS = ("longitude", "latitude")
+#: The fields of a `Facade` that the table holds as JSON, and those that it holds as JPEG files.
+JSON_COLUMNS = ("outline", "hidden", "picture_box")
+PICTURE_COLUMNS = ("picture", "large_picture")
+#: The figures in the `buildings` table.
+BUILDING_COLUMNS = tuple(field.name for field in fields(BuildingFigures))
 
-_TABLES = """
-CREATE TABLE inputs (input TEXT PRIMARY KEY, made_from TEXT, identity TEXT, unsaved_id TEXT);
+#: A new database is made as version 1 and brought up to date like any other, so that the two cannot differ.
+_VERSION_1 = """
+CREATE TABLE inputs (input TEXT PRIMARY KEY, made_from TEXT);
 CREATE TABLE buildings (
     id INTEGER PRIMARY KEY, input TEXT NOT NULL, source TEXT NOT NULL, building TEXT NOT NULL, parent TEXT NOT NULL,
     window_count INTEGER, window_ratio REAL,
     window_ratio_north REAL, window_ratio_east REAL, window_ratio_south REAL, window_ratio_west REAL,
-    facade_type TEXT, wall_colour TEXT, storeys INTEGER, wall_area_m2 REAL, measured_area_m2 REAL, measured_share REAL,
+    facade_type TEXT, wall_colour TEXT, storeys INTEGER, wall_area_m2 REAL,
     UNIQUE (input, building));
 CREATE TABLE facades (
     id INTEGER PRIMARY KEY, building_id INTEGER NOT NULL REFERENCES buildings ON DELETE CASCADE, facade INTEGER,
     has_windows INTEGER, window_count INTEGER, window_ratio REAL, ratio_class INTEGER, facade_type TEXT,
-    wall_colour TEXT, wall_rgb TEXT, area_m2 REAL, azimuth REAL, storeys INTEGER, picture BLOB, status TEXT,
-    longitude REAL, latitude REAL);
+    wall_colour TEXT, wall_rgb TEXT, area_m2 REAL, azimuth REAL, storeys INTEGER, picture BLOB);
 CREATE TABLE windows (
     facade_id INTEGER NOT NULL REFERENCES facades ON DELETE CASCADE, x REAL, y REAL, width REAL, height REAL);
 CREATE TABLE register (
     building TEXT NOT NULL, position INTEGER, name TEXT, value TEXT, PRIMARY KEY (building, position));
 CREATE INDEX facades_by_building ON facades (building_id);
-CREATE INDEX windows_by_facade ON windows (facade_id);
-CREATE INDEX inputs_by_identity ON inputs (identity);
 """
 
-_FROM_VERSION_1 = f"""
-ALTER TABLE inputs ADD COLUMN identity TEXT;
-ALTER TABLE inputs ADD COLUMN unsaved_id TEXT;
-ALTER TABLE buildings ADD COLUMN measured_area_m2 REAL;
-ALTER TABLE buildings ADD COLUMN measured_share REAL;
-ALTER TABLE facades ADD COLUMN status TEXT;
-ALTER TABLE facades ADD COLUMN longitude REAL;
-ALTER TABLE facades ADD COLUMN latitude REAL;
-UPDATE facades SET status = CASE WHEN has_windows IS NULL THEN '{UNREADABLE}' ELSE '{MEASURED}' END;
+#: By table, the columns that version 2 adds.
+_ADDED_COLUMNS = {
+    "inputs": {"identity": "TEXT", "unsaved_id": "TEXT"},
+    "buildings": {
+        "measured_area_m2": "REAL",
+        "visible_share": "REAL",
+        "glass_area_m2": "REAL",
+        "estimated_glass_m2": "REAL",
+        "floor_ratios": "TEXT",
+        "door_count": "INTEGER",
+        "balcony_count": "INTEGER",
+        "colour_name": "TEXT",
+        "wall_rgb": "TEXT",
+        "material": "TEXT",
+        "checked": "INTEGER",
+        "longitude": "REAL",
+        "latitude": "REAL",
+        "shape": "TEXT",
+    },
+    "facades": {
+        **_FURTHER_FIGURES,
+        **dict.fromkeys(PLACE_COLUMNS, "REAL"),
+        **dict.fromkeys(JSON_COLUMNS, "TEXT DEFAULT '[]'"),
+        "large_picture": "BLOB DEFAULT x''",
+    },
+}
+
+#: Version 1 took every readable wall to be wholly visible, and kept no doors or balconies.
+_TO_VERSION_2 = f"""
+UPDATE facades SET status = '{UNREADABLE}', visible_share = 0, checked = 0;
+UPDATE facades SET status = '{MEASURED}', visible_share = 1, glass_area_m2 = round(window_ratio * area_m2, 2)
+    WHERE has_windows IS NOT NULL;
+UPDATE facades SET estimated_glass_m2 = 0 WHERE glass_area_m2 IS NOT NULL;
+CREATE TABLE openings (
+    facade_id INTEGER NOT NULL REFERENCES facades ON DELETE CASCADE, kind TEXT, x REAL, y REAL, width REAL, height REAL,
+    floor INTEGER, glazing INTEGER, inferred INTEGER, corners TEXT);
+INSERT INTO openings SELECT facade_id, 'window', x, y, width, height, NULL, 0, 0, '[]' FROM windows ORDER BY rowid;
+DROP TABLE windows;
+CREATE VIEW windows AS SELECT facade_id, x, y, width, height FROM openings WHERE kind = 'window' AND NOT inferred;
+CREATE INDEX openings_by_facade ON openings (facade_id);
 CREATE INDEX inputs_by_identity ON inputs (identity);
 """
 
@@ -83,13 +135,19 @@ def prepare_tables(connection: sqlite3.Connection, path: Path) -> bool:
             raise InputError(f"{path} was made by a newer Windowsmith; update it.")
         if tables and version == VERSION:
             return False
-        if tables:
-            _run_statements(connection, _FROM_VERSION_1)
-            _sum_up_buildings_again(connection)
-        else:
-            _run_statements(connection, _TABLES)
+        if not tables:
+            _run_statements(connection, _VERSION_1)
+        _migrate_version_1(connection)
         connection.execute(f"PRAGMA user_version = {VERSION}")
     return bool(tables)
+
+
+def _migrate_version_1(connection: sqlite3.Connection) -> None:
+    for table, columns in _ADDED_COLUMNS.items():
+        for column, declaration in columns.items():
+            connection.execute(f"ALTER TABLE {table} ADD COLUMN {column} {declaration}")
+    _run_statements(connection, _TO_VERSION_2)
+    _sum_up_buildings_again(connection)
 
 
 def _run_statements(connection: sqlite3.Connection, script: str) -> None:

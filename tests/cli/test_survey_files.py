@@ -267,7 +267,7 @@ def test_a_database_of_release_0_2_0_opens_whole(released, tmp_path):
             assert old_row.items() <= new_row.items()
         columns = f"PRAGMA table_info({name})"
         assert query(released, columns) == query(tmp_path / "new", columns)
-    measured = "SELECT building, measured_area_m2, measured_share FROM buildings WHERE wall_area_m2 ORDER BY 1"
+    measured = "SELECT building, measured_area_m2, visible_share FROM buildings WHERE wall_area_m2 ORDER BY 1"
     assert query(released, measured) == [("Apartments", 616, 1), ("Shed", 0, 0)]
     assert query(released, "SELECT status, count(*) FROM facades GROUP BY 1") == [("measured", 8), ("unreadable", 4)]
 

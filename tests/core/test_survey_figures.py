@@ -1,6 +1,7 @@
 """The figures of facades and of buildings. No network runs here."""
 
 from dataclasses import replace
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -49,7 +50,9 @@ def north_searched(house):
 
 
 def test_a_wall_that_was_never_searched_is_not_blind(north_searched):
-    [[north, *others]] = survey_wall_set(*north_searched)
+    wall_set, [outlines] = north_searched
+    windows = [SimpleNamespace(kind="window", outline=outline, layout=None) for outline in outlines]
+    [[north, *others]] = survey_wall_set(wall_set, [windows])
     assert (north.facade.status, north.facade.window_count) == (MEASURED, 16)
     states = [(wall.facade.status, wall.facade.has_windows, wall.facade.window_ratio) for wall in others]
     assert states == [(NOT_SEARCHED, None, None)] * 5
@@ -130,15 +133,16 @@ def test_shade_does_not_change_a_walls_colour():
 def wall(area, azimuth, count=None, ratio=None):
     """A facade that is unreadable unless it has a count."""
     has_windows = None if count is None else count > 0
-    return Facade("", 0, has_windows, count, ratio, area_m2=area, azimuth=azimuth)
+    seen = {} if count is None else {"status": MEASURED, "visible_share": 1}
+    return Facade("", 0, has_windows, count, ratio, area_m2=area, azimuth=azimuth, **seen)
 
 
 def test_an_unreadable_building_has_no_count_and_a_blind_one_has_none_but_zero():
     unreadable = sum_up_building([wall(40, 0), wall(60, 90)])
     assert (unreadable.window_count, unreadable.window_ratio) == (None, None)
-    assert (unreadable.wall_area_m2, unreadable.measured_area_m2, unreadable.measured_share) == (100, 0, 0)
+    assert (unreadable.wall_area_m2, unreadable.measured_area_m2, unreadable.visible_share) == (100, 0, 0)
     blind = sum_up_building([wall(40, 0, count=0, ratio=0)])
-    assert (blind.window_count, blind.window_ratio, blind.measured_share) == (0, 0, 1)
+    assert (blind.window_count, blind.window_ratio, blind.visible_share) == (0, 0, 1)
 
 
 def test_a_sliver_does_not_speak_for_its_building():
@@ -149,6 +153,6 @@ def test_a_sliver_does_not_speak_for_its_building():
 
 def test_a_buildings_ratios_come_with_the_area_that_they_are_of():
     figures = sum_up_building([wall(30, 315, count=3, ratio=0.2), wall(10, 45, count=2, ratio=0.6), wall(60, 180)])
-    assert (figures.window_count, figures.measured_area_m2, figures.measured_share) == (5, 40, 0.4)
+    assert (figures.window_count, figures.measured_area_m2, figures.visible_share) == (5, 40, 0.4)
     assert figures.window_ratio * figures.measured_area_m2 == pytest.approx(30 * 0.2 + 10 * 0.6)
     assert (figures.window_ratio_north, figures.window_ratio_east, figures.window_ratio_south) == (0.2, 0.6, None)

@@ -1,14 +1,17 @@
 """The engine's tasks that take buildings with their windows as they stand: the survey, views and training data."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+import numpy as np
+
 from ...formats.labels import CocoWriter, write_via
+from ...formats.report import ReportedWindow
 from ...model import Building
 from ...settings import ViewSettings
-from ...survey.facade import Facade
+from ...survey.facade import NOT_SEARCHED, Facade
 from ...survey.source import SurveySource
 from ...util.arrays import Floats
 from ..task import Task, TaskContext
@@ -23,8 +26,16 @@ class BuildingsAsTheyStand:
     """Buildings in upright metres, with the windows that they have now."""
 
     buildings: Sequence[Building]
-    #: For each building, its windows' outlines, each (n, 3).
-    outlines: Sequence[Sequence[Floats]]
+    #: For each building, its windows, doors and balconies.
+    openings: Sequence[Sequence[ReportedWindow]]
+
+    @property
+    def outlines(self) -> list[list[Floats]]:
+        """For each building, the (n, 3) outlines of the windows that its texture shows."""
+        return [
+            [np.array(opening.outline) for opening in own if opening.kind == "window" and not opening.inferred]
+            for own in self.openings
+        ]
 
 
 @dataclass(frozen=True)
@@ -69,35 +80,28 @@ class SurveyFacades(Task[SurveyedBuildings]):
 
     def run(self, context: TaskContext) -> SurveyedBuildings:
         """Refuses buildings of which no wall was searched."""
+        from ...city.mesh_frame import mesh_frame
+        from ...survey import placing
         from ...survey.unsearched import require_some_searched, unsearched_warnings
-        from ...survey.walls import placed_facades, survey_wall_set
+        from ...survey.walls import survey_wall_set
 
         context.progress(0, "Surveying")
         wall_set = cached_wall_set(self.model.buildings)
         require_some_searched(wall_set)
-        to_degrees = self._conversion_to_degrees()
+        frame = mesh_frame(self.crs, self.model.buildings[0].vertices[0] + self.shift)
         placed = []
         facades = []
-        for walls in survey_wall_set(wall_set, self.model.outlines, as_the_paper=self.as_the_paper):
-            own_facades = placed_facades(walls, to_degrees)
+        for walls in survey_wall_set(wall_set, self.model.openings, as_the_paper=self.as_the_paper):
+            own_facades = placing.placed([wall.facade for wall in walls], frame, self.shift)
             triangles = [surface.wall.to_world(surface.corners) for _, surface in walls]
             placed.append([PlacedFacade(*pair) for pair in zip(own_facades, triangles, strict=True)])
             facades += own_facades
 
-        unsearched = [facade.building for facade in facades if facade.needs_search]
+        unsearched = [facade.building for facade in facades if facade.status == NOT_SEARCHED]
         warnings = wall_set.warnings + unsearched_warnings(unsearched, "the survey has no figures for those")
         if self.target is not None:
             warnings += _store(facades, self.target)
         return SurveyedBuildings(facades=placed, warnings=warnings)
-
-    def _conversion_to_degrees(self) -> Callable[[Floats], Floats] | None:
-        """Returns the way from the buildings' metres to longitudes and latitudes; None if they are on no map."""
-        if not self.crs:
-            return None
-        from ...city.mesh_frame import mesh_frame
-
-        frame = mesh_frame(self.crs, self.model.buildings[0].vertices[0] + self.shift)
-        return lambda points: frame.to_degrees(points + self.shift)
 
 
 def _store(facades: Iterable[Facade], target: SurveyTarget) -> list[str]:
