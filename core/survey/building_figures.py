@@ -52,6 +52,7 @@ def sum_up_building(facades: Sequence[Facade]) -> BuildingFigures:
     """Returns the figures of the building that has these facades. Each facade weighs as much as its area."""
     measured = _measured(facades)
     has_areas = any(facade.area_m2 is not None for facade in facades)
+    seen_glass = sum(facade.glass_area_m2 or 0 for facade in measured)
     sample = measured if _is_sampled_enough(facades) else []
     colour_name = _prevailing((facade.colour_name, _seen_weight(facade)) for facade in measured)
     of_that_colour = [facade for facade in measured if facade.colour_name == colour_name]
@@ -59,9 +60,7 @@ def sum_up_building(facades: Sequence[Facade]) -> BuildingFigures:
         wall_area_m2=round(_total_weight(facades), 2) if has_areas else None,
         measured_area_m2=round(sum(map(_seen_weight, measured)), 2) if has_areas else None,
         visible_share=round(_visible_share(facades), 4),
-        glass_area_m2=round(sum(facade.glass_area_m2 or 0 for facade in measured), 2)
-        if has_areas and measured
-        else None,
+        glass_area_m2=round(seen_glass, 2) if has_areas and measured else None,
         estimated_glass_m2=_estimated_glass(facades) if has_areas else None,
         window_count=_total(facade.window_count for facade in sample),
         window_ratio=_window_ratio(facades),

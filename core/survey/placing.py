@@ -42,7 +42,7 @@ def placed(facades: Sequence[Facade], frame: MapFrame, shift: Sequence[float] = 
         middle = _middle(facade)
         if shape is not None:
             corners = [corner for exterior, *_ in shape.footprint for corner in exterior]
-            anchor = np.append(np.mean(corners or [middle[:2]], axis=0), middle[2])
+            anchor = np.append(np.mean(corners or [middle[:2].tolist()], axis=0), middle[2])
             placement = Placement.around(anchor, lambda points: frame.to_degrees(points + shift), frame.system_name)
             shape = replace(shape, placement=placement)
         assert placement is not None, "a building's first facade carries its shape"

@@ -154,7 +154,7 @@ def _survey_walls(building: Building, walls: Sequence[_OpenWall], *, as_the_pape
     """Returns the figures of one building's walls."""
     colours = _colours_of_measurable(walls)
     building_colours = np.array(list(colours.values()))
-    surveyed = []
+    surveyed: list[SurveyedWall] = []
     for wall in walls:
         east, north = wall.surface.wall.normal[:2]
         facade = Facade(
