@@ -1,6 +1,7 @@
 """Find Windows from end to end, in steps that a modal operator or a plain loop can drive."""
 
 import time
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -12,10 +13,9 @@ from ..core.errors import InputError
 from ..core.formats.report import ReportedWindow
 from ..core.geometry.plausible_scale import check_storeys, no_windows_warning
 from ..core.geometry.unsearchable import Cause, Unsearchable, UnsearchableError
-from ..core.model import Findings, Region
+from ..core.model import Findings, Region, WindowKind
 from ..core.settings import Settings
 from ..core.util.steps import Step, Steps
-from ..core.util.wording import counted
 from . import engine
 from .context import mesh_of
 from .custom_properties import properties_of
@@ -27,8 +27,10 @@ from .windows.history import has_history
 from .windows.index import index
 from .windows.make import MAKING, make_windows
 from .windows.measuring import outlines_in_building
+from .windows.names import counted_by_kind
 from .windows.objects import buildings_among, windows_by_building
 from .windows.origins import CITY_LINK
+from .windows.properties import kind_of
 from .windows.repair import repair_scene
 from .windows.reporting import describe_found
 
@@ -54,12 +56,21 @@ class Outcome:
     @property
     def summary(self) -> str:
         """One line for the user. Joined or arrayed windows count as several."""
-        count = 0
+        counts: Counter[WindowKind] = Counter()
         for building, windows in self.windows.items():
-            count += sum(_count_of(window, building) for window in windows)
+            for window in windows:
+                counts[kind_of(window)] += _count_of(window, building)
+        return f"{counted_by_kind(counts)} on {self._where()} ({self.device})"
+
+    def _where(self) -> str:
+        """Names the one building, or says how many of several have any windows."""
         buildings = list(self.windows)
-        where = f'"{buildings[0].name}"' if len(buildings) == 1 else f"{len(buildings)} buildings"
-        return f"{counted(count, 'window')} on {where} ({self.device})"
+        if len(buildings) == 1:
+            return f'"{buildings[0].name}"'
+        with_windows = sum(len(windows) > 0 for windows in self.windows.values())
+        if with_windows in (0, len(buildings)):
+            return f"{len(buildings):,} buildings"
+        return f"{with_windows:,} of {len(buildings):,} buildings"
 
 
 def _count_of(window: Object, building: Object) -> int:

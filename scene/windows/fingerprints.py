@@ -19,8 +19,8 @@ from .measuring import corners_in_building
 from .properties import BUILDING_KEY, REJECTED
 
 #: Properties that are no part of a window's state. The id and the key are bookkeeping. The score only steers the
-#: Confidence slider, so whoever changes it wants the slider to act on it.
-_NOT_STATE = frozenset({"id", "score", BUILDING_KEY, REJECTED})
+#: Confidence slider, so whoever changes it wants the slider to act on it. Columns are numbered again when one is added.
+_NOT_STATE = frozenset({"id", "score", "column", BUILDING_KEY, REJECTED})
 _PLAIN_TYPES = ("BOOLEAN", "INT", "FLOAT", "ENUM", "STRING")
 #: A material's settings that belong to the interface, or that repeat another one in some versions of Blender only.
 _NOT_MATERIAL_SETTINGS = frozenset(

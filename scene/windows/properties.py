@@ -113,7 +113,8 @@ def key_of(obj: Object) -> str:
     return str(properties_of(obj).get(BUILDING_KEY, ""))
 
 
-def _read_layout(window: Object) -> Layout | None:
+def read_layout(window: Object) -> Layout | None:
+    """Returns a window's place in its facade's grid, or None if it has none."""
     if not all(isinstance(properties_of(window).get(name), int) for name in ("floor", "column", "type")):
         return None
     return Layout(
@@ -134,11 +135,11 @@ def read_labels(window: Object) -> Labels:
         wall=wall_of(window),
         offset=offset_of(window),
         part=part_of(window),
-        layout=_read_layout(window),
+        layout=read_layout(window),
     )
 
 
-def _write_layout(obj: Object, layout: Layout | None) -> None:
+def write_layout(obj: Object, layout: Layout | None) -> None:
     """Writes a window's place in its facade's grid. A flag that is false is left out."""
     for field in fields(Layout):
         obj.pop(field.name, None)
@@ -155,7 +156,7 @@ def write_labels(obj: Object, window: Window, *, window_id: str, offset: float, 
     obj["score"] = round(window.score, 4)
     obj["offset"] = round(offset, 6)
     write_measures(obj, window, wall=window.wall)
-    _write_layout(obj, window.layout)
+    write_layout(obj, window.layout)
     if part is None:
         obj.pop("part", None)
     else:
