@@ -38,6 +38,7 @@ class WallSet:
         adjoining: For an edit, the meshes that a window may cross onto. They follow `buildings` in the attribute of
             that name, but hide nothing: every wall that the edited building has when it is searched alone must remain.
         is_pose_known: The source fixes the up axis and the unit, as a city model does, so no message suggests them.
+        store: Decoded textures to share with other wall sets, within one memory budget.
 
     Raises:
         InputError: A wall is too large, or repeats its image too often, to be searched within memory.
@@ -50,9 +51,10 @@ class WallSet:
         *,
         adjoining: Sequence[Building] = (),
         is_pose_known: bool = False,
+        store: TextureStore | None = None,
     ) -> None:
         self.buildings = [*buildings, *adjoining]
-        self.store = TextureStore()
+        self.store = store or TextureStore()
         self._is_pose_known = is_pose_known
         # The image decoders release the GIL, so they run beside the geometry.
         with ThreadPoolExecutor(1) as decoder:
