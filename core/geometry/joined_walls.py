@@ -76,6 +76,10 @@ class JoinedWalls:
             joined = find_walls(merged, occluders, np.ones(len(merged.triangles), bool))
             self.surfaces += [Surface(merged, wall, group[0].store) for wall in joined]
 
+    def joined_buildings(self) -> list[set[Building]]:
+        """Returns each set of buildings whose facades continue into one another."""
+        return [{wall.building for wall in sources.walls} for sources in self._sources.values()]
+
     def surfaces_over(self, walls: Collection[Surface]) -> list[Surface]:
         """Returns the surfaces that include any part of these walls of single buildings."""
         return [surface for surface in self.surfaces if any(wall in walls for wall in self._walls_in(surface))]

@@ -1,5 +1,6 @@
 """A job's buildings with their walls: what finding, editing and surveying all start from."""
 
+import copy
 from collections import defaultdict
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -93,6 +94,17 @@ class WallSet:
             repeats = np.ptp(surface.uvs, axis=1).prod(axis=1)
             if repeats.max() > MOST_REPEATS:
                 raise InputError(f'"{building.name}" repeats an image over {MOST_REPEATS:,} times; check its UV map.')
+
+    def only(self, buildings: Sequence[Building]) -> "WallSet":
+        """Returns the walls of some of the buildings, or of some parts of a tile. The others still hide them."""
+        narrowed = copy.copy(self)
+        narrowed.buildings = list(buildings)
+        narrowed.parts = {building: self.parts.get(building, [building]) for building in buildings}
+        errors_of_parts = {part: self._image_errors[whole] for whole, parts in self.parts.items() for part in parts}
+        narrowed._image_errors = errors_of_parts | self._image_errors
+        for cached in ("joined_walls", "unsearchable"):
+            vars(narrowed).pop(cached, None)
+        return narrowed
 
     def textured_surfaces(self, building: Building) -> list[Surface]:
         """Returns the textured walls in the open of all the building's parts."""
