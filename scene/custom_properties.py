@@ -1,11 +1,17 @@
 """Typed access to a datablock's custom properties."""
 
 from collections.abc import MutableMapping
-from typing import Any, cast
+from typing import Any
 
 from bpy.types import ID
 
 
 def properties_of(block: ID) -> MutableMapping[str, Any]:
     """Returns a datablock as the mapping of its custom properties that it also is. Blender's stubs do not say so."""
-    return cast("MutableMapping[str, Any]", block)
+    # No `cast`, which would double the cost of a call that is made many times for each of thousands of windows.
+    return block  # type: ignore[return-value]
+
+
+def copy_of_properties(block: ID) -> dict[str, object]:
+    """Returns all the custom properties of a datablock that has some. It is quicker than reading two one by one."""
+    return block.id_properties_ensure().to_dict()  # type: ignore[func-returns-value, attr-defined]

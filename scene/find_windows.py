@@ -163,7 +163,7 @@ def enrich(
     if not buildings:
         raise InputError("The building was deleted during the run; undo that and run again.")
 
-    index.catch_up_with_own_work()
+    index.catch_up_with_own_work(buildings)
     windows_of = windows_by_building()
     return Outcome(
         windows={building: windows_of[building] for building in buildings},

@@ -7,6 +7,7 @@ window can cross. Points and outlines are in the world, and an outline is (n, 3)
 import itertools
 from collections.abc import Sequence
 from pathlib import Path
+from typing import NamedTuple
 from weakref import WeakKeyDictionary
 
 import cv2
@@ -40,6 +41,13 @@ RELIEF_CLEARANCE = 0.2
 _feature_cache: WeakKeyDictionary[Surface, dict[float, Floats]] = WeakKeyDictionary()
 
 
+class LaidWindow(NamedTuple):
+    """A window that has no crop yet, and the surface to cut that from."""
+
+    surface: Surface
+    window: Window
+
+
 def _edited_walls(wall_set: WallSet) -> dict[Surface, int]:
     """Returns the legible walls of the edited building alone, with their numbers."""
     return wall_set.legible(wall_set.buildings[0])
@@ -63,34 +71,36 @@ def wall_at(wall_set: WallSet, point: Floats, towards: Floats) -> Surface:
     return surfaces[index]
 
 
-def lay(
-    wall_set: WallSet, outlines: Sequence[Floats], folder: Path, *, trim: bool, share: bool
-) -> tuple[list[Window | None], list[Path]]:
-    """Lays outlines on the walls under them, and writes a crop for each into `folder`.
+def lay(wall_set: WallSet, outlines: Sequence[Floats], *, trim: bool) -> list[LaidWindow | None]:
+    """Lays outlines on the walls under them. One that is off the building's walls gives None.
 
     Args:
         trim: For new windows: each keeps its shape, and is cut where its wall ends. Otherwise they are windows that
             the user has moved: each becomes its bounding rectangle, and is pulled back to its wall from further away.
-        share: Pack the crops on atlas pages.
-
-    Returns:
-        A window for each outline, or None where it is off the building's walls, and the pages' files.
     """
     surfaces = _edited_surfaces(wall_set)
     surface_of = surfaces_under(surfaces, outlines, SAME_WALL if trim else PULL_BACK)
-    placed: dict[int, tuple[Surface, Window]] = {}
+    laid: list[LaidWindow | None] = [None] * len(outlines)
     for indices in group_indices(surface_of):
         if surface_of[indices[0]] < 0:
             continue
         surface = surfaces[surface_of[indices[0]]]
         on_surface = {index: outlines[index] for index in indices.tolist()}
         for index, window in _lay_on(wall_set, surface, on_surface, trim=trim).items():
-            placed[index] = (surface, window)
+            laid[index] = LaidWindow(surface=surface, window=window)
+    return laid
 
-    in_order = sorted(placed)
-    cropped, pages = write_crops([placed[index] for index in in_order], folder, share=share)
-    window_of = dict(zip(in_order, cropped, strict=True))
-    return [window_of.get(index) for index in range(len(outlines))], pages
+
+def crop(laid: Sequence[LaidWindow | None], folder: Path, *, share: bool) -> tuple[list[Window | None], list[Path]]:
+    """Writes the windows' crops into `folder`. Returns the windows with their pages and UVs, and the pages' files.
+
+    Args:
+        share: Pack the crops on atlas pages.
+    """
+    on_walls = {index: window for index, window in enumerate(laid) if window is not None}
+    cropped, pages = write_crops(list(on_walls.values()), folder, share=share)
+    window_of = dict(zip(on_walls, cropped, strict=True))
+    return [window_of.get(index) for index in range(len(laid))], pages
 
 
 def _lay_on(wall_set: WallSet, surface: Surface, outlines: dict[int, Floats], *, trim: bool) -> dict[int, Window]:

@@ -20,7 +20,7 @@ from ..properties import scene_settings
 from ..read.coordinates import to_metres
 from ..read.mesh import MeshSnapshot
 from ..windows.crop_materials import data_of
-from ..windows.factory import Site, WindowFactory, window_factory
+from ..windows.factory import Site, WindowFactory, link_windows, window_factory
 from ..windows.history import Entry, read_history, write_history
 from ..windows.index import index
 from ..windows.measuring import outline_in_building, outlines_in_building, transform_outline, transform_outlines
@@ -102,13 +102,11 @@ class Editor:
 
     def _record(self, entries: Mapping[str, Entry], factory: WindowFactory | None, *, by_hand: bool) -> None:
         """Writes entries into the history, as the user's work or as the networks'."""
-        history = self._history
-        if factory is not None:
-            history = replace(history, materials={**history.materials, **factory.fingerprinter.materials})
+        materials = factory.fingerprinter.materials if factory else {}
         if by_hand:
-            history = replace(history, edited={**history.edited, **entries})
+            history = self._history.with_edited(entries, materials)
         else:
-            history = replace(history, found={**history.found, **entries})
+            history = self._history.with_found(entries, materials)
         if not history.parts:
             history = with_every_part(self.building, history)
         write_history(self.building, history)
@@ -132,18 +130,19 @@ class Editor:
         site = Site(self.building, self.snapshot, self.settings.offset)
         taken = self._history.ids()
         names = free_names_by_kind()
-        made = []
+        blueprints = []
         with self._laid_on_walls(outlines, trim=True) as (windows, factory):
             for draft, laid, wall in zip(drafts, windows, wall_numbers, strict=True):
                 if laid is None:
                     continue
                 wall = laid.wall if wall is None else wall
                 window = replace(laid, kind=draft.kind, score=draft.score, layout=draft.layout, wall=wall)
-                made.append(factory.make(site, window, next(names[window.kind]), site.new_id(window, taken)))
-            objects = [window.obj for window in made]
+                blueprints.append(factory.design(site, window, next(names[window.kind]), site.new_id(window, taken)))
+            made = dict(factory.make(blueprints))
+            objects = [made[blueprint] for blueprint in blueprints]
             if objects:
-                site.link(objects)
-                self._record({window.id: window.entry for window in made}, factory, by_hand=by_hand)
+                link_windows({site: objects})
+                self._record({blueprint.id: blueprint.entry for blueprint in blueprints}, factory, by_hand=by_hand)
         if by_hand:
             for obj in objects:
                 write_confirmed(obj)

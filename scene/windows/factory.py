@@ -1,29 +1,30 @@
 """The one way to make a window: its object, mesh, material, image, properties and entry."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
 import bpy
-from bpy.types import ID, Collection, Image, Material, NodeTree, Object
+from bpy.types import ID, Collection, Image, Material, Mesh, NodeTree, Object
 from mathutils import Matrix
 
 from ...core.errors import InputError
 from ...core.formats.report import window_id
 from ...core.model import Window
 from ...core.shapes.outlines import transformed
-from ..context import current_scene, mesh_of
+from ..context import current_scene
 from ..read.colour_source import colour_source
 from ..read.mesh import MeshSnapshot
 from .changes import prepare_new_window
 from .crop_materials import crop_material, node_groups_of, packed_image, remove_unused, with_image
 from .fingerprints import Fingerprinter, describe_material
 from .history import Entry, new_key
+from .meshes import MeshMaker
 from .names import GIVEN_NAME
-from .placer import WindowPlacer
-from .properties import is_rejected, key_of, write_key, write_labels, write_rejected
+from .placer import Shape, WindowPlacer
+from .properties import is_rejected, key_of, properties_for, write_key, write_properties
 
 
 class Site:
@@ -52,24 +53,36 @@ class Site:
             return None
         return int(window.building.rpartition("_")[2])
 
-    @cached_property
-    def _collection(self) -> Collection:
-        local = [collection for collection in self.building.users_collection if not collection.library]
-        return local[0] if local else current_scene().collection
 
-    def link(self, windows: Sequence[Object]) -> None:
-        """Puts new windows into the scene, in the building's collection."""
-        write_key(self.building, self.key)
+def link_windows(windows_at: Mapping[Site, Sequence[Object]]) -> None:
+    """Puts new windows into the scene, below their building and in the first local collection that it is in.
+
+    Only now do they get their parent, because that has Blender sort out the whole scene at its next update.
+    """
+    collection_of: dict[Object, Collection] = {}
+    # An object's own `users_collection` searches every collection, which for a city of buildings is too slow.
+    for collection in [*bpy.data.collections, *(scene.collection for scene in bpy.data.scenes)]:
+        if not collection.library:
+            for obj in collection.objects:
+                collection_of.setdefault(obj, collection)
+    for site, windows in windows_at.items():
+        write_key(site.building, site.key)
+        objects = collection_of.get(site.building, current_scene().collection).objects
         for window in windows:
-            self._collection.objects.link(window)
+            window.parent = site.building
+            objects.link(window)
 
 
-@dataclass(frozen=True)
-class MadeWindow:
-    """A window object, with what its building's history is to hold of it."""
+@dataclass(frozen=True, eq=False)
+class Blueprint:
+    """All that a window is to be. Only its material exists yet."""
 
-    obj: Object
+    name: str
     id: str
+    shape: Shape
+    properties: dict[str, object]
+    material: Material | None
+    #: What its building's history is to hold of it.
     entry: Entry
 
 
@@ -87,47 +100,45 @@ class WindowFactory:
         self.fingerprinter = Fingerprinter()
         self._pages = pages
         self._is_atlas = len(pages) < window_count
+        self._mesh_maker = MeshMaker(uses_templates=self._is_atlas)
         self._images: dict[int, Image] = {}
         #: By page and by the settings of the material that they were copied from.
         self._materials: dict[tuple[int, int], Material] = {}
         self._settings_hashes: dict[int, int] = {}
 
-    def make(self, site: Site, window: Window, name: str, window_id: str) -> MadeWindow:
-        """Makes a window as a child of its building. It is in no collection until `Site.link`."""
+    def design(self, site: Site, window: Window, name: str, window_id: str) -> Blueprint:
+        """Works out a window, and makes its material."""
+        shape = site.placer.shape(window, site.offset)
+        part = site.part_of(window)
+        properties = properties_for(window, window_id=window_id, offset=site.offset, part=part, key=site.key)
         material = self.material(site, window, name)
-        mesh = bpy.data.meshes.new(name)
-        obj = bpy.data.objects.new(name, mesh)
-        self.made += [obj, mesh]
-        obj.parent = site.building
-        prepare_new_window(obj)
-        return self._fill(obj, site, window, window_id, material)
+        return Blueprint(
+            name=name,
+            id=window_id,
+            shape=shape,
+            properties=properties,
+            material=material,
+            entry=self.fingerprinter.entry_to_be(shape, properties, material),
+        )
 
-    def remake(self, obj: Object, site: Site, window: Window, window_id: str, material: Material | None) -> MadeWindow:
-        """Turns a window from an earlier run into a newly found one. It stays the same object."""
-        mesh = mesh_of(obj)
-        if mesh.users > 1:
-            obj.data = bpy.data.meshes.new(obj.name)
-        else:
-            # Filling it anew is quicker: deleting a mesh makes Blender go over every object.
-            mesh.clear_geometry()
-        obj.matrix_parent_inverse = Matrix()
-        if is_rejected(obj):
-            write_rejected(obj, False)
-            obj.hide_viewport = False
-            obj.hide_render = False
-        return self._fill(obj, site, window, window_id, material)
+    def make_mesh(self, blueprint: Blueprint) -> Mesh:
+        """Makes a window's mesh."""
+        mesh = self._mesh_maker.make(blueprint.name, blueprint.shape, blueprint.material)
+        self.made.append(mesh)
+        return mesh
 
-    def _fill(self, obj: Object, site: Site, window: Window, window_id: str, material: Material | None) -> MadeWindow:
-        """Gives an object with an empty mesh all that makes it a window."""
-        site.placer.shape(obj, window, site.offset)
-        materials = mesh_of(obj).materials
-        if materials:
-            materials[0] = material
-        elif material is not None:
-            materials.append(material)
-        write_labels(obj, window, window_id=window_id, offset=site.offset, part=site.part_of(window))
-        write_key(obj, site.key)
-        return MadeWindow(obj=obj, id=window_id, entry=self.fingerprinter.entry_for(obj, site.building))
+    def make(self, blueprints: Sequence[Blueprint]) -> Iterator[tuple[Blueprint, Object]]:
+        """Makes and yields each window. It has no parent and is in no collection until `link_windows`.
+
+        They come in the order in which Blender keeps its objects, since it adds one quickly only near the end.
+        """
+        for blueprint in sorted(blueprints, key=lambda blueprint: blueprint.name):
+            obj = bpy.data.objects.new(blueprint.name, self.make_mesh(blueprint))
+            self.made.append(obj)
+            obj.matrix_basis = blueprint.shape.matrix
+            prepare_new_window(obj)
+            write_properties(obj, blueprint.properties)
+            yield blueprint, obj
 
     def material(self, site: Site, window: Window, name: str) -> Material | None:
         """Returns a copy of the material of a window's wall that shows its crop; None if it has no crop."""
@@ -187,6 +198,23 @@ class WindowFactory:
             if dot and number.isdigit() and not isinstance(block, NodeTree):
                 block.name = plain_name
 
+    def remove_leftovers(self) -> None:
+        """Removes whatever it has made that is not in the scene."""
+        blocks = [*self.made, *self._mesh_maker.templates.values()]
+        if any(block.users == 0 for block in blocks):
+            remove_unused(blocks)
+
+
+def remake(obj: Object, blueprint: Blueprint, mesh: Mesh) -> None:
+    """Turns an untouched window from an earlier run into a newly found one. It stays the same object."""
+    if is_rejected(obj):
+        obj.hide_viewport = False
+        obj.hide_render = False
+    obj.data = mesh
+    obj.matrix_parent_inverse = Matrix()
+    obj.matrix_basis = blueprint.shape.matrix
+    write_properties(obj, blueprint.properties)
+
 
 @contextmanager
 def window_factory(pages: Sequence[Path], window_count: int) -> Iterator[WindowFactory]:
@@ -195,4 +223,4 @@ def window_factory(pages: Sequence[Path], window_count: int) -> Iterator[WindowF
     try:
         yield factory
     finally:
-        remove_unused(factory.made)
+        factory.remove_leftovers()

@@ -1,7 +1,7 @@
 """Short digests of a window as it was made, which later tell whether it is still so."""
 
 import json
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from functools import cache
 
@@ -9,6 +9,7 @@ import bpy
 import numpy as np
 from bpy.types import ID, Material, Node, NodeTree, Object, ShaderNodeGroup, ShaderNodeTexImage, bpy_struct
 
+from ...core.util.arrays import Floats
 from ..context import mesh_of
 from ..custom_properties import properties_of
 from ..mesh_arrays import read_array
@@ -16,6 +17,7 @@ from ..read.colour_source import colour_source
 from .crop_materials import digest_of
 from .history import DECIMALS, Entry, MaterialSettings
 from .measuring import corners_in_building
+from .placer import UV_MAP, Shape
 from .properties import BUILDING_KEY, REJECTED
 
 #: Properties that are no part of a window's state. The id and the key are bookkeeping. The score only steers the
@@ -136,15 +138,28 @@ def is_same_material(now: MaterialSettings, then: MaterialSettings) -> bool:
     return all(then.get(path, value) == value for path, value in now.items())
 
 
+def _digest_of_state(properties: Mapping[str, object], face_count: int, edge_count: int, arrays: bytes) -> str:
+    """Returns the digest that histories hold, so what goes into it must stay as it is."""
+    counting = sorted(item for item in properties.items() if item[0] not in _NOT_STATE)
+    return digest_of(repr((counting, face_count, edge_count)).encode() + arrays)
+
+
 def state_digest(window: Object) -> str:
     """Returns a digest of a window's custom properties, faces and UVs."""
     mesh = mesh_of(window)
-    properties = sorted(item for item in custom_properties(window).items() if item[0] not in _NOT_STATE)
-    data = repr((properties, len(mesh.polygons), len(mesh.edges))).encode()
-    data += read_array(mesh.loops, "vertex_index", np.int32).tobytes()
+    arrays = read_array(mesh.loops, "vertex_index", np.int32).tobytes()
     for layer in mesh.uv_layers:
-        data += layer.name.encode() + read_array(layer.uv, "vector", np.float32, 2).tobytes()
-    return digest_of(data)
+        arrays += layer.name.encode() + read_array(layer.uv, "vector", np.float32, 2).tobytes()
+    return _digest_of_state(custom_properties(window), len(mesh.polygons), len(mesh.edges), arrays)
+
+
+def _state_digest_to_be(properties: Mapping[str, object], shape: Shape) -> str:
+    """Returns the `state_digest` that a window will have once it is made."""
+    corner_count = len(shape.vertices)
+    arrays = np.arange(corner_count, dtype=np.int32).tobytes()
+    if len(shape.uvs):
+        arrays += UV_MAP.encode() + shape.uvs.tobytes()
+    return _digest_of_state(properties, 1, corner_count, arrays)
 
 
 @dataclass(frozen=True)
@@ -167,7 +182,9 @@ class Fingerprinter:
 
     def material_of(self, window: Object) -> MaterialFingerprint:
         """Returns the fingerprint of a window's one material."""
-        material = only_material(window)
+        return self._fingerprint(only_material(window))
+
+    def _fingerprint(self, material: Material | None) -> MaterialFingerprint:
         if material is None:
             return MaterialFingerprint(settings={}, digest="", image="")
         if material.session_uid not in self._by_material:
@@ -180,12 +197,16 @@ class Fingerprinter:
 
     def entry_for(self, window: Object, building: Object) -> Entry:
         """Returns the history's entry for a window as it now is."""
-        material = self.material_of(window)
+        return self._entry(corners_in_building(window, building), state_digest(window), only_material(window))
+
+    def entry_to_be(self, shape: Shape, properties: Mapping[str, object], material: Material | None) -> Entry:
+        """Returns the history's entry for a window that is yet to be made."""
+        return self._entry(shape.corners(), _state_digest_to_be(properties, shape), material)
+
+    def _entry(self, corners: Floats, state: str, material: Material | None) -> Entry:
+        fingerprint = self._fingerprint(material)
         return Entry(
-            corners=corners_in_building(window, building).round(DECIMALS).tolist(),
-            state=state_digest(window),
-            material=material.digest,
-            image=material.image,
+            corners=corners.round(DECIMALS).tolist(), state=state, material=fingerprint.digest, image=fingerprint.image
         )
 
 

@@ -1,20 +1,20 @@
 """Makes window objects of windows that were found outside Blender, as those of a city model are."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import replace
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
 
 import numpy as np
 from bpy.types import Object
 
-from ...core.engine.tasks.edit import PlacedWindows, PlaceOutlines
+from ...core.engine.tasks.edit import BuildingOutlines, PlacedWindows, PlaceOnBuildings
 from ...core.formats.report import ReportedWindow
-from ...core.model import Building, Window
+from ...core.model import Window
 from ...core.settings import Settings
-from ...core.shapes.outlines import transformed
 from ...core.shapes.rings import Rings
 from ...core.util.steps import Step, Steps
 from .. import engine
-from .factory import Site, window_factory
+from .factory import Blueprint, Site, WindowFactory, link_windows, window_factory
 from .history import History, read_history, write_history
 from .index import index
 from .make import MAKING
@@ -23,6 +23,18 @@ from .neighbourhood import Neighbourhood
 from .properties import KINDS
 from .repair import repair_scene
 from .searched import mesh_as_searched, textured_faces, with_every_part, with_searched_faces
+
+#: The engine holds the walls of so many buildings at once, and their crops share pages.
+_BUILDINGS_AT_ONCE = 100
+
+
+@dataclass(frozen=True)
+class _Job:
+    """One building that is to get windows."""
+
+    site: Site
+    reported: Sequence[ReportedWindow]
+    request: BuildingOutlines
 
 
 def make_windows_from_outlines(
@@ -39,28 +51,37 @@ def make_windows_from_outlines(
     repair_scene()
     # Every mesh is read before any window is linked, since each reading would otherwise update the whole scene.
     neighbourhood = Neighbourhood()
-    sites = {}
-    adjoining = {}
-    for building, windows in found.items():
-        if windows:
-            sites[building] = Site(building, neighbourhood.snapshot_of(building), settings.offset)
-            corners = np.concatenate([window.outline for window in windows])
-            adjoining[building] = neighbourhood.adjoining(
-                building, transformed(sites[building].snapshot.to_metres, corners)
-            )
+    jobs = [_job_for(building, windows, neighbourhood, settings) for building, windows in found.items() if windows]
     histories = {building: _starting_history(building, searched=searched) for building in found}
 
     share_pages = settings.shares_pages(sum(len(windows) for windows in found.values()))
-    objects = []
-    for number, (building, reported) in enumerate(found.items()):
-        history = histories[building]
-        if reported:
-            made, history = yield from _make(sites[building], reported, adjoining[building], history, share_pages)
-            objects += made
-        write_history(building, history)
-        yield Step((number + 1) / len(found), MAKING)
-    index.catch_up_with_own_work()
-    return objects
+    with engine.job_folder() as folder:
+        placed = yield from _place(jobs, folder, share_pages=share_pages)
+        with window_factory(placed.pages, sum(window is not None for window in placed.windows)) as factory:
+            laid = iter(placed.windows)
+            blueprints_at = {job.site: _design(job, laid, factory) for job in jobs}
+            made = dict(factory.make([blueprint for own in blueprints_at.values() for blueprint in own]))
+            link_windows({site: [made[blueprint] for blueprint in own] for site, own in blueprints_at.items()})
+
+    entries_of = {site.building: {each.id: each.entry for each in own} for site, own in blueprints_at.items()}
+    for building, history in histories.items():
+        write_history(building, history.with_found(entries_of.get(building, {}), factory.fingerprinter.materials))
+    index.catch_up_with_own_work(list(found))
+    return [made[blueprint] for own in blueprints_at.values() for blueprint in own]
+
+
+def _job_for(
+    building: Object, reported: Sequence[ReportedWindow], neighbourhood: Neighbourhood, settings: Settings
+) -> _Job:
+    """Reads a building and the meshes that adjoin its windows."""
+    snapshot = neighbourhood.snapshot_of(building)
+    outlines = transform_outlines(snapshot.to_metres, [np.array(window.outline) for window in reported])
+    adjoining = neighbourhood.adjoining(building, np.concatenate(outlines))
+    return _Job(
+        site=Site(building, snapshot, settings.offset),
+        reported=reported,
+        request=BuildingOutlines(building=snapshot.building, outlines=outlines, adjoining=adjoining),
+    )
 
 
 def _starting_history(building: Object, *, searched: bool) -> History:
@@ -72,39 +93,34 @@ def _starting_history(building: Object, *, searched: bool) -> History:
         return with_searched_faces(history, building, mesh, textured_faces(building, mesh))
 
 
-def _make(
-    site: Site, reported: Sequence[ReportedWindow], adjoining: Sequence[Building], history: History, share_pages: bool
-) -> Steps[tuple[list[Object], History]]:
-    """Makes one building's windows, and returns them with the history that holds them."""
-    outlines = transform_outlines(site.snapshot.to_metres, [np.array(window.outline) for window in reported])
-    all_axes = Rings(outlines).axes()
-    with engine.job_folder() as folder:
-        placed = PlacedWindows(windows=[None] * len(outlines), pages=[])
-        if site.snapshot.building.textures:
-            task = PlaceOutlines(
-                building=site.snapshot.building,
-                outlines=outlines,
-                trim=True,
-                share_pages=share_pages,
-                adjoining=adjoining,
-            )
-            placed = yield from engine.run(task, folder=folder)
+def _place(jobs: Sequence[_Job], folder: Path, *, share_pages: bool) -> Steps[PlacedWindows]:
+    """Has the engine lay all the outlines on their walls, and write their crops below a folder."""
+    placed = PlacedWindows(windows=[], pages=[])
+    for first in range(0, len(jobs), _BUILDINGS_AT_ONCE):
+        batch = jobs[first : first + _BUILDINGS_AT_ONCE]
+        batch_folder = folder / str(first)
+        batch_folder.mkdir()
+        task = PlaceOnBuildings(buildings=[job.request for job in batch], share_pages=share_pages)
+        answer = yield from engine.run(task, first / len(jobs), (first + len(batch)) / len(jobs), folder=batch_folder)
+        for window in answer.windows:
+            placed.windows.append(window and replace(window, page=window.page + len(placed.pages)))
+        placed.pages.extend(answer.pages)
+        yield Step((first + len(batch)) / len(jobs), MAKING)
+    return placed
 
-        with window_factory(placed.pages, sum(window is not None for window in placed.windows)) as factory:
-            made = []
-            for given, laid, outline, axes in zip(reported, placed.windows, outlines, all_axes, strict=True):
-                bare = Window(kind="window", score=1, wall=-1, outline=outline, axes=axes, texture=-1)
-                window = replace(
-                    laid or bare,
-                    kind=given.kind if given.kind in KINDS else "window",
-                    score=given.score,
-                    wall=given.wall,
-                    layout=given.layout,
-                    building="",
-                )
-                made.append(factory.make(site, window, given.name, given.id))
-            site.link([window.obj for window in made])
 
-    entries = {window.id: window.entry for window in made}
-    materials = {**history.materials, **factory.fingerprinter.materials}
-    return [window.obj for window in made], replace(history, found={**history.found, **entries}, materials=materials)
+def _design(job: _Job, laid: Iterator[Window | None], factory: WindowFactory) -> list[Blueprint]:
+    """Works out one building's windows, taking as many from `laid` as it has outlines."""
+    outlines = job.request.outlines
+    blueprints = []
+    for given, outline, axes in zip(job.reported, outlines, Rings(outlines).axes(), strict=True):
+        window = replace(
+            next(laid) or Window(kind="window", score=1, wall=-1, outline=outline, axes=axes, texture=-1),
+            kind=given.kind if given.kind in KINDS else "window",
+            score=given.score,
+            wall=given.wall,
+            layout=given.layout,
+            building="",
+        )
+        blueprints.append(factory.design(job.site, window, given.name, given.id))
+    return blueprints

@@ -132,6 +132,14 @@ class History:
         entries = [*self.found.items(), *self.edited.items()]
         return [np.array(entry.corners) for key, entry in entries if key not in except_for and entry.corners]
 
+    def with_found(self, entries: Mapping[str, Entry], materials: Mapping[str, MaterialSettings]) -> "History":
+        """Returns the history with more windows that the networks found, and the settings of their materials."""
+        return replace(self, found={**self.found, **entries}, materials={**self.materials, **materials})
+
+    def with_edited(self, entries: Mapping[str, Entry], materials: Mapping[str, MaterialSettings]) -> "History":
+        """Returns the history with more windows that the user made or changed, and the settings of their materials."""
+        return replace(self, edited={**self.edited, **entries}, materials={**self.materials, **materials})
+
     def without(self, window_ids: Container[str]) -> "History":
         """Returns the history as if some windows had never been there."""
         return replace(

@@ -43,6 +43,13 @@ def _duplicates(building: Object, windows: Sequence[Object], history: History) -
     return duplicates
 
 
+def are_ids_sound(ids: Sequence[str], history: History, used_elsewhere: set[str]) -> bool:
+    """Returns whether each of a building's windows has an id of its own, and an entry."""
+    distinct = set(ids)
+    is_unique = len(distinct) == len(ids) and distinct.isdisjoint(used_elsewhere)
+    return is_unique and "" not in distinct and distinct <= history.ids()
+
+
 def with_unique_ids(building: Object, windows: Sequence[Object], history: History, used_elsewhere: set[str]) -> History:
     """Repairs the ids of one building's windows, and returns the history to match. It is the same if all was well.
 

@@ -4,7 +4,7 @@ The index invalidates itself. It listens to the depsgraph for what Blender chang
 Windowsmith writes, and to undo and loading, after which the objects that it holds are no longer valid.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Container, Sequence
 from dataclasses import dataclass
 
 import bpy
@@ -14,6 +14,7 @@ from bpy.types import Depsgraph, Object, Scene
 
 from ...core.util.arrays import Ints
 from ..context import current_scene, current_view_layer
+from ..custom_properties import copy_of_properties
 from ..mesh_arrays import read_array
 from ..status import status
 from .measuring import outlines_in_building
@@ -40,8 +41,16 @@ def _read(obj: Object) -> _Indexed | None:
     if building is None:
         return None
     summary = Summary.of(obj)
-    rows = [Row(obj=obj, summary=summary, outline=outline) for outline in outlines_in_building(obj, building)]
+    properties = copy_of_properties(obj)
+    outlines = outlines_in_building(obj, building)
+    rows = [Row(obj=obj, summary=summary, properties=properties, outline=outline) for outline in outlines]
     return _Indexed(building=building, building_uid=building.session_uid, is_child=obj.parent == building, rows=rows)
+
+
+def _is_carried(window: Object, moved: Container[Object]) -> bool:
+    """Returns whether a window's building has moved and taken it along. Blender reports both, though it is in place."""
+    building = building_of(window)
+    return building in moved and (window.parent == building or building in ancestors_of(window))
 
 
 class Index:
@@ -62,6 +71,7 @@ class Index:
         self._reshaped_buildings: set[int] = set()
         self._buildings_with_detached_windows: set[int] = set()
         self._doubts_properties = False
+        self._is_listening = True
 
     def tables(self) -> dict[Object, Table]:
         """Returns a table for each building that has windows. It is a new object whenever one of them has changed."""
@@ -94,7 +104,7 @@ class Index:
             return not (self._doubts_properties and is_window(obj))
         if indexed.building_uid not in in_scene or indexed.building_uid in self._reshaped_buildings:
             return False
-        return not (self._doubts_properties and indexed.rows and indexed.rows[0].summary != Summary.of(obj))
+        return not (self._doubts_properties and indexed.rows and indexed.rows[0].properties != copy_of_properties(obj))
 
     def _build_tables(self) -> None:
         """Groups the rows by building. A building whose rows are the same keeps its table."""
@@ -123,11 +133,17 @@ class Index:
         self._doubts_properties = True
         self._scene_uids = None
 
-    def catch_up_with_own_work(self) -> None:
-        """Does what `catch_up` does after Windowsmith has placed windows itself, so that none becomes pending."""
-        pending = set(self.pending)
-        self.catch_up()
-        self.pending = pending
+    def catch_up_with_own_work(self, buildings: Sequence[Object]) -> None:
+        """Has Blender update the scene after Windowsmith alone has changed the windows of some buildings.
+
+        None of them becomes pending. Blender's report of thousands of objects is not read, as they are known already.
+        """
+        self._is_listening = False
+        try:
+            self.catch_up()
+        finally:
+            self._is_listening = True
+        sightings.see_buildings(buildings, with_windows=True)
 
     def pending_windows(self) -> list[Object]:
         """Returns the pending windows that are still in the scene."""
@@ -137,28 +153,28 @@ class Index:
 
     def note_updates(self, depsgraph: Depsgraph) -> None:
         """Takes note of the objects that Blender has just moved or reshaped."""
+        if not self._is_listening:
+            return
         moved = set()
         reshaped = set()
         for update in depsgraph.updates:
-            if isinstance(update.id, Object):
+            block = update.id
+            if isinstance(block, Object) and isinstance(obj := block.original, Object):
                 if update.is_updated_transform:
-                    moved.add(update.id.original)
+                    moved.add(obj)
                 if update.is_updated_geometry:
-                    reshaped.add(update.id.original)
+                    reshaped.add(obj)
 
-        updated = [obj for obj in moved | reshaped if isinstance(obj, Object)]
-        sightings.see_buildings(updated)
-        for obj in updated:
-            if not is_window(obj):
-                self._note_building(obj.session_uid, is_reshaped=obj in reshaped)
-                continue
-            sightings.see_window(obj)
-            # A building that moves reports all its windows, though none has moved on it.
-            building = building_of(obj)
-            is_carried = building in moved and (obj.parent == building or building in list(ancestors_of(obj)))
-            if obj in reshaped or not is_carried:
-                self._invalidate(obj.session_uid)
-                self.pending.add(obj.session_uid)
+        windows = {obj for obj in moved | reshaped if is_window(obj)}
+        others = (moved | reshaped) - windows
+        sightings.see_buildings(others)
+        sightings.see_windows(windows)
+        for obj in others:
+            self._note_building(obj.session_uid, is_reshaped=obj in reshaped)
+        for window in windows:
+            if window in reshaped or not _is_carried(window, moved):
+                self._invalidate(window.session_uid)
+                self.pending.add(window.session_uid)
                 if self.on_pending is not None:
                     self.on_pending()
 

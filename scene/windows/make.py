@@ -1,12 +1,12 @@
 """Makes the window objects of a run: all of them, or none."""
 
 import itertools
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
 import bpy
 import numpy as np
-from bpy.types import Material, Object
+from bpy.types import Mesh, Object
 
 from ...core.model import Findings, Window
 from ...core.shapes.affine import consensus_map
@@ -14,12 +14,13 @@ from ...core.shapes.outlines import transformed
 from ...core.util.arrays import Bools
 from ...core.util.steps import Step, Steps
 from ..context import current_scene, mesh_of
+from ..custom_properties import copy_of_properties
 from ..mesh_arrays import vertex_positions
 from ..read.coordinates import store_pose
 from ..read.mesh import MeshSnapshot
 from .changes import UNMOVED, ChangeDetector, objects_with_children
 from .crop_materials import data_of
-from .factory import MadeWindow, Site, WindowFactory, window_factory
+from .factory import Blueprint, Site, WindowFactory, link_windows, remake, window_factory
 from .history import DECIMALS, History, NearMiss, read_history, write_history
 from .measuring import transform_outline, transform_outlines
 from .names import free_names_by_kind
@@ -37,8 +38,8 @@ class _Replacement:
     """An untouched window from an earlier run, and what it is to become. It stays as it is until the last step."""
 
     obj: Object
-    window: Window
-    material: Material | None
+    blueprint: Blueprint
+    mesh: Mesh
 
 
 @dataclass
@@ -52,7 +53,7 @@ class _BuildingRun:
     searched: Bools
     near_misses: Sequence[Window]
     wall_area: float
-    new: list[MadeWindow] = field(default_factory=list)
+    new: list[Blueprint] = field(default_factory=list)
     replacements: list[_Replacement] = field(default_factory=list)
 
 
@@ -96,13 +97,20 @@ def make_windows(
         runs.append(run)
     respect_neighbours([run.plan for run in runs])
 
-    total = sum(len(run.plan.updates) for run in runs)
-    names = free_names_by_kind()
     with window_factory(findings.pages, sum(len(windows) for windows in findings.windows)) as factory:
-        preparing = itertools.chain.from_iterable(_prepare(run, factory, names) for run in runs)
-        for done, _ in enumerate(preparing, start=1):
-            yield Step(start + done / total * (1 - start), MAKING)
-        _change_scene(runs, factory)
+        halfway = (start + 1) / 2
+        total = sum(len(run.plan.updates) for run in runs)
+        names = free_names_by_kind()
+        designing = itertools.chain.from_iterable(_design(run, factory, names) for run in runs)
+        for done, _ in enumerate(designing, start=1):
+            yield Step(start + done / total * (halfway - start), MAKING)
+
+        new = [blueprint for run in runs for blueprint in run.new]
+        made = {}
+        for blueprint, obj in factory.make(new):
+            made[blueprint] = obj
+            yield Step(halfway + len(made) / len(new) * (1 - halfway), MAKING)
+        _change_scene(runs, made, factory)
     return [run.site.building for run in runs]
 
 
@@ -129,20 +137,27 @@ def _triangles_searched(snapshot: MeshSnapshot, unreadable_textures: Sequence[in
     return searched & building.chosen if len(building.chosen) else searched
 
 
-def _prepare(run: _BuildingRun, factory: WindowFactory, names: dict[str, Iterator[str]]) -> Iterator[None]:
-    """Makes a building's new objects and all its materials, outside the scene. It yields after each window."""
+def _design(run: _BuildingRun, factory: WindowFactory, names: dict[str, Iterator[str]]) -> Iterator[None]:
+    """Works out a building's windows, and makes the meshes for those that are replaced. It yields after each window."""
     taken = run.history.ids()
     for update in run.plan.updates:
         window = update.window
-        if update.earlier is None:
-            run.new.append(factory.make(run.site, window, next(names[window.kind]), run.site.new_id(window, taken)))
+        earlier = update.earlier
+        if earlier is None:
+            run.new.append(factory.design(run.site, window, next(names[window.kind]), run.site.new_id(window, taken)))
         else:
-            material = factory.material(run.site, window, update.earlier.name)
-            run.replacements.append(_Replacement(obj=update.earlier, window=window, material=material))
+            blueprint = factory.design(run.site, window, earlier.name, id_of(earlier))
+            if not _is_already(earlier, blueprint, run.history):
+                run.replacements.append(_Replacement(earlier, blueprint, factory.make_mesh(blueprint)))
         yield
 
 
-def _change_scene(runs: Sequence[_BuildingRun], factory: WindowFactory) -> None:
+def _is_already(untouched: Object, blueprint: Blueprint, history: History) -> bool:
+    """Returns whether a window was found again exactly as it is, as all are when the same search is repeated."""
+    return history.found[blueprint.id] == blueprint.entry and copy_of_properties(untouched) == blueprint.properties
+
+
+def _change_scene(runs: Sequence[_BuildingRun], made: Mapping[Blueprint, Object], factory: WindowFactory) -> None:
     """Removes the obsolete windows, updates and links the others, and writes the histories."""
     # First, since reading a modified mesh updates the scene, which takes long once windows have come and gone.
     histories = [_with_search(run).without({id_of(obj) for obj in run.plan.obsolete}) for run in runs]
@@ -153,16 +168,17 @@ def _change_scene(runs: Sequence[_BuildingRun], factory: WindowFactory) -> None:
         obsolete += run.plan.obsolete
         outgoing += [*run.plan.obsolete, *(replacement.obj for replacement in run.replacements)]
     replaced = data_of(mesh_of(obj) for obj in outgoing)
-    bpy.data.batch_remove(obsolete)
+    if obsolete:
+        bpy.data.batch_remove(obsolete)
 
+    link_windows({run.site: [made[blueprint] for blueprint in run.new] for run in runs})
     for run, history in zip(runs, histories, strict=True):
-        site = run.site
-        made = [factory.remake(old.obj, site, old.window, id_of(old.obj), old.material) for old in run.replacements]
-        site.link([window.obj for window in run.new])
-        entries = {window.id: window.entry for window in (*made, *run.new)}
-        materials = {**history.materials, **factory.fingerprinter.materials}
-        store_pose(site.building, site.snapshot.pose)
-        write_history(site.building, replace(history, found={**history.found, **entries}, materials=materials))
+        entries = {blueprint.id: blueprint.entry for blueprint in run.new}
+        for replacement in run.replacements:
+            remake(replacement.obj, replacement.blueprint, replacement.mesh)
+            entries[replacement.blueprint.id] = replacement.blueprint.entry
+        store_pose(run.site.building, run.site.snapshot.pose)
+        write_history(run.site.building, history.with_found(entries, factory.fingerprinter.materials))
     factory.remove_replaced(replaced)
 
 

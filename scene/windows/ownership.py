@@ -29,6 +29,11 @@ def is_building(obj: Object) -> bool:
     return obj.type == "MESH" and not is_window(obj)
 
 
+def is_building_with_key(obj: Object) -> bool:
+    """Returns whether an object is a building that shares a key with its windows."""
+    return has_key(obj) and is_building(obj)
+
+
 def ancestors_of(obj: Object) -> Iterator[Object]:
     """Yields an object's parent, then that one's parent, and so on."""
     parent = obj.parent
@@ -62,7 +67,7 @@ def building_of(window: Object) -> Object | None:
     """
     parent = window.parent
     # The usual case, which is asked thousands of times for each edit.
-    if parent is not None and has_key(parent) and is_building(parent):
+    if parent is not None and is_building_with_key(parent):
         return parent
 
     meshes_above = [ancestor for ancestor in ancestors_of(window) if is_building(ancestor)]
@@ -77,21 +82,29 @@ def building_of(window: Object) -> Object | None:
 
 def windows_in_scenes() -> list[Object]:
     """Returns the windows of every scene, since a building may be linked into a scene that its windows are not in."""
-    windows = {}
-    for scene in bpy.data.scenes:
-        for obj in scene.objects:
-            if is_window(obj):
-                windows[obj.session_uid] = obj
-    return list(windows.values())
+    windows = [obj for scene in bpy.data.scenes for obj in scene.objects if is_window(obj)]
+    return windows if len(bpy.data.scenes) == 1 else list(dict.fromkeys(windows))
+
+
+def group_by_parent(objects: Iterable[Object]) -> dict[Object | None, list[Object]]:
+    """Returns objects by their parent."""
+    groups = defaultdict(list)
+    for obj in objects:
+        groups[obj.parent].append(obj)
+    return groups
 
 
 def group_by_building(windows: Iterable[Object]) -> defaultdict[Object, list[Object]]:
     """Returns windows by their building. Those that have none are left out."""
     groups = defaultdict(list)
-    for window in windows:
-        building = building_of(window)
-        if building is not None:
-            groups[building].append(window)
+    for parent, siblings in group_by_parent(windows).items():
+        if parent is not None and is_building_with_key(parent):
+            groups[parent] += siblings
+            continue
+        for window in siblings:
+            building = building_of(window)
+            if building is not None:
+                groups[building].append(window)
     return groups
 
 

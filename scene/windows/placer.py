@@ -1,19 +1,34 @@
-"""Gives window objects their place and their shape."""
+"""Works out the place and the shape of window objects."""
 
 from dataclasses import dataclass
 
 import numpy as np
-from bpy.types import Object
 from mathutils import Matrix, Vector
+from numpy.typing import NDArray
 
 from ...core.model import Window
 from ...core.shapes.outlines import transformed
 from ...core.util.arrays import Floats
-from ..context import mesh_of
-from ..mesh_arrays import write_uvs
 
+UV_MAP = "UVMap"
 #: A vertex whose depth is under this share of the window's size lies in its plane; the rest is rounding.
 _IN_PLANE = 1e-5
+
+
+@dataclass(frozen=True, eq=False)
+class Shape:
+    """A flat window's geometry, in the numbers that Blender will store."""
+
+    #: From the window's own coordinates to the building's.
+    matrix: Matrix
+    #: (n, 3), in the order of its one face.
+    vertices: NDArray[np.float32]
+    #: (n, 2), or empty for a window without a crop.
+    uvs: NDArray[np.float32]
+
+    def corners(self) -> Floats:
+        """Returns the vertices in the building's coordinates, rounded as they will be when read from the object."""
+        return np.array([(self.matrix @ Vector(vertex))[:] for vertex in self.vertices.tolist()])
 
 
 @dataclass(frozen=True)
@@ -65,14 +80,11 @@ class WindowPlacer:
         location = transformed(self.to_building, centre).tolist()
         return Matrix.LocRotScale(location, self._orientation(axes).rotation, None)  # type: ignore[arg-type]
 
-    def shape(self, obj: Object, window: Window, offset: float) -> None:
-        """Gives a child of the building, whose mesh is empty, a window's place, outline and UVs."""
-        shift = offset * window.axes[2]
-        centre = window.centre + shift
-        obj.matrix_basis = self.place(centre, window.axes)
-
-        mesh = mesh_of(obj)
-        vertices = self.vertices(window.outline + shift, centre, window.axes)
-        mesh.from_pydata(vertices[:: self._handedness].tolist(), [], [range(len(vertices))])
-        if len(window.uvs):
-            write_uvs(mesh, mesh.uv_layers.new(name="UVMap", do_init=False), window.uvs[:: self._handedness])
+    def shape(self, window: Window, offset: float) -> Shape:
+        """Returns the geometry of a window that stands `offset` metres in front of its wall."""
+        vertices = self.vertices(window.outline, window.centre, window.axes)
+        return Shape(
+            matrix=self.place(window.centre + offset * window.axes[2], window.axes),
+            vertices=vertices[:: self._handedness].astype(np.float32),
+            uvs=window.uvs[:: self._handedness].astype(np.float32),
+        )

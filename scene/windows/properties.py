@@ -1,6 +1,7 @@
 """A window's custom properties. They are read and written here alone."""
 
-from dataclasses import asdict, dataclass, fields
+from collections.abc import Mapping
+from dataclasses import dataclass, fields
 
 from bpy.types import Object
 
@@ -19,6 +20,7 @@ CONFIRMED = "confirmed"
 REJECTED = "_rejected"
 #: A random text that a building shares with its windows. It ties them together where parenting does not.
 BUILDING_KEY = "_windowsmith_building"
+_LAYOUT_NAMES = [field.name for field in fields(Layout)]
 
 #: The session UIDs of the windows that this module has written to since the index last looked. Blender's depsgraph
 #: does not report a change of a custom property.
@@ -139,28 +141,50 @@ def read_labels(window: Object) -> Labels:
     )
 
 
+def _layout_properties(layout: Layout | None) -> dict[str, object]:
+    """Returns the properties that hold a window's place in its facade's grid. A flag that is false is left out."""
+    if layout is None:
+        return {}
+    return {name: value for name, value in vars(layout).items() if value is not False}
+
+
 def write_layout(obj: Object, layout: Layout | None) -> None:
-    """Writes a window's place in its facade's grid. A flag that is false is left out."""
-    for field in fields(Layout):
-        obj.pop(field.name, None)
-    if layout is not None:
-        for name, value in asdict(layout).items():
-            if value is not False:
-                obj[name] = value
+    """Writes a window's place in its facade's grid."""
+    for name in _LAYOUT_NAMES:
+        obj.pop(name, None)
+    for name, value in _layout_properties(layout).items():
+        obj[name] = value
+    recently_written.add(obj.session_uid)
 
 
-def write_labels(obj: Object, window: Window, *, window_id: str, offset: float, part: int | None) -> None:
-    """Gives an object the properties of a window that was found or laid on a wall."""
-    mark_as_window(obj, window.kind)
-    obj["id"] = window_id
-    obj["score"] = round(window.score, 4)
-    obj["offset"] = round(offset, 6)
-    write_measures(obj, window, wall=window.wall)
-    write_layout(obj, window.layout)
-    if part is None:
-        obj.pop("part", None)
-    else:
-        obj["part"] = part
+def _measures(window: Window, wall: int) -> dict[str, object]:
+    """Returns the properties that follow from a window's place."""
+    return {"wall": wall, "width": round(window.width, 4), "height": round(window.height, 4)}
+
+
+def properties_for(window: Window, *, window_id: str, offset: float, part: int | None, key: str) -> dict[str, object]:
+    """Returns all the properties of a window that was found or laid on a wall."""
+    properties = {
+        MARK: FORMAT,
+        "kind": window.kind,
+        "id": window_id,
+        "score": round(float(window.score), 4),
+        "offset": round(float(offset), 6),
+        **_measures(window, window.wall),
+        **_layout_properties(window.layout),
+    }
+    if part is not None:
+        properties["part"] = part
+    properties[BUILDING_KEY] = key
+    return properties
+
+
+def write_properties(obj: Object, properties: Mapping[str, object]) -> None:
+    """Gives a new object, or a window that the user has not changed, exactly these properties."""
+    obj.id_properties_clear()
+    for name, value in properties.items():
+        obj[name] = value
+    recently_written.add(obj.session_uid)
 
 
 def mark_as_window(obj: Object, kind: WindowKind) -> None:
@@ -172,9 +196,8 @@ def mark_as_window(obj: Object, kind: WindowKind) -> None:
 
 def write_measures(obj: Object, window: Window, *, wall: int) -> None:
     """Writes the properties that follow from a window's place."""
-    obj["wall"] = wall
-    obj["width"] = round(window.width, 4)
-    obj["height"] = round(window.height, 4)
+    for name, value in _measures(window, wall).items():
+        obj[name] = value
     recently_written.add(obj.session_uid)
 
 

@@ -13,7 +13,7 @@ Everything that reads or changes windows calls `repair_scene` first, and may the
 
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 import bpy
 from bpy.types import Object
@@ -28,12 +28,12 @@ from .anchors import ANCHOR, blocks_of, is_anchored, renumber_vertices, unanchor
 from .copies import set_copies_apart
 from .crop_materials import shows_crop
 from .history import History, ensure_key, has_history, read_history, stored_texts, write_history
-from .ids import with_unique_ids
+from .ids import are_ids_sound, with_unique_ids
 from .index import index
 from .joins import absorb_joined, is_left_by_join, reunite
 from .migration import migrate
 from .origins import CITY_LINK, archive_imports, imports_carried_by, mark_imported, note_joined_imports
-from .ownership import building_of, group_by_building, is_building, windows_in_scenes
+from .ownership import building_of, group_by_building, is_building, is_building_with_key, windows_in_scenes
 from .properties import has_key, id_of, key_of, unmark, write_key
 from .rebasing import drift_of, is_drifting, put_back_hidden, rebased
 from .reimport import adopt_exported_windows
@@ -68,6 +68,14 @@ def repair_if_unchecked(building: Object) -> None:
         repair_scene()
 
 
+@dataclass(frozen=True)
+class _Marks:
+    """What ties one building's windows to its records."""
+
+    ids: list[str]
+    keys: set[str]
+
+
 class _Repair:
     """One pass over the scene. Buildings that are as the last pass left them are skipped."""
 
@@ -81,6 +89,7 @@ class _Repair:
         self._windows_of = group_by_building(self._windows)
         #: What `_has_new_records` has answered since the windows were last grouped.
         self._are_records_new: dict[Object, bool] = {}
+        self._marks: dict[Object, _Marks] = {}
         #: For each key that its copies have given up, the first of them.
         self._heirs: dict[str, Object] = {}
 
@@ -115,11 +124,16 @@ class _Repair:
             unmark(obj)
             self._windows.remove(obj)
 
+    def _marks_of(self, building: Object) -> _Marks:
+        """Returns the ids and the keys of a building's windows. They are read once until windows are changed."""
+        if building not in self._marks:
+            windows = self._windows_of.get(building, ())
+            self._marks[building] = _Marks(ids=list(map(id_of, windows)), keys=set(map(key_of, windows)))
+        return self._marks[building]
+
     def _records_seen(self, building: Object) -> object:
         """Returns a value that changes whenever a building's history or its set of windows does."""
-        texts = tuple(stored_texts(building).values())
-        windows = self._windows_of.get(building, ())
-        return building.name, hash(texts), [(id_of(window), key_of(window)) for window in windows]
+        return building.name, hash(tuple(stored_texts(building).values())), self._marks_of(building)
 
     def _has_new_records(self, building: Object) -> bool:
         """Returns whether a building's history or windows are not as the last pass left them."""
@@ -145,6 +159,7 @@ class _Repair:
         """Groups the windows again, after some have changed hands."""
         self.has_changed_objects = True
         self._are_records_new.clear()
+        self._marks.clear()
         self._windows_of = group_by_building(self._windows)
 
     def _migrate(self) -> None:
@@ -175,7 +190,7 @@ class _Repair:
         if not copies_of:
             return
 
-        keyed = [obj for obj in bpy.data.objects if has_key(obj) and is_building(obj)]
+        keyed = [obj for obj in bpy.data.objects if is_building_with_key(obj)]
         originals = {key_of(obj): obj for obj in keyed if archive.is_original(key_of(obj), obj)}
         windows_with: dict[str, list[Object]] = {}
         for window in self._windows:
@@ -207,7 +222,7 @@ class _Repair:
 
     def _absorb_joined(self, reshaped: Sequence[Object]) -> None:
         """Gives each mesh the windows and the records of the buildings that were joined into it."""
-        holders = {key_of(obj): obj for obj in bpy.data.objects if has_key(obj) and is_building(obj)}
+        holders = {key_of(obj): obj for obj in bpy.data.objects if is_building_with_key(obj)}
         for building in reshaped:
             mesh = mesh_of(building)
             if mesh.library or not mesh.polygons or not is_anchored(mesh):
@@ -233,24 +248,27 @@ class _Repair:
         """Repairs ids and keys, and lists the windows that are gone. Older buildings keep their ids."""
         unsettled = dict(self._with_new_records())
         used: set[str] = set()
-        for building, windows in self._windows_of.items():
-            if building not in unsettled:
-                used.update(id_of(window) for window in windows)
+        for building in self._windows_of.keys() - unsettled.keys():
+            used.update(self._marks_of(building).ids)
 
         for building in sorted(unsettled, key=lambda obj: obj.session_uid):
             windows = self._windows_of.get(building, [])
             before = unsettled[building]
-            history = with_unique_ids(building, windows, before, used)
-            self.has_changed_objects |= history is not before
-            history = _with_removals(building, history, present={id_of(window) for window in windows})
+            history = before
+            if not are_ids_sound(self._marks_of(building).ids, history, used):
+                history = with_unique_ids(building, windows, history, used)
+                self.has_changed_objects |= history is not before
+                del self._marks[building]
+            history = _with_removals(building, history, present=set(self._marks_of(building).ids))
             key = ensure_key(building)
             if history is not before or not archive.is_original(key, building):
                 write_history(building, history if history.parts else with_every_part(building, history))
             archive.note_holder(key, building)
-            for window in windows:
-                if key_of(window) != key:
+            if self._marks_of(building).keys - {key}:
+                for window in windows:
                     write_key(window, key)
-                used.add(id_of(window))
+                del self._marks[building]
+            used.update(self._marks_of(building).ids)
             index.checked_records[building.session_uid] = self._records_seen(building)
 
     def _prune_archive(self) -> None:

@@ -22,7 +22,7 @@ from . import archive
 from .anchors import face_labels, first_face_label, is_anchored
 from .history import stored_texts
 from .origins import imports_carried_by
-from .ownership import ancestors_of, is_building
+from .ownership import ancestors_of, group_by_parent, is_building, is_building_with_key
 from .properties import has_key, is_window, key_of
 
 #: Scene units. Join leaves a face where it was, but for rounding.
@@ -71,15 +71,19 @@ class Sightings:
         building = self._building_above.get(window.session_uid)
         return building if building in self._absorbed_uids else None
 
-    def see_window(self, window: Object) -> None:
-        """Notes which building a window is below. If it is below none, the last one stays noted."""
-        for ancestor in ancestors_of(window):
-            if has_key(ancestor) and is_building(ancestor):
-                self._building_above[window.session_uid] = ancestor.session_uid
-                return
+    def see_windows(self, windows: Iterable[Object]) -> None:
+        """Notes which building each window is below. For one that is below none, the last one stays noted."""
+        for siblings in group_by_parent(windows).values():
+            above = [obj.session_uid for obj in ancestors_of(siblings[0]) if is_building_with_key(obj)]
+            if above:
+                self._building_above.update({window.session_uid: above[0] for window in siblings})
 
-    def see_buildings(self, objects: Iterable[Object]) -> None:
-        """Notes where the anchored buildings among some objects are, and what has just been joined into them."""
+    def see_buildings(self, objects: Iterable[Object], *, with_windows: bool = False) -> None:
+        """Notes where the anchored buildings among some objects are, and what has just been joined into them.
+
+        Args:
+            with_windows: Whether they may have windows that Blender has not reported, as a new building always may.
+        """
         grown = []
         has_newcomers = False
         for obj in filter(_can_be_seen, objects):
@@ -91,10 +95,9 @@ class Sightings:
             earlier_count = 0 if before is None else before.face_count
             if sighting.face_count > earlier_count:
                 grown.append((obj, earlier_count))
-        if has_newcomers:
+        if has_newcomers or with_windows:
             # Blender does not report the hidden windows that came with them.
-            for window in filter(is_window, bpy.data.objects):
-                self.see_window(window)
+            self.see_windows(filter(is_window, bpy.data.objects))
         vanished = self._vanished_by_label() if grown else {}
         if vanished:
             for host, earlier_count in grown:

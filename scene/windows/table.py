@@ -1,7 +1,8 @@
 """One building's windows as arrays, for drawing, counting and finding neighbours."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -12,7 +13,6 @@ from ...core.shapes.on_wall import distance_to_wall
 from ...core.shapes.rings import Rings
 from ...core.shapes.same_window import best_matches
 from ...core.util.arrays import Bools, Floats, Ints
-from ..custom_properties import properties_of
 from ..read.coordinates import to_metres
 from .measuring import transform_outlines
 from .properties import (
@@ -57,6 +57,8 @@ class Row:
 
     obj: Object
     summary: Summary
+    #: A copy of all the object's custom properties.
+    properties: Mapping[str, object]
     #: In the building's own coordinates.
     outline: Floats
 
@@ -68,6 +70,18 @@ class Frames(NamedTuple):
     normals: Floats
     #: (n, 2): width and height.
     sizes: Floats
+
+
+@dataclass(frozen=True, eq=False)
+class _InMetres:
+    """A table's outlines, carried to metres by one matrix."""
+
+    matrix: Floats
+    outlines: list[Floats]
+
+    @cached_property
+    def frames(self) -> Frames:
+        return _frames_of(self.outlines)
 
 
 class Table:
@@ -86,19 +100,62 @@ class Table:
         self.is_doubtful: Bools = self.is_shown & ~self.is_confirmed & (self.scores < SURE)
         #: In the building's own coordinates.
         self.rings = Rings([row.outline for row in rows])
+        self._in_metres: _InMetres | None = None
+
+    def _whole_numbers(self, name: str) -> Ints:
+        """Returns one property of each window, or -1 where it is absent or no whole number."""
+        values = [row.properties.get(name) for row in self.rows]
+        return np.array([value if isinstance(value, int) else -1 for value in values], int)
+
+    @cached_property
+    def parts(self) -> Ints:
+        """The number of each window's building within a tile, or -1."""
+        return self._whole_numbers("part")
+
+    @cached_property
+    def walls(self) -> Ints:
+        """The number of each window's wall, or -1."""
+        return self._whole_numbers("wall")
+
+    @cached_property
+    def floors(self) -> Ints:
+        """Each window's floor, or -1."""
+        return self._whole_numbers("floor")
+
+    @cached_property
+    def columns(self) -> Ints:
+        """Each window's column on its wall, or -1."""
+        return self._whole_numbers("column")
+
+    @cached_property
+    def types(self) -> Ints:
+        """Each window's type within its building, or -1."""
+        return self._whole_numbers("type")
+
+    @cached_property
+    def is_glazing(self) -> Bools:
+        """Whether each window is a pane of a curtain wall."""
+        return np.array([bool(row.properties.get("glazing")) for row in self.rows], bool)
 
     def areas(self) -> Floats:
         """Returns each window's area in square metres."""
         linear = to_metres(self.building)[:3, :3]
         return np.linalg.norm(self.rings.area_normals @ np.linalg.pinv(linear), axis=1) * abs(np.linalg.det(linear))
 
+    def _measured(self) -> _InMetres:
+        """Returns the windows in metres. An edit asks several times, so they are kept until the building moves."""
+        matrix = to_metres(self.building)
+        if self._in_metres is None or not np.array_equal(matrix, self._in_metres.matrix):
+            self._in_metres = _InMetres(matrix, transform_outlines(matrix, [row.outline for row in self.rows]))
+        return self._in_metres
+
     def outlines(self) -> list[Floats]:
-        """Returns each window's outline in metres."""
-        return transform_outlines(to_metres(self.building), [row.outline for row in self.rows])
+        """Returns each window's outline in metres. The arrays are shared, and must not be changed."""
+        return list(self._measured().outlines)
 
     def frames(self) -> Frames:
-        """Returns each window's middle, normal and size."""
-        return _frames_of(self.outlines())
+        """Returns each window's middle, normal and size. The arrays are shared, and must not be changed."""
+        return self._measured().frames
 
     def under(self, outlines: Sequence[Floats], among: Bools) -> Ints:
         """Returns, for each outline in metres, the row of the same window among some of the rows, or -1."""
@@ -137,13 +194,12 @@ class Table:
         It gets the floor of the window nearest in height, the column of the one on its wall that is most nearly above
         or below it, and the type of the nearest one of its size. If none has its size, it starts a new type.
         """
-        rows = [row for row, obj in enumerate(self.objects) if "type" in properties_of(obj)]
+        rows = np.flatnonzero(self.types >= 0).tolist()
         if not rows:
             return [None] * len(outlines)
         existing = Frames(*(values[rows] for values in self.frames()))
         new = _frames_of(outlines)
-        types = [self.objects[row]["type"] for row in rows]
-        next_type = 1 + max((number for number in types if isinstance(number, int)), default=-1)
+        next_type = 1 + int(self.types.max())
         #: The size of each type that was started here.
         new_types: dict[int, Floats] = {}
 

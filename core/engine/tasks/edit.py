@@ -43,8 +43,43 @@ class PlaceOutlines(Task[PlacedWindows]):
         """Writes the crops into the job's folder."""
         from ...pipelines import edit
 
-        wall_set = cached_wall_set([self.building], self.adjoining)
-        windows, pages = edit.lay(wall_set, self.outlines, context.job_folder, trim=self.trim, share=self.share_pages)
+        laid = edit.lay(cached_wall_set([self.building], self.adjoining), self.outlines, trim=self.trim)
+        windows, pages = edit.crop(laid, context.job_folder, share=self.share_pages)
+        return PlacedWindows(windows=windows, pages=pages)
+
+
+@dataclass(frozen=True)
+class BuildingOutlines:
+    """The outlines of one building's windows."""
+
+    building: Building
+    outlines: Sequence[Floats]
+    #: Other meshes that touch the building, so that a window can cross onto them.
+    adjoining: Sequence[Building]
+
+
+@dataclass(frozen=True)
+class PlaceOnBuildings(Task[PlacedWindows]):
+    """Does what `PlaceOutlines` does to new windows, for several buildings whose crops may share pages."""
+
+    buildings: Sequence[BuildingOutlines]
+    share_pages: bool
+
+    def run(self, context: TaskContext) -> PlacedWindows:
+        """Returns the windows of one building after those of the other."""
+        from ...geometry.textures import TextureStore
+        from ...geometry.wall_set import WallSet
+        from ...pipelines import edit
+
+        store = TextureStore()
+        laid: list[edit.LaidWindow | None] = []
+        for given in self.buildings:
+            if given.building.textures:
+                wall_set = WallSet([given.building], adjoining=given.adjoining, store=store)
+                laid += edit.lay(wall_set, given.outlines, trim=True)
+            else:
+                laid += [None] * len(given.outlines)
+        windows, pages = edit.crop(laid, context.job_folder, share=self.share_pages)
         return PlacedWindows(windows=windows, pages=pages)
 
 
