@@ -34,7 +34,7 @@ from .windows.properties import kind_of
 from .windows.repair import repair_scene
 from .windows.reporting import describe_found
 
-__all__ = ["Outcome", "enrich", "list_windows", "make_windows_from_outlines"]
+__all__ = ["Outcome", "enrich", "list_windows", "make_windows_from_outlines", "unit_is_assumed"]
 
 #: The stretch of the progress bar that the engine takes. Reading comes before it, and making the objects after.
 FINDING_START = 0.02
@@ -93,7 +93,7 @@ def _read(
     return snapshots, warnings
 
 
-def _is_unit_assumed(objects: Sequence[Object], settings: Settings) -> bool:
+def unit_is_assumed(objects: Sequence[Object], settings: Settings) -> bool:
     """Returns whether nothing vouches for the buildings' size: not the user, their file, nor an earlier search."""
     buildings = buildings_among(objects)
     if settings.names_the_unit or reference_system(buildings, settings.crs):
@@ -120,7 +120,7 @@ def list_windows(
 
     buildings = [snapshot.building for snapshot in snapshots]
     task = FindWindows(buildings=buildings, settings=settings, regions=regions, with_crops=False)
-    is_unit_assumed = not regions and _is_unit_assumed(objects, settings)
+    is_unit_assumed = not regions and unit_is_assumed(objects, settings)
     findings = yield from engine.run(task, FINDING_START, FINDING_END)
     if is_unit_assumed:
         warnings += _check_scale(task, findings)
@@ -147,7 +147,7 @@ def enrich(
     reading_seconds = time.perf_counter() - start
 
     task = FindWindows(buildings=[snapshot.building for snapshot in snapshots], settings=settings, regions=regions)
-    is_unit_assumed = not (regions or selected_faces) and _is_unit_assumed(objects, settings)
+    is_unit_assumed = not (regions or selected_faces) and unit_is_assumed(objects, settings)
     with engine.job_folder() as folder:
         findings = yield from engine.run(task, FINDING_START, FINDING_END, folder=folder)
         if is_unit_assumed:
