@@ -52,7 +52,7 @@ class Survey:
 
 
 @dataclass(frozen=True)
-class _Reading:
+class Reading:
     """Buildings as they were read from the scene, and as the engine takes them."""
 
     snapshots: list[MeshSnapshot]
@@ -72,7 +72,7 @@ def has_unsearched_walls(building: Object) -> bool:
 def survey(objects: Sequence[Object], settings: Settings, folder: Path | None = None) -> Steps[Survey]:
     """Works out the figures of the buildings' facades. With a `folder`, it also stores them in the survey there."""
     crs = reference_system(buildings_among(objects), settings.crs)
-    reading = yield from _read(objects, settings)
+    reading = yield from read_as_they_stand(objects, settings)
     target = None
     if folder is not None:
         names = list(_distinct_building_names().values())
@@ -98,14 +98,14 @@ def capture_views(
     objects: Sequence[Object], settings: Settings, views: ViewSettings, staging_folder: Path
 ) -> Steps[WrittenPictures]:
     """Renders each main facade of the buildings into an empty folder."""
-    reading = yield from _read(objects, settings)
+    reading = yield from read_as_they_stand(objects, settings)
     written = yield from engine.run(CaptureViews(model=reading.model, views=views, folder=staging_folder))
     return replace(written, warnings=reading.warnings + written.warnings)
 
 
 def export_training_data(objects: Sequence[Object], settings: Settings, staging_folder: Path) -> Steps[WrittenPictures]:
     """Writes the buildings' searched walls, with their windows as labels, into an empty folder."""
-    reading = yield from _read(objects, settings)
+    reading = yield from read_as_they_stand(objects, settings)
     written = yield from engine.run(ExportTrainingData(model=reading.model, folder=staging_folder))
     return replace(written, warnings=reading.warnings + written.warnings)
 
@@ -128,7 +128,7 @@ def _open_file_as_source() -> SurveySource:
     return SurveySource(path=None, name=UNSAVED_NAME, unsaved_id=unsaved_id)
 
 
-def _read(objects: Sequence[Object], settings: Settings) -> Steps[_Reading]:
+def read_as_they_stand(objects: Sequence[Object], settings: Settings) -> Steps[Reading]:
     """Reads the buildings among some objects, with their windows."""
     snapshots, warnings = yield from read_buildings(objects, settings)
     windows_by_uid = {building.session_uid: windows for building, windows in windows_by_building().items()}
@@ -141,7 +141,7 @@ def _read(objects: Sequence[Object], settings: Settings) -> Steps[_Reading]:
         buildings=buildings,
         openings=[_openings(windows_by_uid.get(snapshot.session_uid, []), snapshot) for snapshot in snapshots],
     )
-    return _Reading(snapshots=snapshots, model=model, warnings=warnings)
+    return Reading(snapshots=snapshots, model=model, warnings=warnings)
 
 
 def _distinct_building_names() -> dict[int, str]:

@@ -1,6 +1,6 @@
 """Goes through a city group by group: takes its windows from a source, cuts them in, and surveys its facades."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from typing import Protocol
 
@@ -51,9 +51,16 @@ class Wanted:
 def enrich_city(city: City, source: WindowSource, wanted: Wanted, progress: Progress) -> CityResults:
     """Returns the results for every building and part that has a shape."""
     progress(0, "Reading the city")
+    return enrich_groups(city, in_groups(city), source, wanted, progress)
+
+
+def enrich_groups(
+    city: City, groups: Iterable[Group], source: WindowSource, wanted: Wanted, progress: Progress
+) -> CityResults:
+    """Returns the results for some of a city's groups."""
     results = CityResults(city)
     opening_ids = UniqueIds()
-    for group in in_groups(city):
+    for group in groups:
         objects = list(group.meshes)
         meshes = [source.prepare(obj, mesh.building) for obj, mesh in group.meshes.items()]
         wall_set = WallSet(meshes, [group.neighbours], is_pose_known=city.frame.crs is not None)
