@@ -4,6 +4,8 @@ import hashlib
 import re
 
 TEXTURES_SUFFIX = "_textures"
+#: Unity looks for the textures of a model only in a folder of this name.
+UNITY_TEXTURES = "Textures"
 #: Leaves room for folders and suffixes within Windows' paths of 260 characters.
 _LONGEST_PLAIN_NAME = 48
 #: Python hands over each byte of a file name that is not UTF-8 as a lone surrogate, which no encoding can write.

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from .atomic import atomic_write
-from .names import TEXTURES_SUFFIX
+from .names import TEXTURES_SUFFIX, UNITY_TEXTURES
 
 REPORT_SUFFIX = ".windows.json"
 
@@ -40,7 +40,8 @@ def group_outputs(staging: Path, staged_name: str, final_name: str) -> list[Outp
     for entry in sorted(staging.iterdir()):
         if is_hidden(entry, staged_name):
             continue
-        if entry.is_dir() and entry.name.endswith(TEXTURES_SUFFIX) and entry.name != staged_name:
+        holds_textures = entry.name.endswith(TEXTURES_SUFFIX) or entry.name == UNITY_TEXTURES
+        if entry.is_dir() and holds_textures and entry.name != staged_name:
             groups.extend(_texture_group(path, staging) for path in _files_below(entry))
             continue
         if entry.suffix == ".mtl" and entry.with_suffix(".obj").is_file():
