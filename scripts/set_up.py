@@ -1,6 +1,7 @@
 """Makes an environment with Windowsmith and everything that its tests need."""
 
 import hashlib
+import os
 import subprocess
 import tomllib
 from pathlib import Path
@@ -96,3 +97,25 @@ def set_up(bpy_version: str | None = None, *, repair: bool = False) -> Environme
         _pip_install(environment, "--no-deps", "--ignore-requires-python", "--editable", ".")
     stamp.touch()
     return environment
+
+
+def set_up_test_engine(environment: Environment) -> Environment:
+    """Returns an environment with the versions that Install Engine gets, for the worker of the add-on's tests.
+
+    `bpy` holds the command to NumPy 1, and so to OpenCV 4, while the engine takes the newest of both. This environment
+    has only what differs, and borrows the rest, such as PyTorch.
+    """
+    engine = Environment(environment.folder / "test-engine")
+    stamp = _stamp_file(engine)
+    if stamp.exists():
+        return engine
+    if subprocess.run([environment.python, "-m", "venv", "--clear", "--without-pip", engine.folder]).returncode:
+        raise InstallCommandError(f"{engine.folder} could not be made; see the message above.")
+    own_packages = engine.site_packages()
+    borrowed_packages = environment.site_packages()
+    assert own_packages and borrowed_packages
+    # A relative path is ASCII wherever the clone lies. Python reads this file in the system's own encoding.
+    (own_packages / "borrowed.pth").write_text(os.path.relpath(borrowed_packages, own_packages), "ascii")
+    _pip_install(engine, "--upgrade", "--no-warn-conflicts", *TORCH_PINS, "--requirement", REQUIREMENTS)
+    stamp.touch()
+    return engine

@@ -6,16 +6,23 @@ import sys
 import tempfile
 from pathlib import Path
 
+from core.engine.install.environment import Environment
 from core.errors import WindowsmithError, explain
 
 from build_extension import build_extension
 from interpreters import ROOT
-from set_up import set_up
+from set_up import set_up, set_up_test_engine
 
 
 def _run(program: Path, *arguments: str | Path, folder: Path | None = None, **variables: str) -> int:
     """Runs a program in a folder with more environment variables, and returns its exit status."""
     return subprocess.run([program, *arguments], cwd=folder, env=os.environ | variables).returncode
+
+
+def _test(environment: Environment, options: list[str]) -> int:
+    """Runs pytest. The command's tests use the environment's packages, and the add-on's use the engine's versions."""
+    engine = set_up_test_engine(environment)
+    return _run(environment.programs / "pytest", *options, folder=ROOT, WINDOWSMITH_TEST_ENGINE=str(engine.python))
 
 
 def _lint(programs: Path) -> int:
@@ -44,10 +51,10 @@ def run_task(task: str, options: list[str]) -> int:
             case "demo":
                 return _run(set_up().programs / "windowsmith", "demo", *options)
             case "test":
-                return _run(set_up().programs / "pytest", *options, folder=ROOT)
+                return _test(set_up(), options)
             case "test-on":
                 bpy_version, *pytest_options = options
-                return _run(set_up(bpy_version).programs / "pytest", *pytest_options, folder=ROOT)
+                return _test(set_up(bpy_version), pytest_options)
             case "lint":
                 return _lint(set_up().programs)
             case "zip":

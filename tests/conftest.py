@@ -1,6 +1,7 @@
 """Fixtures for all tests. Only a test that runs a network waits for the models' download."""
 
 import os
+import sys
 from pathlib import Path
 from unittest import mock
 
@@ -19,6 +20,8 @@ settings.load_profile("seeded")
 
 #: Read before any test points WINDOWSMITH_HOME elsewhere.
 MODELS_FOLDER = Folders().models
+#: The worker's Python. `scripts/run.py test` names one with the NumPy and OpenCV that Install Engine gets.
+TEST_ENGINE = Path(os.environ.get("WINDOWSMITH_TEST_ENGINE", sys.executable))
 
 
 @pytest.fixture(scope="session")
@@ -70,13 +73,18 @@ def addon():
     from windowsmith.scene import engine
 
     run_task = engine.run
+    engine_python = engine.engine_python
 
     def download_and_run(task, *arguments, **options):
         download_missing(task.models_needed())
         return run_task(task, *arguments, **options)
 
+    def prefer_test_engine():
+        python = engine_python()
+        return TEST_ENGINE if python == Path(sys.executable) else python
+
     windowsmith.register()
-    with mock.patch.object(engine, "run", download_and_run):
+    with mock.patch.multiple(engine, run=download_and_run, engine_python=prefer_test_engine):
         yield bpy
     windowsmith.unregister()
 

@@ -12,6 +12,7 @@ import pytest
 
 from support.scene_helpers import census, select, windows_in_scene
 from windowsmith.cli.main import main
+from windowsmith.core.engine.install.environment import Environment
 from windowsmith.core.settings import Folders
 from windowsmith.scene import engine
 from windowsmith.scene.status import status
@@ -28,10 +29,11 @@ from windowsmith.scene.status import status
 def test_a_fault_in_the_worker_is_one_line_and_the_next_try_works(enriched, tmp_path, monkeypatch, fault, message):
     """The engine is a real environment that borrows our packages, with a broken torch in front of them."""
     venv.create(tmp_path)
-    [packages] = tmp_path.glob("lib/*/site-packages")
+    environment = Environment(tmp_path)
+    packages = environment.site_packages()
     (packages / "ours.pth").write_text(sysconfig.get_path("purelib"))
     (packages / "torch.py").write_text(fault)
-    monkeypatch.setattr(engine, "engine_python", lambda: tmp_path / "bin" / "python")
+    monkeypatch.setattr(engine, "engine_python", lambda: environment.python)
     before = census()
     with pytest.raises(RuntimeError, match=message):
         bpy.ops.windowsmith.enrich()

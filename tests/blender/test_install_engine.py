@@ -1,5 +1,6 @@
 """Install Engine, with the real pip against a local index of stand-in wheels."""
 
+import os
 import sys
 
 import bpy
@@ -7,10 +8,11 @@ import pytest
 
 from support.stand_in_engine import stand_in_index
 from windowsmith.core.engine.install.environment import engine_environment
+from windowsmith.core.settings import Settings
 from windowsmith.core.util.steps import run_blocking
 from windowsmith.scene import engine
 
-needs_linux = pytest.mark.skipif(sys.platform != "linux", reason="the expected builds are those for Linux")
+needs_cuda_builds = pytest.mark.skipif(sys.platform == "darwin", reason="macOS has only one build of PyTorch")
 
 
 @pytest.fixture
@@ -35,13 +37,20 @@ def index(no_engine, models, tmp_path, monkeypatch):
 
 
 def site_packages():
-    [folder] = engine_environment().folder.glob("lib/*/site-packages")
-    return folder
+    return engine_environment().site_packages()
 
 
 def installed_torch():
     [dist_info] = site_packages().glob("torch-*.dist-info")
     return dist_info.stem
+
+
+@pytest.mark.skipif("WINDOWSMITH_TEST_ENGINE" not in os.environ, reason="scripts/run.py test provides that engine")
+def test_the_add_on_is_tested_on_the_numpy_and_opencv_that_the_engine_gets(empty_scene, models):
+    checks = run_blocking(engine.examine(Settings()))
+    [versions] = [check.text for check in checks if check.is_ok and "numpy" in check.text]
+    assert "numpy 1." not in versions
+    assert "cv2 4." not in versions
 
 
 def test_without_an_engine_find_windows_points_to_install_engine(no_engine, building):
@@ -62,14 +71,15 @@ def test_install_engine_respects_working_offline(no_engine, tmp_path):
     assert not list(tmp_path.iterdir())
 
 
-@needs_linux
+@needs_cuda_builds
 def test_an_installation_resumes_and_repair_changes_the_build_and_mends_a_package(index, house, house_folder):
     """One test, because each step needs the engine that the one before has left."""
     index.blocked = ["shapely"]
     with pytest.raises(RuntimeError, match=r"Installing other packages failed; .* click Install Engine to resume"):
         bpy.ops.windowsmith.install_engine()
     assert not engine.is_ready("tiny")
-    assert installed_torch().endswith("+cpu")
+    # On Windows, the standard build is the one for the CPU.
+    assert installed_torch().partition("+")[2] == ("cpu" if sys.platform == "linux" else "")
 
     index.blocked = []
     index.downloads.clear()
@@ -91,7 +101,6 @@ def test_an_installation_resumes_and_repair_changes_the_build_and_mends_a_packag
     assert sorted(name.partition("-")[0] for name in index.downloads) == ["shapely", "torch", "torchvision"]
 
 
-@needs_linux
 def test_a_stopped_installation_resumes_and_a_blocked_pytorch_org_gets_the_standard_build(index):
     steps = engine.install("tiny")
     for step in steps:

@@ -12,6 +12,7 @@ import numpy as np
 import pytest
 
 from support.helpers import reported, windowsmith
+from support.links import link_or_copy, needs_links
 from support.scene_helpers import image_node
 from windowsmith.core.formats.pictures import encode_png
 from windowsmith.core.formats.wavefront import write_obj
@@ -34,7 +35,7 @@ def model(house, tmp_path, empty_scene):
     (tmp_path / "private" / "key.png").write_bytes(NOTE)
     (tmp_path / "private" / "half.png").write_bytes(PHOTO[:60] + NOTE)
     (tmp_path / "private" / "photo.png").write_bytes(PHOTO)
-    (tmp_path / "model" / "link.png").symlink_to(tmp_path / "private" / "key.txt")
+    link_or_copy(tmp_path / "model" / "link.png", tmp_path / "private" / "key.txt")
     atlas = tmp_path / "textures" / "atlas.png"
     shutil.copy(house.building.textures[0].path, atlas)
     building = replace(house.building, textures=(replace(house.building.textures[0], path=atlas),))
@@ -123,13 +124,22 @@ def test_the_image_uris_of_a_gltf_file(model, house):
     assert_exports_only_the_atlas(path, house)
 
 
-@pytest.mark.parametrize("uri", ["../private/key.txt", "../private/key.bin", "notes.txt", "link.bin", "data:/../x"])
+@pytest.mark.parametrize(
+    "uri",
+    [
+        "../private/key.txt",
+        "../private/key.bin",
+        "notes.txt",
+        pytest.param("link.bin", marks=needs_links),
+        "data:/../x",
+    ],
+)
 def test_a_gltf_buffer_must_be_a_bin_file_of_the_model(model, uri):
     path, gltf = exported_gltf(model)
     private = model.parents[1] / "private"
     for file in (private / "key.bin", model.parent / "notes.txt"):
         file.write_bytes(NOTE)
-    (model.parent / "link.bin").symlink_to(private / "key.bin")
+    link_or_copy(model.parent / "link.bin", private / "key.bin")
     gltf["buffers"][0]["uri"] = uri
     path.write_text(json.dumps(gltf))
     with pytest.raises(RuntimeError, match=r"not a \.bin file in its own folder"):

@@ -7,6 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from PIL import Image
 
+from support.links import needs_links
 from windowsmith.core.errors import InputError
 from windowsmith.core.formats.image_files import is_intact_png_or_jpeg, outside_image_warnings
 from windowsmith.core.formats.image_headers import ImageHeader, parse_header, read_header
@@ -67,6 +68,7 @@ def test_a_tiff_texture_is_read_as_stored_whatever_its_orientation_and_alpha(tmp
     assert np.array_equal(read_picture(tmp_path / "wall.tif", upright=False), RGB)
 
 
+@needs_links
 def test_images_from_outside_the_folder_are_named_also_behind_a_link(tmp_path):
     folder = tmp_path / "model"
     folder.mkdir()

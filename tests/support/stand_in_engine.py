@@ -8,6 +8,7 @@ import http.server
 import importlib.metadata
 import os
 import re
+import shutil
 import sys
 import threading
 import zipfile
@@ -21,9 +22,10 @@ from packaging.version import Version
 
 from windowsmith.core.engine.install.environment import BUNDLED_WHEELS, REQUIREMENTS
 from windowsmith.core.engine.install.plans import TORCH_PINS
+from windowsmith.core.networks.catalogue import models_for
 
 #: Each index, with the CUDA version of its PyTorch. "standard" stands for PyPI, and the others for PyTorch's own.
-INDEXES = {"standard": "13.0", "cpu": None, "cu126": "12.6", "cu130": "13.0"}
+INDEXES = {"standard": "13.0" if sys.platform == "linux" else None, "cpu": None, "cu126": "12.6", "cu130": "13.0"}
 #: Python runs a line of a .pth file that starts with `import` each time that it starts.
 HAND_OVER = (
     "import os, subprocess, sys; sys.orig_argv[-1].endswith('launch.py')"
@@ -109,9 +111,12 @@ class StandInIndex:
 
     def set_card(self, driver=None, compute_capability=None):
         """Has `nvidia-smi` report that card. Without arguments, it reports none."""
-        program = self.folder / "bin" / "nvidia-smi"
+        is_windows = sys.platform == "win32"
+        program = self.folder / "bin" / ("nvidia-smi.bat" if is_windows else "nvidia-smi")
         program.parent.mkdir(exist_ok=True)
-        program.write_text(f"#!/bin/sh\necho '{driver}, {compute_capability}'\n" if driver else "#!/bin/sh\nexit 9\n")
+        first_line = "@echo off" if is_windows else "#!/bin/sh"
+        answer = f"echo {driver}, {compute_capability}" if driver else "exit 9"
+        program.write_text(f"{first_line}\n{answer}\n")
         program.chmod(0o755)
 
 
@@ -139,14 +144,15 @@ def stand_in_index(folder, models_folder=None):
     """Builds the wheels in `folder` and serves them, for a computer without a GPU.
 
     Args:
-        models_folder: Models that are downloaded already. The new WINDOWSMITH_HOME gets a link to them.
+        models_folder: Models that are downloaded already. The new WINDOWSMITH_HOME gets a copy of the default ones.
     """
     index = StandInIndex(folder)
     write_indexes(folder / "indexes")
     index.set_card()
     index.home.mkdir()
     if models_folder:
-        (index.home / "models").symlink_to(models_folder, target_is_directory=True)
+        for model in models_for("tiny"):
+            shutil.copytree(model.path(models_folder).parent, model.path(index.home / "models").parent)
     with http.server.ThreadingHTTPServer(("127.0.0.1", 0), partial(IndexHandler, index)) as server:
         threading.Thread(target=server.serve_forever, daemon=True).start()
         address = f"http://127.0.0.1:{server.server_port}"

@@ -34,14 +34,14 @@ class Environment:
         """Its interpreter."""
         return self.programs / ("python.exe" if sys.platform == "win32" else "python")
 
-    def _site_packages(self) -> Path | None:
+    def site_packages(self) -> Path | None:
         """Returns the folder of its packages, or None if it has none yet."""
         pattern = "Lib/site-packages" if sys.platform == "win32" else "lib/python*/site-packages"
         return next(self.folder.glob(pattern), None)
 
     def has_other_torch_than(self, cuda_versions: set[str | None]) -> bool:
         """Whether it holds a PyTorch that was built for none of these CUDA versions. None stands for the CPU."""
-        site_packages = self._site_packages()
+        site_packages = self.site_packages()
         if site_packages is None or not (site_packages / "torch" / "version.py").is_file():
             return False
         cuda_line = _CUDA_LINE.search((site_packages / "torch" / "version.py").read_text("utf-8"))
@@ -50,7 +50,7 @@ class Environment:
 
     def forget_damaged_packages(self) -> None:
         """Removes pip's record of each package that is incomplete, so that pip installs it again."""
-        site_packages = self._site_packages()
+        site_packages = self.site_packages()
         if site_packages is None:
             return
         # pip moves a package to such a name while it replaces it, and leaves it there if it is stopped.

@@ -2,6 +2,7 @@
 
 import os
 import platform
+import shutil
 import struct
 import subprocess
 import sys
@@ -44,7 +45,10 @@ class Machine:
 @cache
 def _nvidia_card() -> NvidiaCard | None:
     """Returns the first NVIDIA GPU, if a driver reports one. It asks only once, since the panel calls this to draw."""
-    query = ["nvidia-smi", "--query-gpu=driver_version,compute_cap", "--format=csv,noheader"]
+    program = shutil.which("nvidia-smi")
+    if program is None:
+        return None
+    query = [program, "--query-gpu=driver_version,compute_cap", "--format=csv,noheader"]
     try:
         answer = subprocess.check_output(
             query, stdin=subprocess.DEVNULL, text=True, timeout=_NVIDIA_SMI_TIMEOUT, creationflags=NO_CONSOLE
