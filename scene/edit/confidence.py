@@ -1,12 +1,12 @@
 """The Confidence slider: shows and hides the candidates of the last run."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
 import bpy
 import numpy as np
 from bpy.types import Object
 
-from ..context import current_scene
+from ..context import current_scene, current_view_layer
 from ..mesh_arrays import read_array
 from ..windows.changes import ChangeDetector, objects_with_children
 from ..windows.history import has_history, read_history
@@ -30,9 +30,29 @@ def set_rejected(windows: Mapping[Object, bool]) -> None:
     to_show = np.isin(uids, [window.session_uid for window, is_rejected in windows.items() if not is_rejected])
     for flag in ("hide_render", "hide_viewport"):
         objects.foreach_set(flag, (read_array(objects, flag, np.bool_) | to_hide) & ~to_show)
-    # One flag is set the ordinary way, which has Blender take notice of them all.
     one = next(iter(windows))
-    one.hide_viewport = one.hide_viewport
+    if _needs_new_graph([window for window, is_rejected in windows.items() if not is_rejected]):
+        # One flag is set the ordinary way, which has Blender take notice of them all.
+        one.hide_viewport = one.hide_viewport
+    else:
+        for window in windows:
+            window.update_tag(refresh={"OBJECT"})
+        # This has Blender work out again what is visible.
+        one.hide_set(one.hide_get())
+    index.catch_up_with_own_work([])
+
+
+def _needs_new_graph(to_show: Sequence[Object]) -> bool:
+    """Returns whether Blender must rebuild its dependency graph, which takes 0.4 s with 5,000 windows.
+
+    A hidden object stays in the graph until the next rebuild, so the slider can go to and fro without one. Other view
+    layers, and a render that keeps its data, have graphs of their own, which cannot be looked into.
+    """
+    scenes = bpy.data.scenes
+    if len(scenes) > 1 or len(scenes[0].view_layers) > 1 or scenes[0].render.use_persistent_data:
+        return True
+    depsgraph = current_view_layer().depsgraph
+    return not all(window.evaluated_get(depsgraph).is_evaluated for window in to_show)
 
 
 def apply_confidence(threshold: float) -> None:

@@ -1,0 +1,74 @@
+"""The short cuts that keep thousands of windows quick give the same scene as the long way would."""
+
+import bpy
+import numpy as np
+import pytest
+
+from support.known_windows import LOW_SCORE, use_known_windows
+from support.scene_helpers import census, windows_in_scene
+from windowsmith import api
+from windowsmith.core.settings import Settings
+from windowsmith.scene.find_windows import enrich
+from windowsmith.scene.mesh_arrays import vertex_positions
+from windowsmith.scene.windows.index import index
+
+
+@pytest.fixture
+def windows(building, house, monkeypatch):
+    use_known_windows(monkeypatch, house)
+    return api.find_windows([building], crops="atlas")
+
+
+def drawn():
+    """The windows that the viewport's dependency graph hands to the renderer."""
+    instances = bpy.context.evaluated_depsgraph_get().object_instances
+    return {instance.object.name for instance in instances if "windowsmith" in instance.object}
+
+
+def test_meshes_that_are_copies_of_a_template_share_nothing(windows):
+    assert len(bpy.data.meshes) == len(windows) + 1
+    assert len({window.data.uv_layers[0].uv[0].vector[:] for window in windows}) > 1
+    for window in windows:
+        assert window.data.name == window.name
+        assert np.allclose(window.dimensions, np.ptp(vertex_positions(window.data), axis=0))
+        assert np.allclose(window.dimensions[:2], (window["width"], window["height"]), atol=1e-3)
+        assert window.data.polygons[0].normal.z == pytest.approx(1)
+
+
+def test_a_repeated_search_touches_only_what_differs(building, windows):
+    before = census()
+    meshes = [window.data.session_uid for window in windows]
+    api.find_windows([building], crops="atlas")
+    assert [window.data.session_uid for window in windows] == meshes
+    assert census() == before
+
+    assert api.find_windows([building], crops="atlas", offset=0.02) == windows
+    assert {window["offset"] for window in windows} == {0.02}
+    assert census() == before
+    assert api.find_windows([building], threshold=1) == []
+
+
+def test_stopping_a_second_run_at_its_very_end_leaves_the_first_ones_windows(building, windows):
+    settings = Settings(crops="atlas", offset=0.02)
+    before = census()
+    steps = enrich([building], settings)
+    while next(steps).done < 0.97:
+        pass
+    assert census() != before
+    steps.close()
+    assert census() == before
+    assert {window["offset"] for window in windows} == {Settings().offset}
+
+
+@pytest.mark.parametrize("rebuilds_between", [False, True])
+def test_the_slider_hides_and_shows_windows_in_the_viewport(windows, rebuilds_between):
+    everything = {window.name for window in windows}
+    sure = {window.name for window in windows if window["score"] > LOW_SCORE}
+    bpy.context.scene.windowsmith.threshold = 0.7
+    assert drawn() == {window.name for window in windows_in_scene() if window.visible_get()} == sure
+    if rebuilds_between:
+        bpy.ops.object.empty_add()
+        assert drawn() == sure
+    bpy.context.scene.windowsmith.threshold = 0.5
+    assert drawn() == {window.name for window in windows_in_scene() if window.visible_get()} == everything
+    assert not index.pending
