@@ -72,6 +72,12 @@ class HoleFinder:
         distances = self._index.distances_to(outline)[indices]
         return self._panels[indices[distances.argmin()]]
 
+    def is_on_a_wall(self, outline: Floats, object_id: str) -> bool:
+        """Returns whether any polygon of one object lies under some of a window."""
+        view = Plane.through(outline)
+        candidates = self._candidates(outline, view, view.shape_of([outline]))
+        return any(candidate.panel.object_id == object_id for candidate in candidates)
+
     def fit(self, outline: Floats, object_id: str) -> Fit | None:
         """Returns the hole for one object's window, or None if the walls do not hold enough of it.
 

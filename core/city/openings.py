@@ -34,13 +34,16 @@ class OpeningCutter:
         #: The objects that have such a window, or share a window with another object.
         self._with_stray_fillings: set[str] = set()
 
-    def plan(self, object_id: str, outline: Floats, opening: Opening) -> Floats:
+    def plan(self, object_id: str, outline: Floats, opening: Opening) -> Floats | None:
         """Plans the hole for one object's window, and returns its (n, 3) outline as that was trimmed to fit.
 
         A window that the walls do not hold enough of gets no hole. It lies on the wall, and is no part of the solid.
+        One that has no wall under it at all is left out, and gives None.
         """
         fit = self._finder.fit(outline, object_id)
         if fit is None:
+            if not self._finder.is_on_a_wall(outline, object_id):
+                return None
             self._lay_on_wall(object_id, outline, opening)
             return outline
         on_panels = [panel.flat.plane.project(fit.outline, normal_of(outline)) for panel in fit.panels]

@@ -19,14 +19,20 @@ from .json_sequence_writing import write_sequence
 from .json_writing import write_cityjson
 from .model import City, CityObject, Lod3
 
-#: A warning names this many images, and counts the rest.
-_NAMED_IMAGES = 5
+#: A warning names this many images or windows, and counts the rest.
+_MOST_NAMED = 5
 #: By the name that `--export` takes: the function that writes it, and the input whose images it keeps as they are.
 _WRITERS = {
     "citygml": (write_citygml, CityGml),
     "cityjson": (write_cityjson, CityJson),
     "cityjsonseq": (write_sequence, CityJson),
 }
+
+
+def _named(names: Collection[str]) -> str:
+    """Returns the first few of some names in quotes, and how many more there are."""
+    listed = ", ".join(f'"{name}"' for name in sorted(names)[:_MOST_NAMED])
+    return listed if len(names) <= _MOST_NAMED else f"{listed} and {len(names) - _MOST_NAMED:,} more"
 
 
 @dataclass(frozen=True)
@@ -50,6 +56,8 @@ class CityResults:
         self._facades: DiskTable[list[Facade]] = DiskTable()
         self.window_count = 0
         self.building_count = 0
+        #: The names of the windows that were left out, since they lie on no wall of their building.
+        self.stray_windows: list[str] = []
 
     def add(self, obj: CityObject, result: ObjectResult, facades: Sequence[Facade], lod3: Lod3 | None) -> None:
         """Keeps all that is known of one object."""
@@ -59,6 +67,12 @@ class CityResults:
             self._lod3s.add(obj.id, lod3)
         self.window_count += sum(window.kind != "balcony" for window in result.windows)
         self.building_count += 1
+
+    def stray_warnings(self) -> list[str]:
+        """Names the windows that were left out, if there are any."""
+        if not self.stray_windows:
+            return []
+        return [f"The export lacks the windows that lie on no wall of their building: {_named(self.stray_windows)}."]
 
     def reported_buildings(self) -> Iterator[ReportedBuilding]:
         """Yields each object's windows in the file's own coordinates."""
@@ -100,10 +114,7 @@ class WrittenImages:
         """Names the files that were left out, if there are any."""
         if not self.left_out:
             return []
-        names = ", ".join(f'"{address}"' for address in sorted(self.left_out)[:_NAMED_IMAGES])
-        if len(self.left_out) > _NAMED_IMAGES:
-            names += f" and {len(self.left_out) - _NAMED_IMAGES:,} more"
-        return [f"The export lacks the files that are missing or are no image: {names}."]
+        return [f"The export lacks the files that are missing or are no image: {_named(self.left_out)}."]
 
     def warnings(self) -> list[str]:
         """Names the images that came from outside the model's folder, and the files that were left out."""

@@ -71,7 +71,9 @@ def enrich_groups(
         cutter = OpeningCutter(polygons)
         for index, obj in enumerate(objects):
             if obj.id in polygons:
-                found[index] = [_planned(window, obj, cutter, opening_ids) for window in found[index]]
+                planned = [(window, _planned(window, obj, cutter, opening_ids)) for window in found[index]]
+                results.stray_windows += [window.name for window, trimmed in planned if trimmed is None]
+                found[index] = [trimmed for _, trimmed in planned if trimmed is not None]
         cut_polygons = cutter.cut() if wanted.lod3 else {}
 
         facades = _facades(wall_set, found, wanted, city.frame)
@@ -113,12 +115,18 @@ def _polygons_for_lod3(
     return polygons
 
 
-def _planned(window: ReportedWindow, obj: CityObject, cutter: OpeningCutter, opening_ids: UniqueIds) -> ReportedWindow:
-    """Plans a window's hole, and returns the window as it was trimmed to fit. A balcony is no opening."""
+def _planned(
+    window: ReportedWindow, obj: CityObject, cutter: OpeningCutter, opening_ids: UniqueIds
+) -> ReportedWindow | None:
+    """Plans a window's hole, and returns the window as it was trimmed to fit, or None if it lies on no wall."""
+    # A balcony is no opening.
     if window.kind == "balcony":
         return window
     opening = opening_for(window, opening_ids.take(f"{window.kind}_{window.id}"))
-    trimmed = with_outline(window, cutter.plan(obj.id, np.array(window.outline), opening))
+    outline = cutter.plan(obj.id, np.array(window.outline), opening)
+    if outline is None:
+        return None
+    trimmed = with_outline(window, outline)
     # Only now is its size known.
     opening.attributes.update(width=trimmed.width, height=trimmed.height)
     return trimmed

@@ -119,7 +119,7 @@ class WriteImportedCity(Task[WrittenCity]):
             results = enrich_city(city, given, wanted, context.progress)
             given.require_all_used()
             images = results.write(self.target.folder, self.target.name, self.target.kinds)
-            return WrittenCity(window_count=results.window_count, warnings=images.warnings())
+            return WrittenCity(window_count=results.window_count, warnings=results.stray_warnings() + images.warnings())
 
 
 @dataclass(frozen=True)
@@ -146,7 +146,7 @@ class WriteMeshesAsCity(Task[WrittenCity]):
         given = windows_of_meshes(city, self.windows)
         results = enrich_city(city, given, Wanted(lod3=True, as_the_paper=self.target.as_the_paper), context.progress)
         images = results.write(self.target.folder, self.target.name, self.target.kinds)
-        return WrittenCity(window_count=results.window_count, warnings=images.warnings())
+        return WrittenCity(window_count=results.window_count, warnings=results.stray_warnings() + images.warnings())
 
 
 @dataclass(frozen=True)
