@@ -9,7 +9,7 @@ from contextlib import AbstractContextManager
 from dataclasses import replace
 
 import numpy as np
-from bpy.types import Mesh, Object
+from bpy.types import Mesh, Object, SolidifyModifier
 
 from ...core.shapes.outlines import transformed
 from ...core.shapes.triangles import triangle_normals
@@ -24,7 +24,9 @@ from .nearest import face_of_each_triangle, triangles_of
 
 #: A wall's normal points less than 20° (this sine) up or down, as in `core.geometry.facets`.
 _STEEP = 0.34
-#: Modifiers that only add detail change a building's area by less than this factor.
+#: The modifiers that can put walls where the building had none. The others reshape, thicken or refine those it has.
+_WALL_ADDING_MODIFIERS = frozenset({"ARRAY", "MIRROR", "SCREW", "BOOLEAN", "PARTICLE_INSTANCE", "NODES"})
+#: Those that only add detail change a building's area by less than this factor.
 _MOST_GROWTH = 1.2
 
 
@@ -35,11 +37,17 @@ def mesh_as_searched(building: Object) -> AbstractContextManager[Mesh]:
 
 
 def _modifier_growth(building: Object, mesh: Mesh) -> float:
-    """Returns how many times the area of a building's own mesh its evaluated mesh has."""
-    if not building.modifiers:
+    """Returns how many times the walls of a building's own mesh its evaluated mesh has, going by their area."""
+    modifiers = [modifier for modifier in building.modifiers if modifier.show_viewport]
+    if not any(modifier.type in _WALL_ADDING_MODIFIERS for modifier in modifiers):
         return 1
     unmodified_area = float(read_array(mesh_of(building).polygons, "area", np.float32).sum())
-    return float(read_array(mesh.polygons, "area", np.float32).sum()) / unmodified_area if unmodified_area else 1
+    area = float(read_array(mesh.polygons, "area", np.float32).sum())
+    for modifier in modifiers:
+        # It gives each wall a back, which is no new wall.
+        if isinstance(modifier, SolidifyModifier) and not modifier.use_rim_only:
+            area /= 2
+    return area / unmodified_area if unmodified_area else 1
 
 
 def _has_outgrown(history: History, building: Object, mesh: Mesh) -> bool:
