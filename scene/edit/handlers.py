@@ -1,6 +1,7 @@
 """Keeps windows right after Blender's own tools have moved, copied, modelled or deleted them."""
 
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 
 import bpy
 import numpy as np
@@ -14,9 +15,10 @@ from ..status import status
 from ..windows.changes import ChangeDetector
 from ..windows.crop_materials import data_of, is_crop, remove_unused
 from ..windows.index import index
+from ..windows.migration import migrate, windows_to_migrate
 from ..windows.names import free_names_by_kind, has_given_name
 from ..windows.objects import windows_by_building
-from ..windows.ownership import group_by_building
+from ..windows.ownership import group_by_building, is_building, windows_in_scenes
 from ..windows.properties import id_of, is_confirmed, kind_of
 from ..windows.repair import repair_records, repair_scene
 from .editor import Editor, is_single_window
@@ -25,6 +27,10 @@ from .editor import Editor, is_single_window
 PAUSE = 0.15
 #: Blender's operators that drag objects. Other add-ons may keep a modal operator running for good, so only these count.
 _DRAGGING_OPERATORS = ("TRANSFORM_OT", "OBJECT_OT", "GIZMO")
+
+#: The session UIDs of the buildings that were migrated as they appeared, and of those that no undo step holds so yet.
+_migrated: set[int] = set()
+_lacking_undo_step: set[int] = set()
 
 
 def refit_changed_windows() -> int:
@@ -90,7 +96,11 @@ def _refit_moved(building: Object, windows: Sequence[Object], *, with_stale: boo
             rectangle, _ = rectangle_of(editor.outline(window))
             if np.isfinite(rectangle).all():
                 rectangles[window] = rectangle
-    return editor.refit(rectangles)
+    fitted = editor.refit(rectangles)
+    strays = sorted(window.name for window in rectangles.keys() - fitted)
+    if strays:
+        status.show_warning(f'"{strays[0]}" lies on no wall; move it back onto one, or remove it.')
+    return fitted
 
 
 def fit_to_walls(buildings: Sequence[Object]) -> int:
@@ -102,6 +112,25 @@ def fit_to_walls(buildings: Sequence[Object]) -> int:
 
 def _warn_of_stale_crop(error: Exception) -> None:
     status.show_warning(f"A window's crop could not follow it. {explain(error)}")
+
+
+def _migrate_appended(buildings: Sequence[Object]) -> None:
+    """Migrates the buildings that have just come from an older file, whose records would not survive a Join.
+
+    A script can join them before any timer runs. One that an undo brings back waits for the next repair.
+    """
+    new = [obj for obj in buildings if is_building(obj) and obj.session_uid not in _migrated]
+    local = [obj for obj in new if not obj.library and obj.mode == "OBJECT"]
+    if not local:
+        return
+    with suppress(InputError):
+        for building, windows in windows_to_migrate(local, windows_in_scenes()).items():
+            # Without any, they may be yet to be linked into the scene.
+            if windows:
+                _migrated.add(building.session_uid)
+                migrate(building, windows)
+                _lacking_undo_step.add(building.session_uid)
+                _start_waiting()
 
 
 def _catch_up_when_idle() -> float | None:
@@ -120,7 +149,8 @@ def _catch_up_when_idle() -> float | None:
             _warn_of_stale_crop(error)
             return None
         # A change that no undo step holds would corrupt the next undo.
-        if count or was_repaired:
+        if count or was_repaired or _lacking_undo_step:
+            _lacking_undo_step.clear()
             bpy.ops.ed.undo_push(message="Fit Window to Wall")
     return None
 
@@ -131,6 +161,7 @@ def _start_waiting() -> None:
 
 
 def _stop_waiting() -> None:
+    _lacking_undo_step.clear()
     if bpy.app.timers.is_registered(_catch_up_when_idle):
         bpy.app.timers.unregister(_catch_up_when_idle)
 
@@ -181,6 +212,7 @@ def start_watching() -> None:
     """Hooks the index and these handlers into Blender."""
     index.start_listening()
     index.on_pending = _start_waiting
+    index.on_outdated = _migrate_appended
     for handlers, handler in _handlers():
         handlers.append(handler)
 
@@ -191,4 +223,5 @@ def stop_watching() -> None:
         handlers.remove(handler)
     _stop_waiting()
     index.on_pending = None
+    index.on_outdated = None
     index.stop_listening()

@@ -132,6 +132,14 @@ class History:
         entries = [*self.found.items(), *self.edited.items()]
         return [np.array(entry.corners) for key, entry in entries if key not in except_for and entry.corners]
 
+    def vacated_places(self) -> list[Floats]:
+        """Returns the corners of the windows that the user removed, and where those that were moved were found."""
+        entries = [self.edited[key] for key in sorted(self.removed & self.edited.keys())]
+        for key, entry in self.found.items():
+            if key in self.removed or self.edited.get(key, entry).corners != entry.corners:
+                entries.append(entry)
+        return [np.array(entry.corners) for entry in entries if entry.corners]
+
     def with_found(self, entries: Mapping[str, Entry], materials: Mapping[str, MaterialSettings]) -> "History":
         """Returns the history with more windows that the networks found, and the settings of their materials."""
         return replace(self, found={**self.found, **entries}, materials={**self.materials, **materials})

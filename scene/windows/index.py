@@ -17,9 +17,10 @@ from ..context import current_scene, current_view_layer
 from ..custom_properties import copy_of_properties
 from ..mesh_arrays import read_array
 from ..status import status
+from .history import has_history
 from .measuring import outlines_in_building
 from .ownership import ancestors_of, building_of
-from .properties import is_window, recently_written
+from .properties import has_key, is_window, recently_written
 from .sightings import sightings
 from .table import Row, Summary, Table
 
@@ -61,6 +62,8 @@ class Index:
         self.pending: set[int] = set()
         #: Called whenever a window becomes pending.
         self.on_pending: Callable[[], None] | None = None
+        #: Called with the buildings of an earlier release that Blender reports, or whose windows it reports.
+        self.on_outdated: Callable[[list[Object]], None] | None = None
         #: For `repair`: the meshes that have not changed since it looked, and what it saw of each building.
         self.checked_meshes: set[int] = set()
         self.checked_records: dict[int, object] = {}
@@ -143,7 +146,7 @@ class Index:
             self.catch_up()
         finally:
             self._is_listening = True
-        sightings.see_buildings(buildings, with_windows=True)
+        sightings.see_buildings(buildings, with_windows=len(buildings) > 0)
 
     def pending_windows(self) -> list[Object]:
         """Returns the pending windows that are still in the scene."""
@@ -167,7 +170,11 @@ class Index:
 
         windows = {obj for obj in moved | reshaped if is_window(obj)}
         others = (moved | reshaped) - windows
-        sightings.see_buildings(others)
+        parents = {window.parent for window in windows}
+        outdated = [obj for obj in others | parents if obj and has_history(obj) and not has_key(obj)]
+        if outdated and self.on_outdated is not None:
+            self.on_outdated(outdated)
+        sightings.see_buildings(others.union(outdated))
         sightings.see_windows(windows)
         for obj in others:
             self._note_building(obj.session_uid, is_reshaped=obj in reshaped)

@@ -38,7 +38,8 @@ from .fingerprints import (
 from .history import DECIMALS, Entry, History, ensure_key, has_history, read_history, stored_texts, write_history
 from .measuring import corners_in_building, outlines_in_building, transform_outlines
 from .nearest import NearestTriangles, face_of_each_triangle, triangles_of
-from .properties import BUILDING_KEY, MARK, REJECTED, id_of, kind_of, offset_of, write_key
+from .ownership import building_of, group_by_building
+from .properties import BUILDING_KEY, MARK, REJECTED, has_key, id_of, kind_of, offset_of, write_key
 from .rebasing import is_drifting, rebased
 from .searched import is_steep, mesh_as_searched, textured_faces, with_every_part, with_searched_faces
 
@@ -75,6 +76,17 @@ def _old_entries(building: Object) -> dict[str, _OldEntry]:
             name = str(entry.get("name", ""))
             entries[key] = _OldEntry(name=name, shading=look[:DIGEST_LENGTH], image=look[DIGEST_LENGTH:])
     return entries
+
+
+def windows_to_migrate(buildings: Sequence[Object], windows: Sequence[Object]) -> dict[Object, list[Object]]:
+    """Returns the windows of each outdated building. They carry no key, so loose ones are recognised by their ids."""
+    windows_of = group_by_building(windows)
+    loose = {id_of(obj): obj for obj in windows if not has_key(obj) and building_of(obj) is None}
+    found = {}
+    for building in buildings:
+        recognised = [loose.pop(key) for key in read_history(building).ids() & loose.keys()]
+        found[building] = [*windows_of[building], *recognised]
+    return found
 
 
 def migrate(building: Object, windows: Sequence[Object]) -> None:

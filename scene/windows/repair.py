@@ -25,16 +25,17 @@ from ..read.coordinates import rebase_pose
 from ..status import status
 from . import archive
 from .anchors import ANCHOR, blocks_of, is_anchored, renumber_vertices, unanchor_copied_faces
+from .carried import REMOVED_PLACES, adopt_carried_places
 from .copies import set_copies_apart
 from .crop_materials import shows_crop
 from .history import History, ensure_key, has_history, read_history, stored_texts, write_history
 from .ids import are_ids_sound, with_unique_ids
 from .index import index
 from .joins import absorb_joined, is_left_by_join, reunite
-from .migration import migrate
+from .migration import migrate, windows_to_migrate
 from .origins import CITY_LINK, archive_imports, imports_carried_by, mark_imported, note_joined_imports
 from .ownership import building_of, group_by_building, is_building, is_building_with_key, windows_in_scenes
-from .properties import has_key, id_of, key_of, unmark, write_key
+from .properties import id_of, key_of, unmark, write_key
 from .rebasing import drift_of, is_drifting, put_back_hidden, rebased
 from .reimport import adopt_exported_windows
 from .searched import with_every_part
@@ -102,6 +103,7 @@ class _Repair:
             unanchor_copied_faces(mesh_of(building))
             _archive_appended_imports(building)
         self._migrate()
+        self._adopt_carried_places(reshaped)
         self._reunite_pieces(reshaped)
         self._set_copies_apart()
         for building in reshaped:
@@ -163,15 +165,21 @@ class _Repair:
         self._windows_of = group_by_building(self._windows)
 
     def _migrate(self) -> None:
-        """Brings old histories up to date. Their windows carry no key, so loose ones are recognised by their ids."""
-        outdated = [(building, history) for building, history in self._with_new_records() if not history.parts]
-        if not outdated:
-            return
-        loose = {id_of(obj): obj for obj in self._windows if not has_key(obj) and building_of(obj) is None}
-        for building, history in outdated:
-            recognised = [loose.pop(key) for key in history.ids() & loose.keys()]
-            migrate(building, [*self._windows_of.get(building, ()), *recognised])
-        self._regroup()
+        """Brings old histories up to date."""
+        outdated = [building for building, history in self._with_new_records() if not history.parts]
+        if outdated:
+            for building, windows in windows_to_migrate(outdated, self._windows).items():
+                migrate(building, windows)
+            self._regroup()
+
+    def _adopt_carried_places(self, reshaped: Sequence[Object]) -> None:
+        """Reads which windows were removed before some buildings were exported."""
+        imported = [obj for obj in reshaped if REMOVED_PLACES in properties_of(obj) and not obj.library]
+        for building in imported:
+            with suppress(InputError):
+                adopt_carried_places(building)
+        if imported:
+            self._regroup()
 
     def _reunite_pieces(self, reshaped: Sequence[Object]) -> None:
         """Finds the buildings that were joined into a piece of their own."""
