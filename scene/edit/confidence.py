@@ -52,7 +52,7 @@ def _needs_new_graph(to_show: Sequence[Object]) -> bool:
     if len(scenes) > 1 or len(scenes[0].view_layers) > 1 or scenes[0].render.use_persistent_data:
         return True
     depsgraph = current_view_layer().depsgraph
-    return not all(window.evaluated_get(depsgraph).is_evaluated for window in to_show)
+    return depsgraph is None or not all(window.evaluated_get(depsgraph).is_evaluated for window in to_show)
 
 
 def apply_confidence(threshold: float) -> None:

@@ -191,7 +191,7 @@ def _faces_of_blocks(mesh: Mesh, corners: _Corners) -> list[Bools]:
     They share an anchor, as a copy does with its original, but no face number.
     """
     labels = face_labels(mesh)
-    groups = (_joined_pieces(mesh, corners) << 32) + labels.anchors
+    groups = (_joined_pieces(mesh, corners).astype(np.int64) << 32) + labels.anchors
     _, first_faces = np.unique(groups, return_index=True)
     blocks: list[Bools] = []
     latest_with_anchor: dict[int, Bools] = {}

@@ -51,7 +51,7 @@ def _read(obj: Object) -> _Indexed | None:
 def _is_carried(window: Object, moved: Container[Object]) -> bool:
     """Returns whether a window's building has moved and taken it along. Blender reports both, though it is in place."""
     building = building_of(window)
-    return building in moved and (window.parent == building or building in ancestors_of(window))
+    return building is not None and building in moved and building in ancestors_of(window)
 
 
 class Index:

@@ -96,7 +96,7 @@ def group_by_parent(objects: Iterable[Object]) -> dict[Object | None, list[Objec
 
 def group_by_building(windows: Iterable[Object]) -> defaultdict[Object, list[Object]]:
     """Returns windows by their building. Those that have none are left out."""
-    groups = defaultdict(list)
+    groups: defaultdict[Object, list[Object]] = defaultdict(list)
     for parent, siblings in group_by_parent(windows).items():
         if parent is not None and is_building_with_key(parent):
             groups[parent] += siblings
