@@ -3,7 +3,21 @@
 An operator derives from `QuickOperator` (base.py), `EditOperator` (edit.py) or, for long work, `JobOperator` (jobs.py).
 """
 
-from . import arrange, enrich, exporting, importing, install, jobs, prompts, review, survey, tool
+from . import (
+    arrange,
+    by_type,
+    enrich,
+    exporting,
+    importing,
+    install,
+    jobs,
+    prompts,
+    review,
+    selecting,
+    survey,
+    tool,
+    walking,
+)
 
 #: What the add-on registers. A new operator must be listed here.
 CLASSES = (
@@ -24,7 +38,18 @@ CLASSES = (
     arrange.WINDOWSMITH_OT_repeat,
     arrange.WINDOWSMITH_OT_find_similar,
     arrange.WINDOWSMITH_OT_select_similar,
+    selecting.WINDOWSMITH_OT_select_by,
+    selecting.WINDOWSMITH_OT_begin_box,
+    selecting.WINDOWSMITH_OT_end_box,
+    selecting.WINDOWSMITH_OT_select_box,
+    selecting.WINDOWSMITH_OT_extend_box,
+    by_type.WINDOWSMITH_OT_apply_to_type,
+    by_type.WINDOWSMITH_OT_dismiss,
+    by_type.WINDOWSMITH_OT_tidy,
+    walking.WINDOWSMITH_OT_next_wall,
+    walking.WINDOWSMITH_OT_check,
     review.WINDOWSMITH_OT_keep,
+    review.WINDOWSMITH_OT_set_kind,
     review.WINDOWSMITH_OT_remove,
     review.WINDOWSMITH_OT_remove_all,
     review.WINDOWSMITH_OT_renumber,

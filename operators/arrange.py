@@ -7,7 +7,9 @@ from bpy.types import Object
 
 from ..core.errors import InputError
 from ..scene.edit import arrange, repeat, similar
+from ..scene.edit.corrections import Redrawing
 from ..scene.edit.editor import Editor
+from ..scene.edit.last_correction import last_correction
 from ..scene.edit.wall_plane import Direction
 from ..scene.viewport.selection import selected_windows
 from .edit import EditOperator
@@ -19,6 +21,7 @@ class WINDOWSMITH_OT_reshape(EditOperator):
     bl_idname = "windowsmith.reshape"
     bl_label = "Move or Resize"
     verb = "Reshaped"
+    keeps_last_correction = True
     selects_result = False
 
     left: FloatProperty(
@@ -36,6 +39,10 @@ class WINDOWSMITH_OT_reshape(EditOperator):
 
     def edit(self, editor: Editor, windows: list[Object]) -> list[Object]:
         """Moves the same edges of every window by the same distances."""
+        if len(windows) == 1:
+            last_correction.note_resizing(editor.building, windows[0])
+        else:
+            last_correction.forget()
         return arrange.reshape(editor, windows, np.array([self.left, self.bottom, self.right, self.top]))
 
 
@@ -54,7 +61,11 @@ class WINDOWSMITH_OT_split(EditOperator):
 
     def edit(self, editor: Editor, windows: list[Object]) -> list[Object]:
         """Splits the windows, and returns all the pieces."""
-        return arrange.split(editor, windows, columns=self.columns, rows=self.rows, gap=self.gap)
+        pieces = arrange.split(editor, windows, columns=self.columns, rows=self.rows, gap=self.gap)
+        # Only pieces side by side are copied as a group.
+        if self.rows == 1:
+            last_correction.note(editor.building, Redrawing(pieces[0]))
+        return pieces
 
 
 class WINDOWSMITH_OT_merge(EditOperator):
@@ -66,7 +77,9 @@ class WINDOWSMITH_OT_merge(EditOperator):
 
     def edit(self, editor: Editor, windows: list[Object]) -> list[Object]:
         """Merges the windows into the active one, and returns that."""
-        return arrange.merge(editor, windows, survivor=windows[-1])
+        merged = arrange.merge(editor, windows, survivor=windows[-1])
+        last_correction.note(editor.building, Redrawing(merged[0]))
+        return merged
 
 
 class WINDOWSMITH_OT_align(EditOperator):

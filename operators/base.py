@@ -11,7 +11,7 @@ from bpy.types import Context
 
 from ..core.errors import WindowsmithError, explain
 from ..core.settings import Declared
-from ..scene.context import window_manager
+from ..scene.context import redraw_editors
 from ..scene.properties import scene_properties
 from ..scene.status import status
 
@@ -108,16 +108,6 @@ def call_operator(
     function = attrgetter(operator.bl_idname)(bpy.ops)
     pushes_undo_step = True
     function(how, pushes_undo_step, **properties)
-
-
-def redraw_editors(*, panels_only: bool = False) -> None:
-    """Asks Blender to draw every editor again, or only the sidebars and the preferences."""
-    for window in window_manager().windows:
-        for area in window.screen.areas:
-            for region in area.regions:
-                shows_panels = region.type == "UI" or area.type == "PREFERENCES"
-                if shows_panels or not panels_only:
-                    region.tag_redraw()
 
 
 def show_in_header(context: Context, text: str | None) -> None:

@@ -7,6 +7,7 @@ from bpy.types import Context, Object
 from ..core.util.wording import counted
 from ..scene.edit.editor import Editor
 from ..scene.edit.handlers import refit_changed_windows
+from ..scene.edit.last_correction import last_correction
 from ..scene.viewport.selection import building_of_window, select_only, selected_windows
 from .base import EXPECTED_ERRORS, OperatorResult, Success, WindowsmithOperator
 
@@ -19,6 +20,8 @@ class EditOperator(WindowsmithOperator):
     verb = "Changed"
     #: Whether the windows that `edit` returns become the selection.
     selects_result = True
+    #: Whether the last correction can still be applied to its type afterwards.
+    keeps_last_correction = False
 
     def edit(self, editor: Editor, windows: list[Object]) -> list[Object]:
         """Changes one building's selected windows, of which the active one is last. Returns those to report."""
@@ -30,6 +33,8 @@ class EditOperator(WindowsmithOperator):
         refitted_count = 0
         try:
             refitted_count = refit_changed_windows()
+            if not self.keeps_last_correction:
+                last_correction.forget()
             for building, windows in _by_building(selected_windows(context)).items():
                 edited += self.edit(Editor(building), windows)
         except EXPECTED_ERRORS as error:

@@ -6,10 +6,11 @@ from bpy.types import Context, OperatorProperties
 from ..core.model import Region
 from ..core.settings import Settings
 from ..core.util.steps import Steps
+from ..scene.edit.last_correction import last_correction
 from ..scene.properties import with_settings
 from ..scene.viewport.prompts import prompted_buildings, prompted_regions
 from ..scene.viewport.selection import chosen_objects
-from ..scene.viewport.view import raise_clip_start
+from ..scene.viewport.view import show_textures
 from .base import NOT_REMEMBERED, Success
 from .jobs import JobOperator
 
@@ -58,6 +59,7 @@ class WINDOWSMITH_OT_enrich(JobOperator):
             objects = chosen_objects(context)
         settings = self.read_settings(Settings)
         outcome = yield from enrich(objects, settings, regions, selected_faces=self.where == "FACES")
+        last_correction.forget()
         if self.options.is_invoke:
-            raise_clip_start()
+            show_textures()
         return Success(outcome.summary, outcome.warnings)

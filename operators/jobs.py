@@ -6,9 +6,9 @@ import bpy
 from bpy.types import Context, Event, Timer
 
 from ..core.util.steps import Steps, run_blocking
-from ..scene.context import window_manager
+from ..scene.context import redraw_editors, window_manager
 from ..scene.status import RunningJob, status
-from .base import EXPECTED_ERRORS, OperatorResult, Success, WindowsmithOperator, redraw_editors
+from .base import EXPECTED_ERRORS, OperatorResult, Success, WindowsmithOperator
 
 #: Seconds between two looks at the job. Short enough that a click's answer seems immediate.
 TICK = 0.025

@@ -1,15 +1,21 @@
 """Operators that go through a building's windows, and keep, remove or tidy them."""
 
 import bpy
+from bpy.props import EnumProperty
 from bpy.types import Context, Event, Object
 
+from ..core.model import WINDOW_KINDS
 from ..core.util.wording import counted
 from ..scene.context import current_view_layer, window_manager
+from ..scene.edit.corrections import Reclassification, Removal
 from ..scene.edit.doubtful import DoubtfulReview
 from ..scene.edit.editor import Editor
 from ..scene.edit.handlers import fit_to_walls
+from ..scene.edit.kinds import set_kind
+from ..scene.edit.last_correction import last_correction
 from ..scene.edit.removing import remove, remove_all
 from ..scene.edit.renumber import renumber
+from ..scene.edit.walk import walk
 from ..scene.viewport.selection import (
     building_of_window,
     chosen_buildings_with_results,
@@ -17,6 +23,8 @@ from ..scene.viewport.selection import (
     select_only,
     selected_windows,
 )
+from ..scene.windows.ownership import group_by_building
+from ..scene.windows.properties import kind_of
 from ..scene.windows.repair import repair_scene
 from .base import OperatorResult, QuickOperator, Success, call_operator, show_in_header
 from .edit import EditOperator
@@ -28,12 +36,44 @@ class WINDOWSMITH_OT_keep(EditOperator):
     bl_idname = "windowsmith.keep"
     bl_label = "Keep"
     verb = "Kept"
+    keeps_last_correction = True
     selects_result = False
 
     def edit(self, editor: Editor, windows: list[Object]) -> list[Object]:
         """Marks the windows as the user's."""
         editor.confirm(windows)
         return windows
+
+
+class WINDOWSMITH_OT_set_kind(EditOperator):
+    """Turn the selected windows into doors, or the selected doors into windows"""
+
+    bl_idname = "windowsmith.set_kind"
+    bl_label = "Door or Window"
+    selects_result = False
+
+    kind: EnumProperty(
+        name="Kind",
+        items=[
+            ("OTHER", "The Other", "A door if the active one is a window, and otherwise a window"),
+            *((kind.upper(), kind.title(), "") for kind in WINDOW_KINDS),
+        ],
+        options={"SKIP_SAVE"},
+    )
+
+    def execute(self, context: Context) -> OperatorResult:
+        """Settles the kind first, so that it is the same on every building."""
+        windows = [obj for obj in context.selected_objects if is_editable(obj)]
+        if self.kind == "OTHER" and windows:
+            self.kind = "DOOR" if kind_of(selected_windows(context)[-1]) == "window" else "WINDOW"
+        return super().execute(context)
+
+    def edit(self, editor: Editor, windows: list[Object]) -> list[Object]:
+        """Returns the windows that were of another kind."""
+        kind = self.kind.lower()
+        if kind_of(windows[-1]) != kind:
+            last_correction.note(editor.building, Reclassification(windows[-1], kind))
+        return set_kind(editor, windows, kind)
 
 
 class WINDOWSMITH_OT_remove(QuickOperator):
@@ -47,7 +87,9 @@ class WINDOWSMITH_OT_remove(QuickOperator):
         """Removes the windows, and makes their building active so that the panel goes on showing it."""
         repair_scene()
         windows = selected_windows(context)
-        current_view_layer().objects.active = building_of_window(windows[-1])
+        building = building_of_window(windows[-1])
+        current_view_layer().objects.active = building
+        last_correction.note(building, Removal(group_by_building(windows)[building]))
         remove(windows)
         return Success(f"Removed {counted(len(windows), 'window')}")
 
@@ -113,7 +155,9 @@ class WINDOWSMITH_OT_next_doubtful(QuickOperator):
     def run(self, context: Context) -> Success:
         """Shows the doubtful window after the active one, or else the least certain."""
         repair_scene()
-        self._review = DoubtfulReview(chosen_buildings_with_results(context))
+        self._review = DoubtfulReview(first=walk.current_building(context))
+        walk.leave()
+        last_correction.forget()
         self._review.start_after(context.active_object)
         return Success(self._review.caption or "No window is doubtful")
 
@@ -137,6 +181,8 @@ class WINDOWSMITH_OT_next_doubtful(QuickOperator):
                 return {"PASS_THROUGH"}
             if key in _OPERATOR_BY_KEY and any(is_editable(obj) for obj in context.selected_objects):
                 call_operator(_OPERATOR_BY_KEY[key], "EXEC_DEFAULT")
+                # Enter ends the review, so it must not be offered for anything else.
+                last_correction.forget()
             # A window that was kept or removed is no longer doubtful, so the next one has taken its place.
             self._review.move_by(_SKIP_BY_KEY.get(key, 0))
             return self._wait_for_key(context)

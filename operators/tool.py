@@ -1,4 +1,4 @@
-"""The toolbar's Windows tool: click to add a window, drag a box to place one, and drag a window or its handles."""
+"""The toolbar's Windows tool: click to add a window, drag a box to draw one, and drag a window or its handles."""
 
 import bpy
 import numpy as np
@@ -10,12 +10,15 @@ from ..core.util.arrays import Floats
 from ..core.util.steps import Steps
 from ..scene.context import current_view_layer, window_manager
 from ..scene.edit.add_at_point import add_at_point, add_between_points
+from ..scene.edit.corrections import Redrawing
+from ..scene.edit.last_correction import last_correction
 from ..scene.viewport import handles
-from ..scene.viewport.selection import building_for, is_editable, select_only
+from ..scene.viewport.selection import building_for, building_of_window, is_editable, select_only
 from ..scene.windows.repair import repair_scene
 from .arrange import WINDOWSMITH_OT_reshape
 from .base import OperatorResult, Success, WindowsmithOperator, call_operator, show_in_header
 from .jobs import JobOperator
+from .review import WINDOWSMITH_OT_remove
 
 
 class WINDOWSMITH_OT_add_window(JobOperator):
@@ -52,11 +55,12 @@ class WINDOWSMITH_OT_add_window(JobOperator):
         else:
             window = yield from add_at_point(building, point, towards)
         select_only([window], window)
+        last_correction.note(building_of_window(window), Redrawing(window))
         return Success(f"Added {window.name}, {window['width']:.2f} x {window['height']:.2f} m")
 
 
 class WINDOWSMITH_OT_point(WindowsmithOperator):
-    """Click a wall to add a window, or drag a box. Click a window to select it, and drag it or its handles"""
+    """Drag to draw a window, also over a wrong one. Click a wall to add one, or a window to select it. Ctrl removes"""
 
     bl_idname = "windowsmith.point"
     bl_label = "Edit Windows"
@@ -64,13 +68,24 @@ class WINDOWSMITH_OT_point(WindowsmithOperator):
     bl_options = {"INTERNAL"}
 
     _drag: handles.Drag
+    #: The window on which the button went down, if any.
+    _pressed: Object | None = None
 
     def invoke(self, context: Context, event: Event) -> OperatorResult:
-        """Handles a press of the mouse button, which either starts a drag or only changes the selection."""
-        drag = _start_drag(context, _pointer_of(event), extends_selection=event.shift)
-        if drag is None:
-            bpy.ops.ed.undo_push(message="Select")
+        """Handles a press of the mouse button, which starts a drag. With Shift it only changes the selection."""
+        pointer = _pointer_of(event)
+        hit = handles.mesh_under(context, pointer)
+        self._pressed = hit.obj if hit is not None and is_editable(hit.obj) else None
+        if event.shift:
+            if self._pressed is not None:
+                self._pressed.select_set(not self._pressed.select_get())
+                current_view_layer().objects.active = self._pressed
+                bpy.ops.ed.undo_push(message="Select")
             return {"FINISHED"}
+        drag = _start_drag(context, pointer, hit, erases=event.ctrl)
+        if drag is None:
+            # Beside the buildings, a click deselects and a drag is a box of selection.
+            return {"PASS_THROUGH"}
         self._drag = drag
         window_manager().modal_handler_add(self)
         return {"RUNNING_MODAL"}
@@ -98,17 +113,21 @@ class WINDOWSMITH_OT_point(WindowsmithOperator):
         show_in_header(context, None)
 
     def _finish(self, context: Context) -> None:
-        """Adds, reshapes or selects a window, as the drag asked. A refusal is only a warning, so no pop-up opens."""
+        """Does what the drag or the click asked for. A refusal is only a warning, so that no pop-up opens."""
         drag = self._drag
+        clicked = drag.window or self._pressed
         try:
-            if drag.window is None:
+            if drag.erases:
+                _remove_windows(drag.windows_inside() if drag.has_moved else [clicked] if clicked else [])
+            elif not drag.has_moved and clicked is not None:
+                select_only([clicked], clicked)
+                bpy.ops.ed.undo_push(message="Select")
+            elif drag.window is None:
                 _add_window(drag)
-            elif drag.has_moved:
+            else:
+                current_view_layer().objects.active = drag.window
                 left, bottom, right, top = drag.edge_shifts.tolist()
                 call_operator(WINDOWSMITH_OT_reshape, "EXEC_DEFAULT", left=left, bottom=bottom, right=right, top=top)
-            else:
-                select_only([drag.window])
-                bpy.ops.ed.undo_push(message="Select")
         except RuntimeError as refusal:
             self.report({"WARNING"}, str(refusal).removeprefix("Error: ").strip())
 
@@ -118,30 +137,22 @@ def _pointer_of(event: Event) -> Floats:
     return np.array([event.mouse_region_x, event.mouse_region_y], dtype=float)
 
 
-def _start_drag(context: Context, pointer: Floats, *, extends_selection: bool) -> handles.Drag | None:
-    """Updates the selection for a press, and returns the drag of a handle, a window or a new box, if one starts."""
-    handle_drag = handles.drag_handle(context, pointer)
-    if handle_drag is not None:
+def _start_drag(context: Context, pointer: Floats, hit: handles.Hit | None, *, erases: bool) -> handles.Drag | None:
+    """Returns the drag that a press starts: of a handle, of the selected windows, or else of a new box."""
+    handle_drag = None if erases else handles.drag_handle(context, pointer)
+    if handle_drag is not None or hit is None:
         return handle_drag
-    hit = handles.mesh_under(context, pointer)
-    if hit is not None and is_editable(hit.obj):
-        _select_pressed_window(hit.obj, extends_selection=extends_selection)
-        return None if extends_selection else handles.drag_window(hit.obj, pointer)
-    if extends_selection:
-        return None
-    if hit is None:
-        select_only([])
-        return None
-    return handles.drag_new_box(hit, pointer)
+    if not erases and is_editable(hit.obj) and hit.obj.select_get():
+        return handles.drag_window(hit.obj, pointer)
+    drag = handles.drag_new_box(hit, pointer)
+    drag.erases = erases
+    return drag
 
 
-def _select_pressed_window(window: Object, *, extends_selection: bool) -> None:
-    """Makes a window active. A press on one of several selected windows keeps them all, so that they move together."""
-    if extends_selection:
-        window.select_set(not window.select_get())
-    elif not window.select_get():
-        select_only([window])
-    current_view_layer().objects.active = window
+def _remove_windows(windows: list[Object]) -> None:
+    if windows:
+        select_only(windows, windows[-1])
+        call_operator(WINDOWSMITH_OT_remove, "EXEC_DEFAULT")
 
 
 def _add_window(drag: handles.Drag) -> None:
@@ -154,8 +165,13 @@ def _add_window(drag: handles.Drag) -> None:
     call_operator(WINDOWSMITH_OT_add_window, "INVOKE_DEFAULT", **place)
 
 
+def _key(operator_id: str, key: str, *, shift: bool = False, **properties: object) -> tuple[object, ...]:
+    """Returns an entry of the tool's keymap."""
+    return operator_id, {"type": key, "value": "PRESS", "shift": shift}, {"properties": list(properties.items())}
+
+
 class WindowsTool(bpy.types.WorkSpaceTool):
-    """The toolbar's entry, which sends presses of the left mouse button to `WINDOWSMITH_OT_point`."""
+    """The toolbar's entry. It sends the left mouse button to `WINDOWSMITH_OT_point`, and has keys of its own."""
 
     bl_space_type = "VIEW_3D"
     bl_context_mode = "OBJECT"
@@ -165,5 +181,18 @@ class WindowsTool(bpy.types.WorkSpaceTool):
     bl_description = WINDOWSMITH_OT_point.__doc__
     bl_keymap = (
         (WINDOWSMITH_OT_point.bl_idname, {"type": "LEFTMOUSE", "value": "PRESS"}, None),
-        (WINDOWSMITH_OT_point.bl_idname, {"type": "LEFTMOUSE", "value": "PRESS", "shift": True}, None),
+        (WINDOWSMITH_OT_point.bl_idname, {"type": "LEFTMOUSE", "value": "PRESS", "ctrl": True}, None),
+        (WINDOWSMITH_OT_point.bl_idname, {"type": "LEFTMOUSE", "value": "CLICK", "shift": True}, None),
+        ("windowsmith.select_box", {"type": "LEFTMOUSE", "value": "CLICK_DRAG"}, None),
+        ("windowsmith.extend_box", {"type": "LEFTMOUSE", "value": "CLICK_DRAG", "shift": True}, None),
+        _key("windowsmith.next_wall", "RIGHT_ARROW"),
+        _key("windowsmith.next_wall", "LEFT_ARROW", backward=True),
+        _key("windowsmith.check", "C", go_on=True),
+        _key("windowsmith.apply_to_type", "RET"),
+        _key("windowsmith.apply_to_type", "RET", shift=True, scope="BUILDING"),
+        _key("windowsmith.dismiss", "ESC"),
+        _key("windowsmith.keep", "K"),
+        _key("windowsmith.remove", "X"),
+        _key("windowsmith.remove", "DEL"),
+        _key("windowsmith.set_kind", "D"),
     )

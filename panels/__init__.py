@@ -1,15 +1,18 @@
 """The sidebar's panels, the menu entries and the preferences. They only draw."""
 
-from . import menus, preferences, sidebar, survey, window_list, windows
+from . import lists, menus, messages, preferences, sidebar, survey, windows
 
 #: What the add-on registers. The panels appear in this order.
 CLASSES = (
     preferences.WindowsmithPreferences,
-    window_list.WINDOWSMITH_UL_windows,
+    lists.WINDOWSMITH_UL_buildings,
+    lists.WINDOWSMITH_UL_windows,
+    messages.WINDOWSMITH_PT_messages,
     menus.WINDOWSMITH_MT_windows,
     sidebar.WINDOWSMITH_PT_main,
-    windows.WINDOWSMITH_PT_windows,
+    windows.WINDOWSMITH_PT_review,
     windows.WINDOWSMITH_PT_edit,
+    windows.WINDOWSMITH_PT_windows,
     sidebar.WINDOWSMITH_PT_export,
     survey.WINDOWSMITH_PT_survey,
     sidebar.WINDOWSMITH_PT_settings,

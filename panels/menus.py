@@ -5,7 +5,8 @@ from bpy.types import Context, Menu, UILayout
 
 from .parts import EDIT_BUTTONS
 
-_REVIEW_BUTTONS = ("windowsmith.next_doubtful", "windowsmith.keep", "windowsmith.remove")
+_REVIEW_BUTTONS = ("windowsmith.next_wall", "windowsmith.next_doubtful", "windowsmith.check")
+_WHOLE_BUILDING_BUTTONS = ("windowsmith.renumber", "windowsmith.remove_all", "windowsmith.fit_to_walls")
 
 
 class WINDOWSMITH_MT_windows(Menu):
@@ -16,11 +17,13 @@ class WINDOWSMITH_MT_windows(Menu):
 
     def draw(self, context: Context) -> None:
         """Draws the sidebar's review and edit buttons as groups of entries."""
-        for group in (_REVIEW_BUTTONS, *EDIT_BUTTONS):
+        self.layout.operator_menu_enum("windowsmith.select_by", "by")
+        self.layout.operator_menu_enum("windowsmith.apply_to_type", "scope")
+        edit_buttons = [operator_id for row in EDIT_BUTTONS for operator_id in row]
+        for group in (_REVIEW_BUTTONS, edit_buttons, _WHOLE_BUILDING_BUTTONS):
+            self.layout.separator()
             for operator_id in group:
                 self.layout.operator(operator_id)
-            self.layout.separator()
-        self.layout.operator("windowsmith.fit_to_walls")
 
 
 def _draw_object_entries(menu: Menu, context: Context) -> None:

@@ -11,7 +11,7 @@ from ..core.settings import Declared
 from ..scene import engine
 from ..scene.context import current_region, ui_scale
 from ..scene.properties import scene_properties, scene_settings
-from ..scene.status import RunningJob, status
+from ..scene.status import RunningJob
 
 if TYPE_CHECKING:
     from bpy.stub_internal.rna_enums import IconItems
@@ -26,11 +26,12 @@ MAIN_BUTTON_SCALE = 1.6
 
 #: The buttons of the Edit panel, in rows. The Windows menu has them too.
 EDIT_BUTTONS = (
+    ("windowsmith.keep", "windowsmith.remove"),
+    ("windowsmith.set_kind", "windowsmith.tidy"),
     ("windowsmith.find_similar", "windowsmith.select_similar"),
     ("windowsmith.split", "windowsmith.merge"),
     ("windowsmith.align", "windowsmith.equalise"),
     ("windowsmith.repeat", "windowsmith.reshape"),
-    ("windowsmith.renumber", "windowsmith.remove_all"),
 )
 
 
@@ -60,12 +61,16 @@ def draw_settings(layout: UILayout, group: type[Declared]) -> UILayout:
     return column
 
 
-def draw_paragraph(layout: UILayout, text: str, icon: "IconItems" = "NONE") -> None:
+def wrapped(text: str, width: float | None = None) -> list[str]:
+    """Breaks text into lines for a width in the interface's pixels, by default that of the region being drawn."""
+    text_width = (width or current_region().width / ui_scale()) - MARGINS_WIDTH
+    return textwrap.wrap(text, max(int(text_width / LETTER_WIDTH), SHORTEST_LINE))
+
+
+def draw_paragraph(layout: UILayout, text: str, icon: "IconItems" = "NONE", width: float | None = None) -> None:
     """Draws text on as many lines as it needs, because Blender's labels do not wrap."""
-    text_width = current_region().width / ui_scale() - MARGINS_WIDTH
-    letters = max(int(text_width / LETTER_WIDTH), SHORTEST_LINE)
     column = layout.column(align=True)
-    for line in textwrap.wrap(text, letters):
+    for line in wrapped(text, width):
         column.label(text=line, icon=icon)
         if icon != "NONE":
             # The later lines are indented like the first.
@@ -76,12 +81,6 @@ def draw_progress(row: UILayout, job: RunningJob) -> None:
     """Draws the job's progress bar and its Stop button."""
     row.progress(factor=job.share_done, text=f"{job.share_done:.0%}  {job.step_name}")
     row.operator("windowsmith.stop", text="", icon="X")
-
-
-def draw_messages(layout: UILayout) -> None:
-    """Draws what the last job reported."""
-    for message in status.messages:
-        draw_paragraph(layout, message.text, message.icon)
 
 
 def is_engine_ready() -> bool:

@@ -6,7 +6,8 @@ from bpy.types import Context
 
 from ..scene import engine
 from ..scene.status import status
-from .parts import draw_install, draw_messages, draw_progress, is_engine_ready, set_properties
+from .messages import draw_messages
+from .parts import draw_install, draw_progress, is_engine_ready, set_properties
 
 
 class WindowsmithPreferences(bpy.types.AddonPreferences):

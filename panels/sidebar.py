@@ -5,11 +5,11 @@ from bpy.types import Context
 from ..core.settings import ExportSettings, Settings
 from ..scene.properties import scene_properties
 from ..scene.status import status
+from .messages import draw_folded_messages
 from .parts import (
     MAIN_BUTTON_SCALE,
     SidebarPanel,
     draw_install,
-    draw_messages,
     draw_progress,
     draw_settings,
     is_engine_ready,
@@ -21,6 +21,10 @@ class WINDOWSMITH_PT_main(SidebarPanel):
     """Install the engine, and find windows"""
 
     bl_label = "Windowsmith"
+
+    def draw_header_preset(self, context: Context) -> None:
+        """Puts the import in the header."""
+        self.layout.operator("windowsmith.import_model", text="Import", icon="IMPORT")
 
     def draw(self, context: Context) -> None:
         """Draws the Find Windows button, which a progress bar replaces during a job, and the last job's result."""
@@ -37,7 +41,7 @@ class WINDOWSMITH_PT_main(SidebarPanel):
             set_properties(button, where="FACES")
         else:
             row.operator("windowsmith.enrich", icon="MOD_LATTICE")
-        draw_messages(self.layout)
+        draw_folded_messages(self.layout)
 
 
 class WINDOWSMITH_PT_export(SidebarPanel):
@@ -92,4 +96,4 @@ class WINDOWSMITH_PT_prompts(SidebarPanel):
         else:
             button = row.operator("windowsmith.enrich", text="Find in Prompts", icon="MOD_LATTICE")
             set_properties(button, where="PROMPTS")
-        draw_messages(self.layout)
+        draw_folded_messages(self.layout)

@@ -1,55 +1,65 @@
-"""The panels about the active building's windows: reviewing them, and correcting them."""
+"""The panels for reviewing windows and correcting them. Each keeps its height, so that no button moves under a hand."""
 
 from bpy.types import Context, Object, UILayout
 
 from ..core.errors import InputError
-from ..core.util.wording import counted
+from ..core.model import WINDOW_KINDS
+from ..scene.edit.doubtful import count_doubtful
+from ..scene.edit.last_correction import last_correction
+from ..scene.edit.walk import walk
 from ..scene.properties import scene_properties
 from ..scene.viewport.handles import TOOL_ID, is_tool_active
-from ..scene.viewport.selection import active_building, has_results
+from ..scene.viewport.selection import active_building, buildings_with_results, has_results
 from ..scene.windows.history import read_history
 from ..scene.windows.index import index
-from .parts import EDIT_BUTTONS, SidebarPanel, set_properties
-from .window_list import draw_window_list
+from ..scene.windows.names import counted_by_kind
+from .lists import WINDOWSMITH_UL_buildings, WINDOWSMITH_UL_windows, draw_list
+from .parts import EDIT_BUTTONS, MAIN_BUTTON_SCALE, SidebarPanel, set_properties
 
 
-class WINDOWSMITH_PT_windows(SidebarPanel):
-    """Look through the active building's windows"""
+class WINDOWSMITH_PT_review(SidebarPanel):
+    """Go through the buildings, their walls and their doubtful windows"""
 
-    bl_label = "Windows"
+    bl_label = "Review"
 
     @classmethod
     def poll(cls, context: Context) -> bool:
-        """Shows the panel once the active building has been searched, or has windows."""
-        building = active_building(context)
-        return building is not None and has_results(building)
+        """Shows the panel once a building has been searched, or has windows."""
+        return bool(index.tables() or buildings_with_results())
 
     def draw_header_preset(self, context: Context) -> None:
         """Puts the overlay's switch in the header."""
         self.layout.prop(scene_properties(), "overlay", text="", icon="OVERLAY")
 
     def draw(self, context: Context) -> None:
-        """Draws the building's figures, its list of windows, the Confidence slider and the review buttons."""
-        building = active_building(context)
-        assert building is not None
-        _draw_figures(self.layout, building)
-        draw_window_list(self.layout)
-        self.layout.prop(scene_properties(), "threshold", slider=True)
+        """Draws the list of buildings, the current one's figures, and the ways to step through them."""
+        layout = self.layout
+        draw_list(layout, WINDOWSMITH_UL_buildings, "windowsmith_building_row")
+        _draw_figures(layout, walk.current_building(context))
 
-        doubtful_count = index.of(building).is_doubtful.sum()
-        review = self.layout.column(align=True)
-        review.operator("windowsmith.next_doubtful", text=f"Next Doubtful ({doubtful_count:,})", icon="QUESTION")
-        row = review.row(align=True)
-        row.operator("windowsmith.keep", icon="CHECKMARK")
-        row.operator("windowsmith.remove", icon="X")
+        stop = walk.current_stop(context)
+        steps = layout.column(align=True)
+        row = steps.row(align=True)
+        row.scale_y = MAIN_BUTTON_SCALE
+        set_properties(row.operator("windowsmith.next_wall", text="", icon="TRIA_LEFT"), backward=True)
+        place = "" if stop is None else f" ({stop.place + 1} of {len(stop.elevations)})"
+        row.operator("windowsmith.next_wall", text=f"Next Wall{place}")
+        doubtful_count = count_doubtful()
+        row = steps.row(align=True)
+        row.enabled = doubtful_count > 0
+        row.operator("windowsmith.next_doubtful", text=f"Next Doubtful ({doubtful_count:,})")
+        steps.prop(scene_properties(), "threshold", slider=True)
 
 
-def _draw_figures(layout: UILayout, building: Object) -> None:
-    """Draws the building's name, and the count, area and window-to-wall ratio of its windows.
-
-    Doors and balconies are counted apart, and are no part of the area.
-    """
+def _draw_figures(layout: UILayout, building: Object | None) -> None:
+    """Draws two lines: a building's counts, and the area and window-to-wall ratio of its windows alone."""
+    column = layout.column(align=True)
+    if building is None or not has_results(building):
+        column.label(text="No building is selected" if building is None else "This building is not searched")
+        column.label(text="")
+        return
     table = index.of(building)
+    counts = {kind: int((table.is_shown & (table.kinds == kind)).sum()) for kind in WINDOW_KINDS}
     is_counted = table.is_shown & (table.kinds == "window")
     window_area = table.areas()[is_counted].sum() if is_counted.any() else 0
     try:
@@ -57,29 +67,23 @@ def _draw_figures(layout: UILayout, building: Object) -> None:
     except InputError:
         # A damaged record is for an operator to report. Drawing must go on.
         wall_area = 0
-    column = layout.column(align=True)
-    column.label(text=building.name, icon="HOME")
-    column.label(text=f"{counted(int(is_counted.sum()), 'window')}, {window_area:,.0f} m²")
-    for kind, label in (("door", "Doors"), ("balcony", "Balconies")):
-        count = (table.is_shown & (table.kinds == kind)).sum()
-        if count:
-            column.label(text=f"{label}: {count:,}")
-    if wall_area:
-        column.label(text=f"Window-to-wall ratio {window_area / wall_area:.1%}")
+    ratio = f", {window_area / wall_area:.1%} of the walls" if wall_area else ""
+    column.label(text=counted_by_kind(counts))
+    column.label(text=f"{window_area:,.0f} m²{ratio}")
 
 
 class WINDOWSMITH_PT_edit(SidebarPanel):
-    """Add and reshape windows by hand"""
+    """Add, remove and reshape windows by hand"""
 
     bl_label = "Edit"
 
     @classmethod
     def poll(cls, context: Context) -> bool:
         """Shows the panel for any mesh, since windows can be added without a search."""
-        return active_building(context) is not None
+        return active_building(context) is not None or bool(index.tables())
 
     def draw(self, context: Context) -> None:
-        """Draws the switch of the Windows tool above the edit buttons."""
+        """Draws the switch of the Windows tool, and the buttons that select, correct and apply a correction."""
         layout = self.layout
         layout.enabled = context.mode == "OBJECT"
         is_active = is_tool_active(context)
@@ -87,8 +91,40 @@ class WINDOWSMITH_PT_edit(SidebarPanel):
             "wm.tool_set_by_id", text="Click or Drag to Add", icon="RESTRICT_SELECT_OFF", depress=is_active
         )
         set_properties(switch, name="builtin.select_box" if is_active else TOOL_ID)
+        layout.row(align=True).operator_enum("windowsmith.select_by", "by")
+
         grid = layout.column(align=True)
         for operator_ids in EDIT_BUTTONS:
             row = grid.row(align=True)
             for operator_id in operator_ids:
                 row.operator(operator_id)
+        _draw_apply_to_type(layout)
+
+
+def _draw_apply_to_type(layout: UILayout) -> None:
+    """Draws what the last correction would do on its wall, above a button for each scope."""
+    preview = last_correction.preview()
+    column = layout.column(align=True)
+    column.enabled = last_correction.building() is not None
+    caption = preview.caption if preview is not None else ""
+    column.label(text=f"Apply to Type: {caption.lower()}" if caption else "Apply to Type")
+    column.row(align=True).operator_enum("windowsmith.apply_to_type", "scope")
+
+
+class WINDOWSMITH_PT_windows(SidebarPanel):
+    """The active building's windows, by name"""
+
+    bl_label = "Windows"
+    bl_options = {"DEFAULT_CLOSED"}
+
+    @classmethod
+    def poll(cls, context: Context) -> bool:
+        """Shows the panel together with the Review panel."""
+        return WINDOWSMITH_PT_review.poll(context)
+
+    def draw(self, context: Context) -> None:
+        """Draws the list, above the two buttons that concern all of it."""
+        draw_list(self.layout, WINDOWSMITH_UL_windows, "windowsmith_row")
+        row = self.layout.row(align=True)
+        row.operator("windowsmith.renumber")
+        row.operator("windowsmith.remove_all")

@@ -45,3 +45,13 @@ def ui_scale() -> float:
     assert bpy.context.preferences is not None
     # With no screen, Blender gives 0.
     return bpy.context.preferences.system.ui_scale or 1
+
+
+def redraw_editors(*, panels_only: bool = False) -> None:
+    """Asks Blender to draw every editor again, or only the sidebars and the preferences."""
+    for window in window_manager().windows:
+        for area in window.screen.areas:
+            for region in area.regions:
+                shows_panels = region.type == "UI" or area.type == "PREFERENCES"
+                if shows_panels or not panels_only:
+                    region.tag_redraw()

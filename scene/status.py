@@ -12,9 +12,6 @@ from ..core.survey.facade import Facade
 from ..core.util.arrays import Floats
 from ..core.util.steps import Steps
 
-#: More warnings than this would push the buttons out of the sidebar. Blender's Info editor lists them all.
-MOST_WARNINGS = 3
-
 #: A facade's figures, and its (n, 3, 3) triangles in the building's own coordinates.
 SurveyedFacade: TypeAlias = tuple[Facade, Floats]
 
@@ -77,8 +74,8 @@ class Status:
             job.steps.close()
 
     def show_success(self, summary: str, warnings: Sequence[str] = ()) -> None:
-        """Replaces the panel's messages with what a job did, and its first few warnings."""
-        shown_warnings = [Message("ERROR", warning) for warning in warnings[:MOST_WARNINGS]]
+        """Replaces the panel's messages with what a job did, and its warnings."""
+        shown_warnings = [Message("ERROR", warning) for warning in warnings]
         self.messages = (Message("CHECKMARK", summary), *shown_warnings)
 
     def show_warning(self, text: str) -> None:

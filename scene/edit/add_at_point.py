@@ -13,9 +13,9 @@ from ...core.util.arrays import Floats
 from ...core.util.steps import Steps
 from .. import engine
 from ..context import current_scene
-from .arrange import OFF_THE_WALL
 from .editor import Editor
 from .free_places import add_where_free
+from .redrawing import draw_window
 from .wall_plane import from_scene
 
 
@@ -39,7 +39,7 @@ def add_at_point(building: Object, point: Floats, towards: Floats) -> Steps[Obje
 
 
 def add_between_points(building: Object, point: Floats, corner: Floats, towards: Floats) -> Steps[Object]:
-    """Adds the window that has two opposite corners at these points, on the wall under the first."""
+    """Draws the window that has two opposite corners at these points, on the wall under the first."""
     session_uid = building.session_uid
     editor = Editor(building)
     corners = from_scene(building, np.array([point, corner]))
@@ -50,10 +50,7 @@ def add_between_points(building: Object, point: Floats, corner: Floats, towards:
         adjoining=editor.adjoining(corners),
     )
     outline = yield from engine.run(task)
-    added = _editor_after_waiting(session_uid).add([outline], ["window"])
-    if not added:
-        raise InputError(OFF_THE_WALL)
-    return added[0]
+    return draw_window(_editor_after_waiting(session_uid), outline)
 
 
 def _editor_after_waiting(session_uid: int) -> Editor:

@@ -5,6 +5,8 @@ from bpy.types import Object
 from ..custom_properties import properties_of
 from ..windows.history import has_history
 from ..windows.index import index
+from .editor import Editor
+from .groups import windows_at
 
 #: The building's custom property. It is absent until the user sets the mark.
 CHECKED = "_windowsmith_checked"
@@ -20,3 +22,14 @@ def is_checked(building: Object) -> bool:
         return False
     table = index.of(building)
     return bool(table.is_confirmed[table.is_shown].all())
+
+
+def set_checked(building: Object, *, is_on: bool) -> None:
+    """Sets or clears the mark. Its windows stay confirmed when it is cleared."""
+    editor = Editor(building)
+    if is_on:
+        table = index.of(building)
+        editor.confirm(windows_at(table, table.is_shown & ~table.is_confirmed))
+        building[CHECKED] = True
+    else:
+        building.pop(CHECKED, None)

@@ -1,7 +1,5 @@
 """Steps through the windows that the networks were least sure of."""
 
-from collections.abc import Sequence
-
 import numpy as np
 from bpy.types import Object
 
@@ -9,16 +7,30 @@ from ..viewport.selection import select_only
 from ..viewport.view import frame_window
 from ..windows.index import index
 from ..windows.properties import score_of
+from ..windows.table import Table
+from .groups import windows_at
+
+
+def _visible_tables() -> list[Table]:
+    return [table for building, table in index.tables().items() if building.visible_get()]
+
+
+def count_doubtful() -> int:
+    """Returns how many windows a review would go through."""
+    return sum(len(windows_at(table, table.is_doubtful)) for table in _visible_tables())
 
 
 class DoubtfulReview:
-    """A place in the list of some buildings' doubtful windows. The window at that place is selected and framed.
+    """A place in the list of the visible buildings' doubtful windows. The window there is selected and framed.
 
     It holds no Blender objects, because the user may undo between two steps.
+
+    Args:
+        first: The building whose windows come before all others.
     """
 
-    def __init__(self, buildings: Sequence[Object]) -> None:
-        self._session_uids = {building.session_uid for building in buildings}
+    def __init__(self, first: Object | None) -> None:
+        self._first_uid = None if first is None else first.session_uid
         self._place = 0
         #: A line about the shown window; None when no window is doubtful.
         self.caption: str | None = None
@@ -36,12 +48,12 @@ class DoubtfulReview:
         self._show(self._doubtful_windows(), self._place + count)
 
     def _doubtful_windows(self) -> list[Object]:
-        """Returns the buildings' doubtful windows, the least certain first."""
+        """Returns the doubtful windows building by building, and in each the least certain first."""
         sort_keys = {}
-        for building, table in index.tables().items():
-            if building.session_uid in self._session_uids:
-                for row in np.flatnonzero(table.is_doubtful):
-                    sort_keys[table.objects[row]] = (table.scores[row], table.ids[row])
+        for table in _visible_tables():
+            building_key = (table.building.session_uid != self._first_uid, table.building.name)
+            for row in np.flatnonzero(table.is_doubtful):
+                sort_keys[table.objects[row]] = (building_key, table.scores[row], table.ids[row])
         return sorted(sort_keys, key=lambda window: sort_keys[window])
 
     def _show(self, windows: list[Object], place: int) -> None:

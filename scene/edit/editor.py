@@ -29,6 +29,7 @@ from ..windows.neighbourhood import Neighbourhood
 from ..windows.properties import id_of, write_confirmed
 from ..windows.repair import repair_if_unchecked
 from ..windows.searched import with_every_part
+from .grid_places import place_in_grid
 from .refitting import fit_to
 
 #: More new crops than this share an atlas page, unless the user wants an image for each window.
@@ -116,12 +117,13 @@ class Editor:
         """Makes the user's own windows, and returns those that fit on a wall."""
         if len(outlines) == 0:
             return []
-        layouts = index.of(self.building).layouts_for(outlines)
         drafts = [
-            _Draft(outline=outline, kind=kind, score=1.0, layout=layout)
-            for outline, kind, layout in zip(outlines, kinds, layouts, strict=True)
+            _Draft(outline=outline, kind=kind, score=1.0, layout=None)
+            for outline, kind in zip(outlines, kinds, strict=True)
         ]
-        return self._make(drafts, by_hand=True)
+        added = self._make(drafts, by_hand=True)
+        place_in_grid(self.building, added)
+        return added
 
     def _make(self, drafts: Sequence[_Draft], *, by_hand: bool) -> list[Object]:
         outlines = [draft.outline for draft in drafts]
@@ -176,6 +178,7 @@ class Editor:
                     entries[id_of(obj)] = replace(entries[id_of(obj)], image=before.image)
             self._record(entries, factory, by_hand=True)
             factory.remove_replaced(replaced)
+        place_in_grid(self.building, fitted)
         return fitted
 
     def confirm(self, windows: Sequence[Object]) -> None:

@@ -19,14 +19,15 @@ SIZE_FACTOR = 1.28
 
 def add_similar(editor: Editor, example: Object, likeness: float, *, whole_building: bool) -> list[Object]:
     """Adds a window at each free place that looks like the example, and returns those windows."""
-    outlines = _similar_outlines(editor, example, likeness, whole_building)
+    outlines = similar_outlines(editor, editor.outline(example), likeness, whole_building=whole_building)
     return add_where_free(editor, outlines, [kind_of(example)] * len(outlines))
 
 
 def similar_windows(editor: Editor, example: Object, likeness: float, *, whole_building: bool) -> list[Object]:
     """Returns the example, and the windows of about its size at the places that look like it."""
     table = index.of(editor.building)
-    rows = table.under(_similar_outlines(editor, example, likeness, whole_building), table.is_shown)
+    outlines = similar_outlines(editor, editor.outline(example), likeness, whole_building=whole_building)
+    rows = table.under(outlines, table.is_shown)
     sizes = table.frames().sizes
     ratios = sizes / sizes[table.objects.index(example)]
     has_similar_size = ((ratios > 1 / SIZE_FACTOR) & (ratios < SIZE_FACTOR)).all(axis=1)
@@ -35,9 +36,8 @@ def similar_windows(editor: Editor, example: Object, likeness: float, *, whole_b
     return list(dict.fromkeys([example, *found]))
 
 
-def _similar_outlines(editor: Editor, example: Object, likeness: float, whole_building: bool) -> list[Floats]:
-    """Returns the example's outline, moved to each place whose texture correlates with its own by `likeness`."""
-    outline = editor.outline(example)
+def similar_outlines(editor: Editor, outline: Floats, likeness: float, *, whole_building: bool) -> list[Floats]:
+    """Returns an outline in metres, moved to each place whose texture correlates with that under it by `likeness`."""
     task = FindSimilar(
         building=editor.snapshot.building,
         example=outline,

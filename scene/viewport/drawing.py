@@ -9,7 +9,8 @@ import numpy as np
 from bpy.types import SpaceImageEditor, SpaceView3D
 from gpu_extras.batch import batch_for_shader
 
-from ...core.util.arrays import Floats
+from ...core.shapes import boxes as bx
+from ...core.util.arrays import Boxes, Floats
 from ..context import ui_scale
 
 #: Red, green, blue and alpha, each from 0 to 1.
@@ -19,6 +20,8 @@ EditorType: TypeAlias = type[SpaceView3D] | type[SpaceImageEditor]
 BLACK: Colour = (0, 0, 0, 1)
 WHITE: Colour = (1, 1, 1, 1)
 BLUE: Colour = (0.2, 0.6, 1, 1)
+RED: Colour = (1, 0.1, 0.1, 1)
+CYAN: Colour = (0.2, 1, 1, 1)
 #: In the interface's pixels.
 LINE_WIDTH = 2
 DOT_RADIUS = 4
@@ -72,6 +75,13 @@ def draw_outline(corners: Floats, colour: Colour) -> None:
     edges = np.stack([corners, np.roll(corners, -1, axis=0)], axis=1)
     with alpha_blending():
         Batch("LINES", edges, colour).draw()
+
+
+def draw_box(box: Boxes, colour: Colour) -> None:
+    """Fills a box of pixels."""
+    corners = bx.centres(box) + _UNIT_SQUARE * bx.sizes(box) / 2
+    with alpha_blending():
+        Batch("TRIS", with_zero_depth(corners), colour).draw()
 
 
 def draw_dots(pixels: Floats, colour: Colour) -> None:

@@ -8,7 +8,7 @@ from typing import Any
 
 import bpy
 import numpy as np
-from bpy.types import Context, Object
+from bpy.types import Context, Object, SpaceView3D
 from bpy_extras.view3d_utils import location_3d_to_region_2d, region_2d_to_origin_3d, region_2d_to_vector_3d
 from mathutils import Vector
 
@@ -16,8 +16,10 @@ from ...core.shapes import boxes as bx
 from ...core.shapes.outlines import axes_facing, unit_vectors
 from ...core.util.arrays import Bools, Boxes, Floats
 from ..context import current_region, current_scene, current_view, ui_scale
+from ..edit.groups import on_wall, windows_at
 from ..edit.wall_plane import WallPlane, from_scene, to_scene
-from .drawing import WHITE, draw_dots, draw_outline
+from ..windows.index import index
+from .drawing import RED, WHITE, draw_dots, draw_outline
 from .selection import building_of_window, is_editable
 
 TOOL_ID = "windowsmith.tool"
@@ -58,6 +60,8 @@ class Drag:
         self.window = window
         #: False for as long as this may still be a click.
         self.has_moved = False
+        #: Whether the box removes the windows in it.
+        self.erases = False
         #: Metres that the left, bottom, right and top edges have gone to the right or up.
         self.edge_shifts = np.zeros(4)
         self._plane = plane
@@ -80,6 +84,14 @@ class Drag:
     def corners_in_scene(self) -> Floats:
         """Returns the rectangle's present (4, 3) corners. For a new box, the first is where the drag began."""
         return to_scene(self.building, self._plane.rectangle(self._box + self.edge_shifts))
+
+    def windows_inside(self) -> list[Object]:
+        """Returns the windows on the rectangle's wall whose middles are in it."""
+        table = index.of(self.building)
+        left, bottom, right, top = bx.bounds(bx.corners(self._box + self.edge_shifts))
+        x, y = self._plane.flatten(table.frames().middles).T
+        is_inside = (left <= x) & (x <= right) & (bottom <= y) & (y <= top)
+        return windows_at(table, is_inside & on_wall(table, self._plane.origin, self._plane.normal))
 
     def towards_viewer(self) -> Floats:
         """Returns the direction, in the scene, from the start of the drag to the viewer."""
@@ -112,6 +124,12 @@ def is_tool_active(context: Context) -> bool:
     return tool is not None and tool.idname == TOOL_ID
 
 
+def choose_tool(context: Context) -> None:
+    """Makes the Windows tool the one chosen in the toolbar, if the call comes from a viewport."""
+    if isinstance(context.space_data, SpaceView3D) and not bpy.app.background and not is_tool_active(context):
+        bpy.ops.wm.tool_set_by_id(name=TOOL_ID)
+
+
 def _ray_through(pointer: Floats) -> tuple[Vector, Vector]:
     """Returns the start and the direction, in the scene, of the ray from the viewer through the pointer."""
     start = region_2d_to_origin_3d(current_region(), current_view(), pointer.tolist())
@@ -123,8 +141,11 @@ def mesh_under(context: Context, pointer: Floats) -> Hit | None:
     """Returns where the pointer is on the nearest object, if that is a mesh."""
     start, direction = _ray_through(pointer)
     depsgraph = context.evaluated_depsgraph_get()
+    assert isinstance(context.space_data, SpaceView3D)
+    # What lies beyond Clip End is not drawn, and must not be clicked.
+    reach = context.space_data.clip_end
     # Blender's stubs leave out what this returns.
-    result: Any = current_scene().ray_cast(depsgraph, start, direction)  # type: ignore[func-returns-value]
+    result: Any = current_scene().ray_cast(depsgraph, start, direction, distance=reach)  # type: ignore[func-returns-value]
     is_hit, point, normal, _, obj, _ = result
     if not is_hit or obj.type != "MESH":
         return None
@@ -172,8 +193,9 @@ def _drag_edges(window: Object, moving_edges: Bools, pointer: Floats) -> Drag:
 
 def drag_new_box(hit: Hit, pointer: Floats) -> Drag:
     """Starts a box of no size on a wall. Its right and top edges follow the pointer, whichever way that goes."""
-    normal = unit_vectors(from_scene(hit.obj, hit.normal))
-    plane = WallPlane(building=hit.obj, origin=from_scene(hit.obj, hit.point), axes=axes_facing(normal))
+    building = building_of_window(hit.obj) if is_editable(hit.obj) else hit.obj
+    normal = unit_vectors(from_scene(building, hit.normal))
+    plane = WallPlane(building=building, origin=from_scene(building, hit.point), axes=axes_facing(normal))
     return Drag(plane, np.zeros(4), np.array([False, False, True, True]), pointer)
 
 
@@ -186,7 +208,7 @@ def show_drag(drag: Drag | None) -> None:
 def draw_dragged_rectangle() -> None:
     """Draws the rectangle of the drag that is under way, in the scene."""
     if _shown_drag is not None:
-        draw_outline(_shown_drag.corners_in_scene(), WHITE)
+        draw_outline(_shown_drag.corners_in_scene(), RED if _shown_drag.erases else WHITE)
 
 
 def draw_handles() -> None:

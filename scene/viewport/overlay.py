@@ -11,15 +11,20 @@ import numpy as np
 from bpy.types import Object, SpaceView3D
 
 from ..context import current_view
+from ..edit.last_correction import last_correction
+from ..edit.wall_plane import to_scene
 from ..properties import scene_properties
 from ..status import SurveyedFacade, status
 from ..windows.index import index
 from ..windows.table import Table
-from .drawing import BLUE, Batch, Colour, alpha_blending
+from .drawing import BLUE, CYAN, RED, Batch, Colour, alpha_blending
 from .legends import legend_entry
 
-RED: Colour = (1, 0.1, 0.1, 1)
 AMBER: Colour = (1, 0.72, 0.05, 1)
+GREEN: Colour = (0.2, 0.9, 0.2, 1)
+VIOLET: Colour = (0.8, 0.4, 1, 1)
+#: Fills the windows that Apply to Type would add or change.
+FAINT_CYAN: Colour = (*CYAN[:3], 0.25)
 #: Low enough that the texture still shows through a tint.
 TINT_ALPHA = 0.6
 #: The overlay is drawn slightly nearer than it is, or it would flicker in and out of the surface that it lies on.
@@ -62,6 +67,7 @@ def draw_overlay() -> None:
             _draw_tints(properties.colouring)
         if properties.overlay:
             _draw_outlines(viewport)
+            _draw_preview()
 
 
 def clear_cache() -> None:
@@ -109,13 +115,16 @@ def _draw_outlines(viewport: SpaceView3D) -> None:
 
 
 def _outline_batches(table: Table, selected: frozenset[Object]) -> list[Batch]:
-    """Returns the edges of a building's windows: blue if selected, else amber if doubtful, else red."""
+    """Returns the edges of a building's windows: blue if selected, else amber if doubtful, else by their kind."""
     rings = table.rings
     edges = np.stack([rings.points, rings.points[rings.following]], axis=1)
     is_selected = np.array([window in selected for window in table.objects], bool)
     is_unselected = table.is_shown & ~is_selected
+    is_plain = is_unselected & ~table.is_doubtful
     windows_by_colour = {
-        RED: is_unselected & ~table.is_doubtful,
+        RED: is_plain & (table.kinds == "window"),
+        GREEN: is_plain & (table.kinds == "door"),
+        VIOLET: is_plain & (table.kinds == "balcony"),
         AMBER: is_unselected & table.is_doubtful,
         BLUE: is_selected,
     }
@@ -124,6 +133,19 @@ def _outline_batches(table: Table, selected: frozenset[Object]) -> list[Batch]:
         for colour, has_colour in windows_by_colour.items()
         if has_colour.any()
     ]
+
+
+def _draw_preview() -> None:
+    """Fills the windows that Apply to Type would add or change, and crosses out those that it would remove."""
+    preview = last_correction.preview()
+    if preview is None or not preview.caption:
+        return
+    rectangles = to_scene(preview.table.building, preview.rectangles)
+    if preview.removes:
+        Batch("LINES", rectangles[:, [0, 2, 1, 3]], CYAN).draw()
+    else:
+        Batch("TRIS", rectangles[:, [0, 1, 2, 0, 2, 3]], FAINT_CYAN).draw()
+        Batch("LINES", rectangles[:, [0, 1, 1, 2, 2, 3, 3, 0]], CYAN).draw()
 
 
 def _draw_tints(colouring: str) -> None:

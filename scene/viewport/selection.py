@@ -11,8 +11,8 @@ from ..context import current_scene, current_view_layer, mesh_of
 from ..windows.history import has_history
 from ..windows.index import index
 from ..windows.objects import buildings_among
-from ..windows.ownership import building_of
-from ..windows.properties import is_window
+from ..windows.ownership import building_of, is_building
+from ..windows.properties import has_key, is_window
 
 
 @dataclass
@@ -76,6 +76,13 @@ def chosen_objects(context: Context) -> list[Object]:
 def has_results(building: Object) -> bool:
     """Returns whether a building has windows, or has been searched for them."""
     return has_history(building) or building in index.tables()
+
+
+def buildings_with_results() -> list[Object]:
+    """Returns the visible buildings that have windows or were searched, by name."""
+    meshes = [obj for obj in current_scene().objects if has_key(obj) and is_building(obj)]
+    buildings = {*(obj for obj in meshes if has_history(obj)), *index.tables()}
+    return sorted((obj for obj in buildings if obj.visible_get()), key=lambda obj: obj.name)
 
 
 def chosen_buildings_with_results(context: Context) -> list[Object]:

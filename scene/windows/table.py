@@ -1,14 +1,14 @@
 """One building's windows as arrays, for drawing, counting and finding neighbours."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 from bpy.types import Object
 
-from ...core.model import Layout, WindowKind
+from ...core.model import WindowKind
 from ...core.shapes.on_wall import distance_to_wall
 from ...core.shapes.rings import Rings
 from ...core.shapes.same_window import best_matches
@@ -21,13 +21,9 @@ from .properties import (
     is_confirmed,
     is_rejected,
     kind_of,
-    read_labels,
     score_of,
     wall_of,
 )
-
-#: Windows whose widths and heights differ by less than this share are of one type.
-_SAME_SIZE = 0.15
 
 
 class Summary(NamedTuple):
@@ -187,45 +183,6 @@ class Table:
         distances = np.linalg.norm(existing.middles - middle, axis=1)
         number = wall_of(self.objects[np.lexsort((distances, depths))[0]])
         return None if number < 0 else number
-
-    def layouts_for(self, outlines: Sequence[Floats]) -> list[Layout | None]:
-        """Returns a place in the facade's grid for each new outline in metres, taken from the windows around it.
-
-        It gets the floor of the window nearest in height, the column of the one on its wall that is most nearly above
-        or below it, and the type of the nearest one of its size. If none has its size, it starts a new type.
-        """
-        rows = np.flatnonzero(self.types >= 0).tolist()
-        if not rows:
-            return [None] * len(outlines)
-        existing = Frames(*(values[rows] for values in self.frames()))
-        new = _frames_of(outlines)
-        next_type = 1 + int(self.types.max())
-        #: The size of each type that was started here.
-        new_types: dict[int, Floats] = {}
-
-        layouts: list[Layout | None] = []
-        for middle, normal, size in zip(*new, strict=True):
-            steps = existing.middles - middle
-            is_on_its_wall = np.isfinite(distance_to_wall(existing.middles, existing.normals, middle, normal))
-            sideways = np.where(is_on_its_wall, np.linalg.norm(steps[:, :2], axis=1), np.inf)
-            distances = np.where(_is_same_size(existing.sizes, size), np.linalg.norm(steps, axis=1), np.inf)
-            beside = self._layout_of(rows[abs(steps[:, 2]).argmin()])
-            column = self._layout_of(rows[sideways.argmin()]).column if is_on_its_wall.any() else 0
-            if np.isfinite(distances).any():
-                twin = self._layout_of(rows[distances.argmin()])
-            else:
-                started = [number for number, other in new_types.items() if _is_same_size(other, size)]
-                twin = Layout(floor=0, column=0, type=started[0] if started else next_type + len(new_types))
-                new_types.setdefault(twin.type, size)
-            layouts.append(replace(twin, floor=beside.floor, column=column, inferred=False))
-        return layouts
-
-    def _layout_of(self, row: int) -> Layout:
-        return read_labels(self.objects[row]).layout or Layout(floor=0, column=0, type=0)
-
-
-def _is_same_size(sizes: Floats, size: Floats) -> Bools:
-    return np.all(abs(sizes - size) < _SAME_SIZE * size, axis=-1)
 
 
 def _frames_of(outlines: Sequence[Floats]) -> Frames:

@@ -12,7 +12,7 @@ import traceback
 from pathlib import Path
 
 import bpy
-from bpy_extras.view3d_utils import location_3d_to_region_2d
+from bpy_extras.view3d_utils import location_3d_to_region_2d, region_2d_to_origin_3d
 from mathutils import Vector
 
 FOLDER = Path(sys.argv[-1])
@@ -24,6 +24,8 @@ PROBE_STEP = 18
 #: The shares of a sidebar's width at which they are looked for. A row has up to two buttons, left of the tabs.
 PROBE_COLUMNS = (0.3, 0.75)
 MOST_PAGES = 5
+#: Metres. A point this near to what a ray hits is on it.
+ON_THE_SURFACE = 0.2
 KEY_BY_LETTER = {" ": "SPACE", "-": "MINUS", "1": "ONE"}
 
 pointer = [0, 0]
@@ -74,6 +76,37 @@ def pixel_of_point(point):
     return region().x + x, region().y + y
 
 
+def is_in_sight(point):
+    """Returns whether the viewport shows a point of the scene, with neither a panel nor a mesh before it."""
+    view = area().spaces[0].region_3d
+    pixel = location_3d_to_region_2d(region(), view, Vector(point))
+    left, bottom, right, top = addon_module("scene.viewport.view").uncovered_box(area())
+    if pixel is None or not (left < pixel.x < right and bottom < pixel.y < top):
+        return False
+    eye = region_2d_to_origin_3d(region(), view, pixel)
+    line = Vector(point) - eye
+    if (view.view_matrix.to_3x3() @ line).z > 0 or line.length > area().spaces[0].clip_end:
+        return False
+    is_hit, place, *_ = bpy.context.scene.ray_cast(bpy.context.evaluated_depsgraph_get(), eye, line.normalized())
+    return is_hit and (place - Vector(point)).length < ON_THE_SURFACE
+
+
+def corners_of(obj):
+    return [list(obj.matrix_world @ vertex.co) for vertex in obj.data.vertices]
+
+
+def preview():
+    """Waits for what the viewport marks after a correction. Returns whether it removes, and its rectangles."""
+    last_correction = addon_module("scene.edit.last_correction").last_correction
+    while last_correction.is_preview_due():
+        yield
+    shown = last_correction.preview()
+    if shown is None or not shown.caption:
+        return False, []
+    to_scene = addon_module("scene.edit.wall_plane").to_scene
+    return shown.removes, to_scene(shown.table.building, shown.rectangles).tolist()
+
+
 def pixel_of_texel(x, y):
     """Returns the pixel that shows a texel, counted from the top left of the Image Editor's image."""
     picture = region(kind="IMAGE_EDITOR")
@@ -112,11 +145,11 @@ def send(kind, value, **details):
     window().event_simulate(kind, value, x=pointer[0], y=pointer[1], **details)
 
 
-def hover(pixel):
+def hover(pixel, **modifiers):
     pointer[:] = round(pixel[0]), round(pixel[1])
     # The first move only leaves the button that the pointer was on.
     for _ in range(2):
-        send("MOUSEMOVE", "NOTHING")
+        send("MOUSEMOVE", "NOTHING", **modifiers)
         yield
 
 
@@ -140,14 +173,14 @@ def click(pixel, **modifiers):
     yield from press("LEFTMOUSE", **modifiers)
 
 
-def drag(start, end):
-    yield from hover(start)
-    send("LEFTMOUSE", "PRESS")
+def drag(start, end, **modifiers):
+    yield from hover(start, **modifiers)
+    send("LEFTMOUSE", "PRESS", **modifiers)
     yield
     # A slider measures from where Blender noticed the drag, so the first move is a short one.
     for share in (0.15, 0.5, 1):
-        yield from hover(Vector(start).lerp(Vector(end), share))
-    send("LEFTMOUSE", "RELEASE")
+        yield from hover(Vector(start).lerp(Vector(end), share), **modifiers)
+    send("LEFTMOUSE", "RELEASE", **modifiers)
     yield
 
 
@@ -215,6 +248,16 @@ def show_tab(kind="VIEW_3D"):
     yield
 
 
+def click_tab():
+    """Clicks down the open sidebar's tabs until it has found the add-on's."""
+    sidebar = region("UI")
+    for y in range(sidebar.y + sidebar.height - PROBE_STEP, sidebar.y, -2 * PROBE_STEP):
+        yield from click((sidebar.x + sidebar.width - PROBE_STEP / 2, y))
+        if sidebar.active_panel_category == "Windowsmith":
+            return
+    raise LookupError("the sidebar has no Windowsmith tab")
+
+
 # Answering the driver
 
 
@@ -267,5 +310,4 @@ def open_file_later(path):
 #: A copy, so that a request cannot overwrite one of this file's names.
 request_names = dict(globals())
 server = serve()
-open_and_watch_panels()
 bpy.app.timers.register(take_turn, persistent=True)

@@ -4,7 +4,6 @@ All tests share one Blender, and each starts by opening a file. They need Xvfb a
 """
 
 import json
-import os
 import shutil
 import subprocess
 import sys
@@ -13,16 +12,12 @@ from pathlib import Path
 import numpy as np
 import psutil
 import pytest
-from driver import running_blender
+from driver import CHECKOUT, ENGINE_PYTHON, PROGRAM, running_blender
 
 from support import stand_in_engine
 from windowsmith.core.formats.wavefront import write_obj
 from windowsmith.training.synthetic.demo_building import generate_building
 
-PROGRAM = os.environ.get("WINDOWSMITH_BLENDER")
-#: A Blender in a chroot needs a way out of it to reach the Python that has the engine's packages.
-ENGINE_PYTHON = os.environ.get("WINDOWSMITH_BLENDER_ENGINE", sys.executable)
-CHECKOUT = Path(__file__).parents[2]
 pytestmark = pytest.mark.skipif(not PROGRAM, reason="set WINDOWSMITH_BLENDER to a Blender program, and install Xvfb")
 
 #: The demo building's front wall is at this Y.
@@ -46,18 +41,6 @@ viewport.overlay.show_relationship_lines = False
 viewport.overlay.show_cursor = False
 """
 WIDTHS_BY_ID = "{window['id']: round(window['width'], 2) for window in windows().values()}"
-
-
-def build_zip(folder):
-    code = "import pathlib, sys, build_extension; build_extension.build_extension(pathlib.Path(sys.argv[1]))"
-    environment = os.environ | {"PYTHONPATH": str(CHECKOUT / "scripts")}
-    subprocess.run([sys.executable, "-c", code, folder], cwd=CHECKOUT, env=environment, check=True)
-    [archive] = folder.glob("*.zip")
-    return archive
-
-
-def choose_engine(blender, python):
-    blender.run(f"bpy.context.preferences.addons[ADDON].preferences.python = {python!r}\narea().tag_redraw()")
 
 
 def start_from(blender, name):
@@ -89,7 +72,8 @@ def index(models, tmp_path_factory):
 def started(demo, index):
     """Blender with the add-on's zip installed. It has saved the imported building as start.blend."""
     folder, _ = demo
-    with running_blender(PROGRAM, build_zip(folder), folder, index.variables) as blender:
+    with running_blender(folder, index.variables) as blender:
+        blender.run("open_and_watch_panels()")
         blender.run(MAKE_START_FILE + FACE_THE_FRONT)
         blender.run("bpy.ops.wm.save_as_mainfile(filepath=str(FOLDER / 'start.blend'))")
         yield blender
@@ -100,7 +84,7 @@ def blender(started, request):
     """Blender on the building without windows. Nothing may raise in it during the test, not even while drawing."""
     logged_before = len(started.log())
     start_from(started, "start.blend")
-    choose_engine(started, ENGINE_PYTHON)
+    started.choose_engine(ENGINE_PYTHON)
     yield started
     started.screenshot(request.node.name)
     assert "Traceback" not in started.log()[logged_before:]
@@ -137,23 +121,8 @@ def pixels_near(screenshot, colour):
     return int((abs(screenshot.astype(int) - colour).max(axis=2) < 30).sum())
 
 
-def choose_file(blender, path):
-    """Types a path into the open file browser, accepts it, and waits for the operator."""
-    blender.wait_until("has_area('FILE_BROWSER')")
-    blender.run(
-        "browser = area('FILE_BROWSER').spaces[0].params\n"
-        f"browser.directory = {bytes(path.parent)!r}\n"
-        f"browser.filename = {path.name!r}\n"
-        "hover(middle_of(region('WINDOW', 'FILE_BROWSER')))"
-    )
-    blender.screenshot(f"browser_{path.suffix[1:]}")
-    blender.run("press('RET')")
-    blender.wait_until("not has_area('FILE_BROWSER')")
-    return blender.wait_for_job()
-
-
 def test_install_engine_and_then_check_the_installation(blender, index):
-    choose_engine(blender, "")
+    blender.choose_engine("")
     blender.run("find_control('windowsmith.install_engine')")
     blender.screenshot("install")
     assert blender.click_button("windowsmith.install_engine")
@@ -258,7 +227,7 @@ def test_corrections_survive_saving_and_a_new_run_and_reach_the_fbx(found):
     assert found.run(WIDTHS_BY_ID) == corrected
 
     found.click_button("windowsmith.export_unity")
-    assert choose_file(found, found.folder / "demo.fbx") == [["CHECKMARK", "Wrote demo.fbx"]]
+    assert found.choose_file(found.folder / "demo.fbx") == [["CHECKMARK", "Wrote demo.fbx"]]
     reader = CHECKOUT / "tests" / "support" / "read_fbx.py"
     nodes = json.loads(subprocess.check_output([sys.executable, reader, found.folder / "demo.fbx"]))["nodes"]
     exported = [node["properties"] for node in nodes.values() if node["parent"]]
@@ -310,10 +279,10 @@ def test_a_city_model_goes_out_and_comes_in_through_the_file_menu(found):
     found.wait_until("not has_area('FILE_BROWSER')")
 
     found.run("search('Windows as CityGML')")
-    (icon, text), *_ = choose_file(found, found.folder / "city.gml")
+    (icon, text), *_ = found.choose_file(found.folder / "city.gml")
     assert icon == "CHECKMARK", text
     found.run("search('Building Model')")
-    assert choose_file(found, found.folder / "city.gml") == [["CHECKMARK", "Imported 1 building"]]
+    assert found.choose_file(found.folder / "city.gml") == [["CHECKMARK", "Imported 1 building"]]
     assert found.run("len(bpy.data.objects) - len(windows())") == 2
 
 
@@ -346,7 +315,7 @@ def test_an_interrupted_search_leaves_no_window_and_no_worker(blender, interrupt
     silent_engine = tmp_path / "python"
     silent_engine.write_text("#!/bin/sh\nexec cat\n")
     silent_engine.chmod(0o755)
-    choose_engine(blender, str(silent_engine))
+    blender.choose_engine(str(silent_engine))
     blender.click_button("windowsmith.enrich")
     blender.wait_until("status().job.is_waiting")
     process = psutil.Process(blender.process.pid)
