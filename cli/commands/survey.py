@@ -1,4 +1,4 @@
-"""Survey the facades of models or pictures into facades.sqlite, facades.csv and facades.html."""
+"""Survey the facades of models or pictures into a database, CSV tables, a GeoPackage and a page for checking."""
 
 import sys
 from argparse import ArgumentParser, Namespace

@@ -25,11 +25,13 @@ FILE = "facades.sqlite"
 COLUMNS = tuple(dict.fromkeys([*VERSION_1_COLUMNS, *FACADE_COLUMNS]))
 #: The columns that say which building a row is of.
 NAME_COLUMNS = ("source", "building", "parent", "input")
+#: What the register's headings get in front, as columns of the survey.
+REGISTER_PREFIX = "register_"
 #: Seconds to wait for another survey, which may be storing a whole city.
 LOCK_TIMEOUT = 120
 #: New rows stand under this input until it is known whose rows they replace. No input has an empty name.
 _NEW_ROWS = ""
-
+_SQL_TYPES = {"TEXT": str, "INTEGER": int, "REAL": float}
 
 #: A row's value in each column, in their order. None is an empty cell.
 Cells: TypeAlias = dict[str, str | int | float | None]
@@ -190,6 +192,18 @@ class Database:
         """Returns how many facades all the inputs have together."""
         return self._connection.execute("SELECT count(*) FROM facades").fetchone()[0]
 
+    def building_count(self) -> int:
+        """Returns how many buildings all the inputs have together."""
+        return self._connection.execute("SELECT count(*) FROM buildings").fetchone()[0]
+
+    def picture_bytes(self, facade_count: int) -> int:
+        """Returns the size of the large pictures of so many facades, in the order of `facades`."""
+        query = """
+            SELECT total(size) FROM (
+                SELECT length(large_picture) AS size FROM buildings JOIN facades ON building_id = buildings.id
+                ORDER BY input, building LIMIT ?)"""
+        return int(self._connection.execute(query, [facade_count]).fetchone()[0])
+
     def columns(self) -> list[str]:
         """Returns the columns of facades.csv: ours, and then the register's."""
         return [*COLUMNS, *self._optional_columns()]
@@ -201,15 +215,27 @@ class Database:
     def _optional_columns(self) -> list[str]:
         """Returns the place's columns if anything is on the map, and the register's."""
         query = "SELECT name FROM register GROUP BY position ORDER BY position"
-        is_placed = self._connection.execute("SELECT 1 FROM buildings WHERE longitude IS NOT NULL").fetchone()
-        places = PLACE_COLUMNS if is_placed else ()
-        return [*places, *(f"register_{row['name']}" for row in self._connection.execute(query))]
+        places = PLACE_COLUMNS if self.is_on_map() else ()
+        return [*places, *(REGISTER_PREFIX + row["name"] for row in self._connection.execute(query))]
 
-    def buildings(self) -> Iterator[StoredBuilding]:
-        """Yields every building with its facades, in the order of input and name."""
+    def is_on_map(self) -> bool:
+        """Tells whether any building has a place on the Earth."""
+        return self._connection.execute("SELECT 1 FROM buildings WHERE longitude IS NOT NULL").fetchone() is not None
+
+    def column_types(self) -> dict[str, type]:
+        """Returns the type of the values in each of our columns. Those of the register are all text."""
+        query = """
+            SELECT name, type FROM pragma_table_info('buildings')
+            UNION SELECT name, type FROM pragma_table_info('facades')"""
+        types: dict[str, type] = {name: _SQL_TYPES.get(kind, bytes) for name, kind in self._connection.execute(query)}
+        return types | dict.fromkeys(BOOLEAN_COLUMNS, bool)
+
+    def buildings(self, input_name: str | None = None) -> Iterator[StoredBuilding]:
+        """Yields every building, or those of one input, with its facades, in the order of input and name."""
         facade_columns = self.columns()
         building_columns = self.building_columns()
-        for row in self._connection.execute("SELECT * FROM buildings ORDER BY input, building"):
+        query = "SELECT * FROM buildings WHERE :input IS NULL OR input = :input ORDER BY input, building"
+        for row in self._connection.execute(query, {"input": input_name}):
             shared = {column: row[column] for column in NAME_COLUMNS} | self._register_cells(row)
             facades = [
                 StoredFacade(cells=_cells(vars(facade) | shared, facade_columns), facade=facade)
@@ -227,7 +253,7 @@ class Database:
         """Returns the register's cells for a building, or else for the building that it is a part of."""
         for building_id in _register_ids(building):
             cells = self._connection.execute("SELECT name, value FROM register WHERE building = ?", [building_id])
-            by_column = {f"register_{heading}": value for heading, value in cells}
+            by_column = {REGISTER_PREFIX + heading: value for heading, value in cells}
             if by_column:
                 return by_column
         return {}

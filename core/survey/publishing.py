@@ -1,24 +1,23 @@
-"""Writes the files that are made from the database: facades.csv, facades.html and unmatched.csv."""
+"""Writes the files that are made from the database: the CSV tables, facades.gpkg and facades.html."""
 
-import csv
-import itertools
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
 from ..util.locks import locked
 from ..util.outputs import Destination, staged_outputs
+from . import version_1_files
+from .csv_tables import CsvTable
 from .database import Database, Unmatched, open_database
-from .page import write_page
 
 TABLE_FILE = "facades.csv"
+BUILDINGS_FILE = "buildings.csv"
+MAP_FILE = "facades.gpkg"
 PAGE_FILE = "facades.html"
 UNMATCHED_FILE = "unmatched.csv"
 #: Held while the files are made, so that of two surveys into one folder the later one's files stay.
 LOCK_FILE = ".windowsmith-survey.lock"
-#: A spreadsheet runs text that starts with one of these as a formula.
-FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
 #: A message names this many unmatched ids, which fit a line.
 MOST_IDS_NAMED = 10
 
@@ -40,8 +39,9 @@ def open_survey(folder: Path) -> Iterator[Database]:
     """Opens a folder's database in order to add to it and `publish` it."""
     with open_database(folder) as database:
         if database.was_migrated:
-            # The earlier release kept no record of its files. While the rows are still its rows, a file that nobody
-            # has changed equals the one made now, and so becomes ours to replace.
+            # Only the rows as they are now can show which files are still the earlier release's, and ours to replace.
+            for path in version_1_files.unchanged_files(database):
+                path.unlink()
             publish(database)
         yield database
 
@@ -50,9 +50,7 @@ def publish(database: Database) -> Published:
     """Writes the files beside the database. A file that the user has changed is kept, and ours takes another name."""
     destination = Destination(folder=database.folder, name="facades", writer="survey-tables")
     with locked(database.folder / LOCK_FILE), staged_outputs(destination) as outputs:
-        rows = (facade.cells.values() for facade in database.facades())
-        _write_csv(outputs.folder / TABLE_FILE, database.columns(), rows)
-        write_page(database, outputs.folder / PAGE_FILE)
+        _write_buildings(database, outputs.folder)
         unmatched = database.unmatched()
         if unmatched is not None:
             _write_unmatched(outputs.folder / UNMATCHED_FILE, unmatched)
@@ -64,6 +62,26 @@ def publish(database: Database) -> Published:
             if ids:
                 lines.append(f"Only in the {place}: {_first_ids(ids, unmatched_file)}")
     return Published(table=outputs.final_paths[outputs.folder / TABLE_FILE], notes=outputs.notes, unmatched_lines=lines)
+
+
+def _write_buildings(database: Database, folder: Path) -> None:
+    """Writes the files that list the buildings and their facades, in one pass over a database of any size."""
+    # These bring GDAL and OpenCV along, which `--help` should not wait for.
+    from .geopackage import open_geopackage
+    from .page.writing import open_page
+
+    with (
+        _csv_table(folder / TABLE_FILE, database.columns()) as facade_table,
+        _csv_table(folder / BUILDINGS_FILE, database.building_columns()) as building_table,
+        open_geopackage(folder / MAP_FILE, database) as layers,
+        open_page(folder / PAGE_FILE, database) as page,
+    ):
+        for building in database.buildings():
+            building_table.add(building.cells.values())
+            for facade in building.facades:
+                facade_table.add(facade.cells.values())
+            layers.add(building)
+            page.add(building)
 
 
 def _by_place(unmatched: Unmatched) -> dict[str, list[str]]:
@@ -80,22 +98,13 @@ def _first_ids(ids: Sequence[str], file_name: str) -> str:
 
 def _write_unmatched(path: Path, unmatched: Unmatched) -> None:
     """Writes each unmatched id with the one place that has it."""
-    rows = []
-    for place, ids in _by_place(unmatched).items():
-        rows += [(building, place) for building in ids]
-    _write_csv(path, ["id", "only_in"], rows)
+    with _csv_table(path, ["id", "only_in"]) as table:
+        for place, ids in _by_place(unmatched).items():
+            for building in ids:
+                table.add([building, place])
 
 
-def _write_csv(path: Path, header: Sequence[str], rows: Iterable[Iterable[object]]) -> None:
-    """Writes a table in UTF-8, with no cell that a spreadsheet would run."""
+@contextmanager
+def _csv_table(path: Path, header: Sequence[str]) -> Iterator[CsvTable]:
     with path.open("w", encoding="utf-8", newline="") as file:
-        writer = csv.writer(file)
-        for row in itertools.chain([header], rows):
-            writer.writerow([_without_formula(cell) for cell in row])
-
-
-def _without_formula(cell: object) -> object:
-    """Returns the cell, with an apostrophe in front if it is text that starts as a formula does."""
-    if isinstance(cell, str) and cell.startswith(FORMULA_STARTS):
-        return f"'{cell}"
-    return cell
+        yield CsvTable(file, header)

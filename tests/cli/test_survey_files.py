@@ -105,7 +105,9 @@ def test_a_renamed_picture_renames_its_building_and_counts_once(north, out, tmp_
     assert query(out, "SELECT building FROM buildings") == [("4711",)]
 
 
-@pytest.mark.parametrize("name", ["facades.csv", "facades.html", "unmatched.csv", "street.marked.jpg"])
+@pytest.mark.parametrize(
+    "name", ["facades.csv", "buildings.csv", "facades.gpkg", "facades.html", "unmatched.csv", "street.marked.jpg"]
+)
 @pytest.mark.parametrize("was_ours", [False, True])
 def test_a_file_that_is_not_exactly_ours_is_kept(survey, north, out, tmp_path, capsys, name, was_ours):
     (tmp_path / "register.csv").write_text("ID\n1\n")
@@ -286,3 +288,13 @@ def test_a_survey_of_release_0_2_0_is_carried_on(models, released, survey, north
     assert {row["register_Straße"] for row in rows(released) if row["source"] == "house.obj"} == {"Weg 1"}
     assert [path.name for path in released.glob("*-new*")] == ["facades-new.html"]
     assert (released / "facades.html").read_text() == "changed by hand"
+
+
+@pytest.mark.parametrize("changed", [None, "facades.csv", "facades.html"])
+def test_the_files_of_release_0_2_0_are_replaced_unless_they_were_changed(released, survey, south, changed):
+    if changed:
+        content = (released / changed).read_bytes().replace(b"184.8", b"190.0")
+        (released / changed).write_bytes(content)
+    assert survey(south) == 0
+    assert [path.name.replace("-new", "") for path in released.glob("*-new*")] == [changed] * bool(changed)
+    assert not changed or (released / changed).read_bytes() == content
