@@ -2,6 +2,7 @@
 
 import json
 import os
+import shutil
 import subprocess
 import sys
 import time
@@ -162,7 +163,8 @@ def running_blender(folder: Path, variables: Mapping[str, str]) -> Iterator[Blen
         assert screen.stdout is not None
         environment["DISPLAY"] = f":{int(screen.stdout.readline())}"
         environment.pop("WAYLAND_DISPLAY", None)
-        script = Path(__file__).with_name("inside.py")
+        # A Blender in a chroot sees the temporary folder, but perhaps not this checkout.
+        script = shutil.copy(Path(__file__).with_name("inside.py"), folder)
         options = ["--enable-event-simulate", "--window-geometry", 0, 0, WIDTH, HEIGHT]
         process = start([PROGRAM, *options, "--python", script, "--", folder], stdout=log, stderr=log)
         yield Blender(folder, process, environment["DISPLAY"])
