@@ -58,6 +58,18 @@ def locked(path: Path) -> Iterator[None]:
         time.sleep(_SECONDS_BETWEEN_TRIES)
 
 
+def is_held(path: Path) -> bool:
+    """Tells whether Windows would refuse to replace a file, as it does one that is read-only or open in Excel."""
+    if sys.platform != "win32" or not path.is_file():
+        return False
+    try:
+        # This changes nothing, but it is refused for the same reason.
+        path.rename(path)
+    except OSError:
+        return True
+    return not os.access(path, os.W_OK)
+
+
 def _lock_descriptor(descriptor: int) -> LockState:
     """Asks the system for an exclusive lock on an open file, without waiting."""
     try:

@@ -14,7 +14,7 @@ from pathlib import Path
 
 from .fingerprints import Fingerprint
 from .identity import InputIdentity, file_digest
-from .locks import locked
+from .locks import is_held, locked
 from .names import valid_text
 from .output_groups import OutputGroup, group_outputs, is_hidden
 from .output_records import Destination, OutputRecord, assign_numbers, read_record, write_record
@@ -157,7 +157,9 @@ def _choose_stem(group: OutputGroup, folder: Path, known_digests: dict[str, list
     while _find_obstacle(group, stem, folder, known_digests) is not None:
         stem = f"{group.stem}-new-{next(numbers)}"
 
-    if obstacle in known_digests:
+    if is_held(folder / obstacle):
+        reason = "is read-only or open in another program"
+    elif obstacle in known_digests:
         reason = "was changed after it was written"
     else:
         reason = "is not recorded as a result of this input"
@@ -191,7 +193,7 @@ def _may_replace(target: Path, our_digests: list[str], staged: Path | None) -> b
     """Tells whether nothing is lost with `target`: it is absent, still as we wrote it, or equal to the staged file."""
     if not os.path.lexists(target):
         return True
-    if target.is_symlink() or not target.is_file():
+    if target.is_symlink() or not target.is_file() or is_held(target):
         return False
     try:
         digest = file_digest(target)

@@ -3,6 +3,7 @@
 import json
 import os
 import shutil
+import stat
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
@@ -50,6 +51,17 @@ def model(tmp_path):
 @pytest.fixture
 def out(tmp_path):
     return tmp_path / "project" / "out"
+
+
+@pytest.mark.skipif(sys.platform != "win32", reason="only Windows refuses to replace such files")
+def test_an_output_that_is_open_or_read_only_does_not_cost_the_new_result(model, out):
+    write(model, out, {".csv": "1", ".fbx": "1", ".windows.json": "1"})
+    (out / "house.fbx").chmod(stat.S_IREAD)
+    with (out / "house.csv").open():
+        notes = write(model, out, {".csv": "2", ".fbx": "2", ".windows.json": "2"})
+    assert [note for note in notes if "read-only or open in another program" in note] == notes
+    kept = {"house.csv": "1", "house.fbx": "1"}
+    assert visible(out) == kept | {"house-new.csv": "2", "house-new.fbx": "2", "house.windows.json": "2"}
 
 
 def test_a_corrected_output_is_kept_and_later_runs_need_no_further_name(model, out):
