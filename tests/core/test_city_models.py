@@ -36,6 +36,7 @@ from support.city_models import (
     write_gml,
 )
 from support.helpers import assert_same_windows
+from support.links import link_or_copy
 from windowsmith.core.city import json_reading
 from windowsmith.core.city.frame import Frame, Sample
 from windowsmith.core.city.merging import merged
@@ -289,7 +290,7 @@ def test_only_images_that_a_surface_shows_reach_an_export(picture, tmp_path, nam
     (private / "holiday.png").write_bytes(encode_png(heat_map("smooth grey")))
     np.save(private / "array.npy", heat_map("noisy grey"))
     (tmp_path / "model").mkdir()
-    (tmp_path / "model" / "link.png").symlink_to(private / "key.txt")
+    link_or_copy(tmp_path / "model" / "link.png", private / "key.txt")
     house = box_house(picture)
     images = ["../textures/wall.png", "link.png", "../private/key.txt", "../private/array.npy"]
     walls = [replace(face, image=image) for face, image in zip(house.faces, images, strict=False)]
