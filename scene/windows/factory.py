@@ -14,14 +14,14 @@ from ...core.errors import InputError
 from ...core.formats.report import window_id
 from ...core.model import Window
 from ...core.shapes.outlines import transformed
-from ..context import current_scene
+from ..context import current_scene, mesh_of
 from ..read.colour_source import colour_source
 from ..read.mesh import MeshSnapshot
 from .changes import prepare_new_window
 from .crop_materials import crop_material, node_groups_of, packed_image, remove_unused, with_image
 from .fingerprints import Fingerprinter, describe_material
 from .history import Entry, new_key
-from .meshes import MeshMaker
+from .meshes import MeshMaker, give_materials, refill
 from .names import GIVEN_NAME
 from .placer import Shape, WindowPlacer
 from .properties import is_rejected, key_of, properties_for, write_key, write_properties
@@ -121,8 +121,7 @@ class WindowFactory:
             entry=self.fingerprinter.entry_to_be(shape, properties, material),
         )
 
-    def make_mesh(self, blueprint: Blueprint) -> Mesh:
-        """Makes a window's mesh."""
+    def _make_mesh(self, blueprint: Blueprint) -> Mesh:
         mesh = self._mesh_maker.make(blueprint.name, blueprint.shape, blueprint.material)
         self.made.append(mesh)
         return mesh
@@ -133,12 +132,27 @@ class WindowFactory:
         They come in the order in which Blender keeps its objects, since it adds one quickly only near the end.
         """
         for blueprint in sorted(blueprints, key=lambda blueprint: blueprint.name):
-            obj = bpy.data.objects.new(blueprint.name, self.make_mesh(blueprint))
+            obj = bpy.data.objects.new(blueprint.name, self._make_mesh(blueprint))
             self.made.append(obj)
             obj.matrix_basis = blueprint.shape.matrix
             prepare_new_window(obj)
             write_properties(obj, blueprint.properties)
             yield blueprint, obj
+
+    def remake(self, blueprints: Mapping[Object, Blueprint]) -> None:
+        """Turns untouched windows from an earlier run into newly found ones. They stay the same objects."""
+        for obj, blueprint in blueprints.items():
+            if is_rejected(obj):
+                obj.hide_viewport = False
+                obj.hide_render = False
+            if mesh_of(obj).users > 1:
+                obj.data = self._make_mesh(blueprint)
+            else:
+                refill(mesh_of(obj), blueprint.shape)
+            obj.matrix_parent_inverse = Matrix()
+            obj.matrix_basis = blueprint.shape.matrix
+            write_properties(obj, blueprint.properties)
+        give_materials({mesh_of(obj): blueprint.material for obj, blueprint in blueprints.items()})
 
     def material(self, site: Site, window: Window, name: str) -> Material | None:
         """Returns a copy of the material of a window's wall that shows its crop; None if it has no crop."""
@@ -203,17 +217,6 @@ class WindowFactory:
         blocks = [*self.made, *self._mesh_maker.templates.values()]
         if any(block.users == 0 for block in blocks):
             remove_unused(blocks)
-
-
-def remake(obj: Object, blueprint: Blueprint, mesh: Mesh) -> None:
-    """Turns an untouched window from an earlier run into a newly found one. It stays the same object."""
-    if is_rejected(obj):
-        obj.hide_viewport = False
-        obj.hide_render = False
-    obj.data = mesh
-    obj.matrix_parent_inverse = Matrix()
-    obj.matrix_basis = blueprint.shape.matrix
-    write_properties(obj, blueprint.properties)
 
 
 @contextmanager

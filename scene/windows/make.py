@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 
 import bpy
 import numpy as np
-from bpy.types import Mesh, Object
+from bpy.types import Object
 
 from ...core.model import Findings, Window
 from ...core.shapes.affine import consensus_map
@@ -20,7 +20,7 @@ from ..read.coordinates import store_pose
 from ..read.mesh import MeshSnapshot
 from .changes import UNMOVED, ChangeDetector, objects_with_children
 from .crop_materials import data_of
-from .factory import Blueprint, Site, WindowFactory, link_windows, remake, window_factory
+from .factory import Blueprint, Site, WindowFactory, link_windows, window_factory
 from .history import DECIMALS, History, NearMiss, read_history, write_history
 from .measuring import transform_outline, transform_outlines
 from .names import free_names_by_kind
@@ -31,15 +31,6 @@ from .rerun import Plan, lie_on, plan_run, respect_neighbours, untouched_windows
 from .searched import mesh_as_searched, searched_triangles, with_every_part, with_searched_faces
 
 MAKING = "Making windows"
-
-
-@dataclass(frozen=True)
-class _Replacement:
-    """An untouched window from an earlier run, and what it is to become. It stays as it is until the last step."""
-
-    obj: Object
-    blueprint: Blueprint
-    mesh: Mesh
 
 
 @dataclass
@@ -54,7 +45,8 @@ class _BuildingRun:
     near_misses: Sequence[Window]
     wall_area: float
     new: list[Blueprint] = field(default_factory=list)
-    replacements: list[_Replacement] = field(default_factory=list)
+    #: What untouched windows from an earlier run are to become. They stay as they are until the last step.
+    replacements: dict[Object, Blueprint] = field(default_factory=dict)
 
 
 def make_windows(
@@ -138,7 +130,7 @@ def _triangles_searched(snapshot: MeshSnapshot, unreadable_textures: Sequence[in
 
 
 def _design(run: _BuildingRun, factory: WindowFactory, names: dict[str, Iterator[str]]) -> Iterator[None]:
-    """Works out a building's windows, and makes the meshes for those that are replaced. It yields after each window."""
+    """Works out a building's windows, and makes their materials. It yields after each window."""
     taken = run.history.ids()
     for update in run.plan.updates:
         window = update.window
@@ -148,7 +140,7 @@ def _design(run: _BuildingRun, factory: WindowFactory, names: dict[str, Iterator
         else:
             blueprint = factory.design(run.site, window, earlier.name, id_of(earlier))
             if not _is_already(earlier, blueprint, run.history):
-                run.replacements.append(_Replacement(earlier, blueprint, factory.make_mesh(blueprint)))
+                run.replacements[earlier] = blueprint
         yield
 
 
@@ -162,21 +154,16 @@ def _change_scene(runs: Sequence[_BuildingRun], made: Mapping[Blueprint, Object]
     # First, since reading a modified mesh updates the scene, which takes long once windows have come and gone.
     histories = [_with_search(run).without({id_of(obj) for obj in run.plan.obsolete}) for run in runs]
 
-    obsolete = []
-    outgoing = []
-    for run in runs:
-        obsolete += run.plan.obsolete
-        outgoing += [*run.plan.obsolete, *(replacement.obj for replacement in run.replacements)]
-    replaced = data_of(mesh_of(obj) for obj in outgoing)
+    obsolete = [obj for run in runs for obj in run.plan.obsolete]
+    replacements = {obj: blueprint for run in runs for obj, blueprint in run.replacements.items()}
+    replaced = data_of(mesh_of(obj) for obj in [*obsolete, *replacements])
     if obsolete:
         bpy.data.batch_remove(obsolete)
 
+    factory.remake(replacements)
     link_windows({run.site: [made[blueprint] for blueprint in run.new] for run in runs})
     for run, history in zip(runs, histories, strict=True):
-        entries = {blueprint.id: blueprint.entry for blueprint in run.new}
-        for replacement in run.replacements:
-            remake(replacement.obj, replacement.blueprint, replacement.mesh)
-            entries[replacement.blueprint.id] = replacement.blueprint.entry
+        entries = {blueprint.id: blueprint.entry for blueprint in (*run.replacements.values(), *run.new)}
         store_pose(run.site.building, run.site.snapshot.pose)
         write_history(run.site.building, history.with_found(entries, factory.fingerprinter.materials))
     factory.remove_replaced(replaced)

@@ -1,4 +1,7 @@
-"""Makes the meshes of flat windows."""
+"""Makes and refills the meshes of flat windows."""
+
+from collections import Counter, defaultdict
+from collections.abc import Mapping
 
 import bpy
 import numpy as np
@@ -10,18 +13,70 @@ from .placer import UV_MAP, Shape
 
 #: It sorts after the windows' names. Blender keeps its meshes in order, and adds one quickly only near the end.
 _TEMPLATE_NAME = "~window"
+#: Replacing a material everywhere takes about as long as giving one to so many meshes.
+_FEW_MESHES = 20
 
 
-def _blank_mesh(name: str, shape: Shape, material: Material | None) -> Mesh:
-    """Returns a mesh of one face that has a shape's number of corners, all at the origin."""
-    mesh = bpy.data.meshes.new(name)
+def _add_face(mesh: Mesh, shape: Shape) -> None:
+    """Gives an empty mesh a face with a shape's number of corners, all at the origin."""
     corner_count = len(shape.vertices)
     mesh.from_pydata([(0, 0, 0)] * corner_count, [], [range(corner_count)])
     if len(shape.uvs):
         mesh.uv_layers.new(name=UV_MAP, do_init=False)
+
+
+def _write_shape(mesh: Mesh, shape: Shape) -> None:
+    """Moves the corners and the UVs of a mesh's one face."""
+    attribute_values(mesh, "position").foreach_set("vector", np.ravel(shape.vertices))
+    if len(shape.uvs):
+        attribute_values(mesh, UV_MAP).foreach_set("vector", np.ravel(shape.uvs))
+    # Blender keeps the old bounds, normals and triangles, a template's too, until it moves the vertices itself.
+    mesh.transform(Matrix())
+
+
+def _blank_mesh(name: str, shape: Shape, material: Material | None) -> Mesh:
+    mesh = bpy.data.meshes.new(name)
+    _add_face(mesh, shape)
     if material is not None:
         mesh.materials.append(material)
     return mesh
+
+
+def refill(mesh: Mesh, shape: Shape) -> None:
+    """Gives a window's mesh another shape. That is far quicker than to delete thousands of meshes and name new ones."""
+    mesh.clear_geometry()
+    _add_face(mesh, shape)
+    _write_shape(mesh, shape)
+
+
+def give_materials(wanted: Mapping[Mesh, Material | None]) -> None:
+    """Gives meshes, which have one material at most, another one each.
+
+    Blender goes over every object for each mesh that gets a material, but only once to replace a material everywhere.
+    So an atlas page is replaced by the one that most of its meshes want, and the few others are then put right.
+    """
+    if not wanted:
+        return
+    wanted = dict(wanted)
+    users_of = defaultdict(list)
+    for mesh in bpy.data.meshes:
+        if len(mesh.materials) == 1 and not mesh.library:
+            users_of[mesh.materials[0]].append(mesh)
+    for old, meshes in users_of.items():
+        # Any other use of the material, by an object or a node, would be replaced too.
+        if old is None or old.users != len(meshes):
+            continue
+        [(successor, count)] = Counter(wanted.get(mesh, old) for mesh in meshes).most_common(1)
+        if successor is not None and successor != old and count > _FEW_MESHES:
+            wanted.update({mesh: wanted.get(mesh, old) for mesh in meshes})
+            old.user_remap(successor)
+
+    for mesh, material in wanted.items():
+        if not mesh.materials:
+            if material is not None:
+                mesh.materials.append(material)
+        elif mesh.materials[0] != material:
+            mesh.materials[0] = material
 
 
 class MeshMaker:
@@ -43,11 +98,7 @@ class MeshMaker:
             mesh.name = name
         else:
             mesh = _blank_mesh(name, shape, material)
-        attribute_values(mesh, "position").foreach_set("vector", np.ravel(shape.vertices))
-        if len(shape.uvs):
-            attribute_values(mesh, UV_MAP).foreach_set("vector", np.ravel(shape.uvs))
-        # A copy shares its bounds, normals and triangles with its template until Blender itself moves its vertices.
-        mesh.transform(Matrix())
+        _write_shape(mesh, shape)
         return mesh
 
     def _template(self, shape: Shape, material: Material | None) -> Mesh:

@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 from support.known_windows import LOW_SCORE, use_known_windows
-from support.scene_helpers import census, windows_in_scene
+from support.scene_helpers import census, select, windows_in_scene
 from windowsmith import api
 from windowsmith.core.settings import Settings
 from windowsmith.scene.find_windows import enrich
@@ -48,10 +48,21 @@ def test_a_repeated_search_touches_only_what_differs(building, windows):
     assert api.find_windows([building], threshold=1) == []
 
 
-def test_stopping_a_second_run_at_its_very_end_leaves_the_first_ones_windows(building, windows):
-    settings = Settings(crops="atlas", offset=0.02)
+def test_a_window_that_was_kept_keeps_its_page_when_the_others_get_a_new_one(building, windows):
+    kept, *others = windows
+    select(kept)
+    bpy.ops.windowsmith.keep()
+    old_page = kept.active_material
+    api.find_windows([building], crops="atlas", offset=0.02)
+    assert kept.active_material == old_page
+    [new_page] = {window.active_material for window in others}
+    assert (old_page.users, new_page.users) == (1, len(others))
+    assert api.find_windows([building], threshold=1) == [kept]
+
+
+def test_stopping_a_second_run_near_its_end_leaves_the_first_ones_windows(building, windows):
     before = census()
-    steps = enrich([building], settings)
+    steps = enrich([building], Settings(crops="atlas", offset=0.02))
     while next(steps).done < 0.97:
         pass
     assert census() != before
