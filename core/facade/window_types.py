@@ -10,6 +10,10 @@ from .repetition import have_similar_sizes
 #: for a candidate that is a window beyond doubt. A doubtful one takes on its type's verdict, and must match closely.
 SURE_LIKENESS = 0.3
 DOUBTFUL_LIKENESS = 0.6
+#: A drawn blind can make a twin look quite unlike. So if a window beyond doubt has a type's sides to within this
+#: share, the faintest likeness will do.
+SAME_SIZE_SHARE = 0.07
+SAME_SIZE_LIKENESS = 0.1
 #: A type has one sample, and one more from each of these numbers of members.
 FURTHER_SAMPLES_FROM = (6, 30)
 #: A window takes its type's size if each side is within this share of it, or within this many pixels.
@@ -35,7 +39,11 @@ def sort_into_types(boxes: Boxes, descriptors: Floats, scores: Floats, is_sure: 
         # The mean of the first members is free of the founder's own blinds, and so finds the rest.
         typical = descriptors[similar[is_alike]].mean(axis=0)
         typical /= np.linalg.norm(typical) + 1e-9
-        is_alike |= descriptors[similar] @ typical >= least_likeness[similar]
+        likeness = descriptors[similar] @ typical
+        is_alike |= likeness >= least_likeness[similar]
+        sizes = bx.sizes(boxes[similar])
+        has_same_size = (abs(sizes / np.median(sizes[is_alike], axis=0) - 1) < SAME_SIZE_SHARE).all(axis=1)
+        is_alike |= has_same_size & is_sure[similar] & (likeness >= SAME_SIZE_LIKENESS)
         type_of[similar[is_alike]] = count
         fits[fits] = is_alike
         waiting = waiting[~fits]
