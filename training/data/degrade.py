@@ -43,17 +43,37 @@ def smear(rng: Generator, scenery: Pixels, width: int, height: int) -> Pixels:
     return cv2.warpAffine(scenery, matrix, (width, height), borderMode=cv2.BORDER_REFLECT)
 
 
+def _crowns(rng: Generator, shape: tuple[int, ...]) -> Floats:
+    """Draws the mask of one or two trees, whose crowns have ragged edges with gaps between the leaves."""
+    y, x = np.indices(shape[:2], dtype=np.float32)
+    depth = np.full(shape[:2], -np.inf, np.float32)
+    for _ in range(rng.integers(1, 3)):
+        radius = float(rng.uniform(0.15, 0.4) * max(shape))
+        across = x - float(rng.uniform(0, 1) * shape[1])
+        down = (y - float(rng.uniform(0.45, 1.1) * shape[0])) / float(rng.uniform(0.9, 1.6))
+        depth = np.maximum(depth, radius - np.hypot(across, down))
+    depth += rng.uniform(3, 8) * grain(rng, shape, 16, 16) + rng.uniform(1, 4) * grain(rng, shape, 3, 3)
+    return np.clip(depth / 2, 0, 1)
+
+
+def _foliage(rng: Generator, shape: tuple[int, ...]) -> Floats:
+    """Paints leaves in clumps, in the colour of summer, of autumn, or of bare twigs."""
+    summer_autumn_and_winter = np.array([[0.75, 1, 0.5], [1.1, 0.95, 0.5], [1.05, 0.97, 0.88]])
+    colour = summer_autumn_and_winter[rng.choice(3, p=[0.6, 0.15, 0.25])] * (1 + rng.normal(0, 0.06, 3))
+    leaves = np.exp(rng.uniform(0.2, 0.45) * (grain(rng, shape, 3, 4) + grain(rng, shape, 12, 16)))
+    return leaves[..., None] * (colour * rng.uniform(35, 110)).astype(np.float32)
+
+
 def obstruct(rng: Generator, sample: Sample, scenery: Sequence[Pixels]) -> Sample:
     """Puts a tree or a neighbour's roof in front of part of the wall."""
     shape = sample.image.shape
-    if scenery and chance(rng, 0.6):
-        opacity = _half_plane(rng, shape, (0, 0.4))
+    if scenery and chance(rng, 0.65):
+        opacity = _crowns(rng, shape) if chance(rng, 0.3) else _half_plane(rng, shape, (0, 0.4))
         obstacle = smear(rng, scenery[rng.integers(len(scenery))], shape[1], shape[0]).astype(np.float32)
     else:
-        opacity = _half_plane(rng, shape, (0.1, 0.45), raggedness=rng.uniform(4, 12))
-        leaves = np.exp(0.4 * grain(rng, shape, 3, 4) + 0.4 * grain(rng, shape, 12, 16))
-        green = np.array([0.75, 1, 0.5], np.float32) * rng.uniform(35, 110)
-        obstacle = leaves[..., None] * green
+        is_thicket = chance(rng, 0.3)
+        opacity = _half_plane(rng, shape, (0.1, 0.45), rng.uniform(4, 12)) if is_thicket else _crowns(rng, shape)
+        obstacle = _foliage(rng, shape)
     image = sample.image.copy()
     rgb = image[..., :3]
     image[..., :3] = (rgb + (obstacle - rgb) * opacity[..., None]).clip(0, 255)

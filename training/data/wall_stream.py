@@ -121,6 +121,8 @@ class WallStream:
         """Draws a view of a wall that is aerial already, and makes it only a little harder."""
         stretch = (np.exp(rng.normal(0, 0.18)), np.exp(rng.normal(0, 0.15)))
         view = _random_view(rng, wall.sample, size, stretch)
+        if chance(rng, 0.08):
+            view = degrade.obstruct(rng, view, self.scenery)
         if chance(rng, 0.5) and view.image[..., :3].mean() > SHADE_LEVEL:
             view = degrade.relight(rng, view)
         else:
