@@ -6,7 +6,7 @@ import numpy as np
 
 from ..core.detection.loaded_networks import networks_for
 from ..core.model import Outline
-from ..core.networks.verifier import context_crop
+from ..core.networks.verifier import Question, context_crop
 from ..core.settings import Folders, Settings
 from ..core.shapes import boxes as bx
 from ..core.util.arrays import Boxes, Pixels
@@ -48,7 +48,7 @@ def main() -> None:
 
     rows = {}
     for name in crops:
-        logits = networks.verifier.logits(crops[name])
+        logits = networks.verifier.logits(crops[name])[:, Question.WINDOW]
         is_window = np.array(truths[name])
         counts = {"crops": len(is_window), "windows": int(is_window.sum())}
         rows[name] = counts | binary_measures(is_window, logits >= 0, logits)

@@ -9,6 +9,8 @@ from ..facade.facade_map import GLASS, box_means
 from ..facade.panes import cut_into_panes, find_glazing
 from ..facade.repetition import Neighbours, describe
 from ..facade.window_types import pick_samples, sort_into_types
+from ..networks.prompter import KINDS, MapClass
+from ..networks.verifier import Question
 from ..shapes import boxes as bx
 from ..util.arrays import Bools, Floats, Ints, group_indices
 from .candidates import Candidates
@@ -20,6 +22,8 @@ from .wall_picture import WallPicture
 IN_GLAZING_SHARE = 0.5
 #: A candidate with this score is a window beyond doubt, and joins a type on a loose likeness.
 SURE_SCORE = 0.8
+#: What the facade map shows where there is an opening of each kind.
+MAP_CLASSES = {"window": GLASS, "door": (MapClass.DOOR,), "balcony": (MapClass.BALCONY,)}
 
 
 @dataclass(frozen=True)
@@ -36,6 +40,11 @@ class Openings:
     descriptors: Floats
     cues: Cues
 
+    @property
+    def questions(self) -> Ints:
+        """The `Question` that the verifier is asked about each."""
+        return np.where(self.is_pane, Question.GLASS, self.found.kinds)
+
     def samples_by_type(self) -> list[Ints]:
         """Returns the rows that speak for each type, in the order of the types' numbers."""
         return [pick_samples(members, self.descriptors, self.found.scores) for members in group_indices(self.type_of)]
@@ -48,7 +57,7 @@ class _WallOpenings:
     found: Candidates
     is_pane: Bools
     descriptors: Floats
-    glass: Floats
+    on_map: Floats
     support: Floats
 
 
@@ -65,14 +74,15 @@ def collect_openings(
     building_of = np.array([numbers[wall.building] for wall in walls])[wall_of]
 
     cues = Cues(
+        kinds=found.kinds,
         score=found.scores,
         type_score=found.scores,
-        glass=np.concatenate([part.glass for part in parts]) if use_map else np.full(len(found), 0.5),
+        on_map=np.concatenate([part.on_map for part in parts]) if use_map else np.full(len(found), 0.5),
         support=np.concatenate([part.support for part in parts])
         if use_repetition
         else np.full(len(found), USUAL_SUPPORT),
     )
-    is_sure = np.where(found.are("window"), cues.fuse(0), found.scores) > SURE_SCORE
+    is_sure = cues.fuse(0) > SURE_SCORE
     # Panes of one size are one type, whatever they mirror.
     looks = np.where(is_pane[:, None], descriptors.shape[1] ** -0.5, descriptors).astype(np.float32)
     type_of = np.zeros(len(found), int)
@@ -114,10 +124,11 @@ def _read_wall(wall: WallPicture, proposal: Proposal, *, use_map: bool) -> _Wall
         support[: len(boxed)] = Neighbours.of(boxed.boxes, descriptors[: len(boxed)]).support(boxed.scores)
     # The map's cells are coarse, so it is read in the middle of a box and not on its frame.
     middles = bx.around(bx.centres(found.boxes), 0.7 * bx.sizes(found.boxes))
+    by_kind = np.stack([proposal.facade_map.mean_in(middles, *MAP_CLASSES[kind]) for kind in KINDS])
     return _WallOpenings(
         found=found,
         is_pane=np.arange(len(found)) >= len(boxed),
         descriptors=descriptors,
-        glass=proposal.facade_map.mean_in(middles, *GLASS),
+        on_map=by_kind[found.kinds, np.arange(len(found))],
         support=support,
     )

@@ -9,7 +9,7 @@ from sam2.sam2_image_predictor import SAM2ImagePredictor
 from scipy.special import expit
 
 from ..model import Outline, Region
-from ..networks.verifier import paper_crop
+from ..networks.verifier import Question, paper_crop
 from ..shapes import boxes as bx
 from ..util.arrays import Boxes, Floats, Pixels
 from ..util.stopwatch import Stopwatch
@@ -37,7 +37,8 @@ def find_as_the_paper(
             proposals.append(boxes + np.array([x0, y0, x0, y0]))
     boxes = np.concatenate(proposals)
     with stopwatch.stage("verifier"):
-        scores = expit(networks.verifier.logits([paper_crop(rgb, box) for box in boxes], as_the_paper=True))
+        logits = networks.verifier.logits([paper_crop(rgb, box) for box in boxes], as_the_paper=True)
+        scores = expit(logits[:, Question.WINDOW])
     return [Outline(bx.corners(box), score=float(score)) for box, score in zip(boxes, scores, strict=True)]
 
 

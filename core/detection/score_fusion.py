@@ -1,15 +1,21 @@
-"""Fuses what the prompter, the facade map, repetition and the verifier say of a window into one score."""
+"""Fuses what the prompter, the facade map, repetition and the verifier say of an opening into one score."""
 
 from dataclasses import dataclass
 
 import numpy as np
 from scipy.special import expit, logit
 
-from ..util.arrays import Floats
+from ..util.arrays import Floats, Ints
 
-#: A window's log-odds are these times the columns of `Cues.terms`. They follow the fit of
-#: benchmarks/calibrate.py, with the two that it sets near 0 raised a little so that every cue counts.
-WEIGHTS = np.array([0.05, 0.25, 0.85, 2.6, 0.1])
+#: An opening's log-odds are these times the columns of `Cues.terms`. The rows are for the prompter's `KINDS`, and
+#: benchmarks/calibrate.py fits them.
+WEIGHTS = np.array(
+    [
+        [0.05, 0.25, 0.85, 2.6, 0.1, 0.0],
+        [1.0, 0.0, 0.0, 0.0, 0.0, 0.0],
+        [1.0, 0.0, 0.0, 0.0, 0.0, 0.0],
+    ]
+)
 #: The support that neither helps nor harms: about that of two fair twins.
 USUAL_SUPPORT = 0.6
 #: No single cue is trusted beyond this chance, either way.
@@ -24,13 +30,15 @@ def _log_odds(chances: Floats) -> Floats:
 
 @dataclass(frozen=True)
 class Cues:
-    """What is known of candidates before they are verified. Every array has a value from 0 to 1 for each."""
+    """What is known of candidates before they are verified. Every cue has a value from 0 to 1 for each."""
 
+    #: Indices into the prompter's `KINDS`.
+    kinds: Ints
     #: The prompter's score for the candidate, and the mean of those of its type.
     score: Floats
     type_score: Floats
-    #: The share of its box that the facade map takes for glass.
-    glass: Floats
+    #: The share of its box that the facade map takes for its kind. For a window, that is any glass.
+    on_map: Floats
     #: How far its twins in its row and its column vouch for it.
     support: Floats
 
@@ -39,12 +47,13 @@ class Cues:
         columns = [
             _log_odds(self.score),
             _log_odds(self.type_score),
-            _log_odds(self.glass),
+            _log_odds(self.on_map),
             self.support - USUAL_SUPPORT,
             np.clip(verdicts, -LOUDEST_VERDICT, LOUDEST_VERDICT),
+            np.ones(len(self.score)),
         ]
         return np.column_stack(np.broadcast_arrays(*columns))
 
     def fuse(self, verdicts: Floats | float) -> Floats:
-        """Returns each candidate's chance of being a window, given the verifier's log-odds for its type."""
-        return expit(self.terms(verdicts) @ WEIGHTS)
+        """Returns each candidate's chance of being of its kind, given the verifier's log-odds for its type."""
+        return expit((self.terms(verdicts) * WEIGHTS[self.kinds]).sum(axis=1))

@@ -1,6 +1,7 @@
-"""The verifier: a ResNet-50 that says whether a crop shows a window, and the two ways to cut such a crop."""
+"""The verifier: a ResNet-50 that says what a crop shows, and the two ways to cut such a crop."""
 
 from collections.abc import Sequence
+from enum import IntEnum
 from pathlib import Path
 
 import cv2
@@ -30,6 +31,17 @@ PAPER_MARGIN = 7
 INPUT_SIZE = 128
 #: The pixels of one batch on the processor.
 BATCH_PIXELS = 200_000
+
+
+class Question(IntEnum):
+    """What the verifier answers about the box in a crop. The first three are the prompter's `KINDS`, in their order."""
+
+    #: Whether it is one whole window, and neither a pane of one nor several together.
+    WINDOW = 0
+    DOOR = 1
+    BALCONY = 2
+    #: Whether it lies on glass, however that is divided.
+    GLASS = 3
 
 
 def _cut(picture: Pixels, box: Boxes) -> Pixels:
@@ -68,14 +80,21 @@ class VerifierNetwork(nn.Module):
         self.published = imagenet_resnet50(models_folder)
         del self.published.fc
         last_block = self.published.layers[-1].pop(-1)
-        self.tuned = nn.Sequential(last_block, nn.AdaptiveAvgPool2d(1), nn.Flatten(), nn.Linear(2048, 1), nn.Flatten(0))
+        self.tuned = nn.Sequential(last_block, nn.AdaptiveAvgPool2d(1), nn.Flatten(), nn.Linear(2048, len(Question)))
         #: The side that the trained part expects of a `context_crop`.
         self.input_size = INPUT_SIZE
 
     def load_tuned(self, path: Path) -> None:
-        """Fills the trained part from a weight file. One of version 1 names no input size, and has the paper's."""
+        """Fills the trained part from a weight file.
+
+        One of version 1 names no input size, and has the paper's. Its one answer stands for a window and for glass,
+        and it has no opinion on doors and balconies.
+        """
         weights = read_weights(path)
         self.input_size = int(weights.pop("input_size", PAPER_SIZE))
+        for name in weights.keys() & {"3.weight", "3.bias"}:
+            if len(answer := weights[name]) == 1:
+                weights[name] = torch.cat([answer, 0 * answer, 0 * answer, answer])
         load_weights(self.tuned, weights, path)
 
     def tuned_weights(self) -> dict[str, Tensor]:
@@ -92,7 +111,7 @@ class VerifierNetwork(nn.Module):
         return self.published.levels(imagenet_normalised(rgb).contiguous(memory_format=torch.channels_last))[-1]
 
     def forward(self, rgb: Tensor) -> Tensor:
-        """Returns each crop's log-odds of showing a window."""
+        """Returns each crop's log-odds for each `Question`."""
         return self.tuned(self.features(rgb))
 
 
@@ -109,14 +128,14 @@ class Verifier:
     def logits(
         self, crops: Sequence[Pixels], progress: Progress = no_progress, *, as_the_paper: bool = False
     ) -> Floats:
-        """Returns each crop's log-odds of showing a window. They are `context_crop`s, or else `paper_crop`s."""
+        """Returns each crop's log-odds for each `Question`. They are `context_crop`s, or else `paper_crop`s."""
         side = PAPER_SIZE if as_the_paper else self._network.input_size
 
         def work(batch: Sequence[Pixels]) -> Tensor:
             return self._network(resize_all(batch, self._resizer, side))
 
         costs = [side**2 / BATCH_PIXELS] * len(crops)
-        logits = np.zeros(len(crops))
+        logits = np.zeros((len(crops), len(Question)))
         for index, logit in self._device.run(work, crops, [side] * len(crops), costs, progress):
             logits[index] = logit
         return logits

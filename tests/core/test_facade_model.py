@@ -160,7 +160,7 @@ def test_a_blurred_and_lumpy_rectangle_stays_a_rectangle(seed):
 
 
 def cues(score=0.5, type_score=0.5, glass=0.5, support=USUAL_SUPPORT):
-    return Cues(*(np.array([value]) for value in (score, type_score, glass, support)))
+    return Cues(np.array([0]), *(np.array([value]) for value in (score, type_score, glass, support)))
 
 
 def test_each_cue_moves_an_undecided_score_its_own_way():

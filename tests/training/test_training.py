@@ -63,7 +63,7 @@ def test_trained_weights_load_in_place_of_the_shipped_ones(photos, tmp_path):
     crop = [read_picture(photos.with_name("0.png"))[:40, :40]]
     own, shipped = (networks_for(Settings(), f).verifier.logits(crop) for f in (Folders(weights=tmp_path), Folders()))
     assert np.isfinite(own).all()
-    assert own != shipped
+    assert (own != shipped).all()
 
 
 @pytest.mark.parametrize("network", ["edsr", "verifier"])

@@ -15,7 +15,7 @@ from tqdm import tqdm
 from ...core.errors import InputError
 from ...core.networks.device import Device
 from ...core.networks.srim import load_resizer, resize_all
-from ...core.networks.verifier import VerifierNetwork, paper_crop
+from ...core.networks.verifier import Question, VerifierNetwork, paper_crop
 from ...core.settings import Folders
 from ...core.shapes import boxes as bx
 from ...core.util.arrays import Bools, Ints, Pixels
@@ -98,7 +98,7 @@ def _train_and_test(
     train, validation, test = (torch.from_numpy(np.flatnonzero(crops.split == split)) for split in Split)
 
     def logits(rows: Tensor) -> Tensor:
-        return network(inputs[rows].to(device.where, torch.float32))
+        return network(inputs[rows].to(device.where, torch.float32))[:, Question.WINDOW]
 
     @torch.no_grad()
     def all_logits(rows: Tensor) -> Tensor:
