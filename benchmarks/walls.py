@@ -11,7 +11,7 @@ from pathlib import Path
 
 import numpy as np
 
-from ..core.detection.default_preset import ALL_STAGES, Stages, find_on_walls
+from ..core.detection.default_preset import ALL_STAGES, Stages, find_on_walls, read_walls
 from ..core.detection.loaded_networks import networks_for
 from ..core.geometry.scale import PIXELS_PER_METRE
 from ..core.model import Outline, WindowKind
@@ -30,6 +30,7 @@ SETTINGS = Settings(doors=True, balconies=True)
 #: Each with the settings and the stages that it runs.
 VARIANTS = {
     "default": (SETTINGS, ALL_STAGES),
+    "no second opinion": (SETTINGS, Stages(second_opinion=False)),
     "no facade map": (SETTINGS, Stages(facade_map=False)),
     "no repetition": (SETTINGS, Stages(repetition=False)),
     "no verifier": (SETTINGS, Stages(verifier=False)),
@@ -77,7 +78,7 @@ def scene_of(wall: LabelledWall, outlines: Sequence[Outline], kind: WindowKind =
 
 def hidden_iou(walls: Sequence[LabelledWall], folders: Folders) -> float:
     """Returns the IoU of what the facade map takes for hidden with what is labelled so."""
-    proposals = networks_for(SETTINGS, folders).proposer.propose_many([wall.sample.image for wall in walls])
+    proposals = read_walls([as_wall_picture(wall) for wall in walls], networks_for(SETTINGS, folders))
     both = 0
     either = 0
     for wall, proposal in zip(walls, proposals, strict=True):

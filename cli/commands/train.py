@@ -1,4 +1,4 @@
-"""Train the prompter, EDSR, the verifier or the facade detector, or label aerial textures for them to learn from."""
+"""Train one of the networks, or label aerial textures for them to learn from."""
 
 import filecmp
 import hashlib
@@ -16,7 +16,7 @@ from ..options import UsageError, add_machine_options, add_settings, at_least, f
 if TYPE_CHECKING:
     from ...training.trainers.loop import Run
 
-DEFAULT_STEPS = {"prompter": 4000, "edsr": 2000, "verifier": 800, "facades": 3000}
+DEFAULT_STEPS = {"prompter": 4000, "adviser": 5000, "edsr": 2000, "verifier": 800, "facades": 3000}
 FASTEST_PACE = 100
 _LABEL_FILES = {
     "--photos": "COCO or VIA labels of rectified facades",
@@ -78,7 +78,7 @@ def _check(arguments: Namespace) -> None:
     if wants_aerial and not (arguments.aerial and arguments.aerial.is_dir()):
         raise UsageError("give --aerial a folder of pictures")
     walls = arguments.walls + arguments.mapped_walls
-    other_labels = {"prompter": walls, "verifier": walls, "facades": arguments.views}.get(arguments.what)
+    other_labels = {"edsr": [], "facades": arguments.views}.get(arguments.what, walls)
     if arguments.what != "labels" and not (arguments.photos or other_labels):
         raise UsageError("give --photos, or --walls or --views, a COCO or VIA file")
     if not 0 < arguments.pace <= FASTEST_PACE:
@@ -118,6 +118,7 @@ def _train(training_run: "Run", arguments: Namespace) -> Path:
     from ...training.data.datasets import load_mapped_walls, load_photos, load_scenery, load_walls
     from ...training.data.street_pictures import load_street_pictures
     from ...training.data.wall_stream import WallStream
+    from ...training.trainers.adviser import train_adviser
     from ...training.trainers.edsr import train_edsr
     from ...training.trainers.faster_rcnn import train_rcnn
     from ...training.trainers.prompter import train_prompter
@@ -141,6 +142,8 @@ def _train(training_run: "Run", arguments: Namespace) -> Path:
         mapped_walls=load_mapped_walls(arguments.mapped_walls, ["train"]),
         scenery=scenery,
     )
+    if arguments.what == "adviser":
+        return train_adviser(training_run, stream, folders, start_from)
     if arguments.what == "verifier":
         return train_verifier(training_run, stream, folders, start_from)
     ancestor = arguments.blend / "prompter.safetensors" if arguments.blend else None

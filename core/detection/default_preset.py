@@ -10,7 +10,7 @@ from ..facade.repetition import Neighbours
 from ..facade.window_types import shared_sizes
 from ..model import Outline
 from ..networks.prompter import KINDS
-from ..networks.verifier import context_crop
+from ..networks.verifier import Question, context_crop
 from ..settings import LOWEST_SPARE, Settings
 from ..shapes import boxes as bx
 from ..util.arrays import Bools, Boxes, Floats, Ints, group_indices
@@ -25,7 +25,7 @@ from .refining import NO_CORRECTION, Correction, Sighting, correct_types
 from .score_fusion import LOUDEST_VERDICT
 from .wall_picture import WallPicture
 
-#: With fewer texels a metre a window is a blob, in which SAM2 and the verifier see no more than the prompter did.
+#: With fewer texels a metre a window is a blob, in which the other networks see no more than the prompter did.
 DETAIL_FROM = 5.0
 #: An inferred window was not seen, so it gets a score that marks it as doubtful.
 INFERRED_SCORE = 0.5
@@ -35,6 +35,7 @@ INFERRED_SCORE = 0.5
 class Stages:
     """Switches for measuring what each stage contributes."""
 
+    second_opinion: bool = True
     facade_map: bool = True
     repetition: bool = True
     verifier: bool = True
@@ -60,19 +61,16 @@ def find_on_walls(
     if not walls:
         return []
     with stopwatch.stage("prompter"):
-        pictures = [wall.pixels for wall in walls]
-        proposals = networks.proposer.propose_many(pictures, sub_progress(progress, 0, 0.5, "Searching the walls"))
+        proposals = read_walls(walls, networks, sub_progress(progress, 0, 0.5, "Searching the walls"), stages)
     with stopwatch.stage("facades"):
         openings = collect_openings(walls, proposals, use_repetition=stages.repetition, use_map=stages.facade_map)
         samples_by_type = detailed_samples(walls, openings)
     with stopwatch.stage("verifier"):
         # Types that would miss the threshold even with the verifier's best verdict are skipped.
-        is_possible = openings.found.are("window") & (openings.cues.fuse(LOUDEST_VERDICT) >= settings.threshold)
+        is_possible = openings.cues.fuse(LOUDEST_VERDICT) >= settings.threshold
         asked = _samples_of(samples_by_type, openings.type_of[is_possible & stages.verifier])
         verdicts = verify_types(asked, len(samples_by_type), networks, sub_progress(progress, 0.5, 0.75, "Verifying"))
-        # Doors and balconies keep the prompter's score; the other cues apply only to windows.
-        fused = openings.cues.fuse(verdicts[openings.type_of])
-        scores = np.where(openings.found.are("window"), fused, openings.found.scores)
+        scores = openings.cues.fuse(verdicts[openings.type_of, openings.questions])
         is_accepted = scores >= settings.threshold
     with stopwatch.stage("sam2"):
         # The panes of a curtain wall keep their grid's rectangles, so SAM2 skips them.
@@ -86,6 +84,18 @@ def find_on_walls(
             boxes = _regularised(openings, boxes, np.flatnonzero(is_accepted & ~openings.is_pane))
         finished = replace(openings, found=replace(openings.found, boxes=boxes, scores=scores))
         return _outlines(walls, proposals, finished, corrections, settings)
+
+
+def read_walls(
+    walls: Sequence[WallPicture], networks: Networks, progress: Progress = no_progress, stages: Stages = ALL_STAGES
+) -> list[Proposal]:
+    """Returns each wall's candidates and facade map."""
+    return networks.proposer.propose_many(
+        [wall.pixels for wall in walls],
+        progress,
+        second_opinion=networks.second_opinion if stages.second_opinion else None,
+        too_coarse={number for number, wall in enumerate(walls) if wall.density < DETAIL_FROM},
+    )
 
 
 def detailed_samples(walls: Sequence[WallPicture], openings: Openings) -> list[list[Sighting]]:
@@ -105,11 +115,12 @@ def _samples_of(samples_by_type: Sequence[list[Sighting]], types: Ints) -> dict[
 def verify_types(
     asked: dict[int, list[Sighting]], type_count: int, networks: Networks, progress: Progress = no_progress
 ) -> Floats:
-    """Returns the verifier's mean log-odds for each type's samples, and 0 for the types that were not asked about."""
+    """Returns, for each type and `Question`, the verifier's mean log-odds over the samples, or 0 if it has none."""
     crops = [context_crop(sample.wall.pixels, sample.box) for samples in asked.values() for sample in samples]
     type_of = np.repeat(np.array(list(asked), dtype=int), [len(samples) for samples in asked.values()])
-    logits = networks.verifier.logits(crops, progress)
-    return np.bincount(type_of, logits, type_count) / np.bincount(type_of, minlength=type_count).clip(1)
+    sums = np.zeros((type_count, len(Question)))
+    np.add.at(sums, type_of, networks.verifier.logits(crops, progress))
+    return sums / np.bincount(type_of, minlength=type_count).clip(1)[:, None]
 
 
 def _corrected_boxes(openings: Openings, is_accepted: Bools, corrections: dict[int, Correction]) -> Boxes:

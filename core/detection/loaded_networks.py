@@ -12,6 +12,7 @@ from ..networks.verifier import Verifier
 from ..settings import Folders, Settings
 from .outlining import Outliner
 from .proposing import Proposer
+from .second_opinion import SecondOpinion
 
 
 @dataclass(frozen=True)
@@ -20,6 +21,7 @@ class Networks:
 
     device: Device
     proposer: Proposer
+    second_opinion: SecondOpinion
     #: SAM2 as its own predictors take it, and wrapped for close-ups.
     sam: SAM2Base
     outliner: Outliner
@@ -45,6 +47,7 @@ def load_networks(
     return Networks(
         device=device,
         proposer=Proposer(folders.weights, device),
+        second_opinion=SecondOpinion(folders, device),
         sam=sam,
         outliner=Outliner(sam, device),
         verifier=verifier,

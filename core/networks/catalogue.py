@@ -73,6 +73,13 @@ RESNET50 = ModelFile(
     sha256="773525d5821de224f8f30c33377b7a795d7863e08522698200d3217d3f2a41bb",
     size=102_469_840,
 )
+#: The adviser's backbone.
+DINOV2 = ModelFile(
+    repository="facebook/dinov2-small",
+    revision="ed25f3a31f01632728cabb09d1542f84ab7b0056",
+    sha256="ae1e99fcefd534ed978cdeb8326f08030c96e28b7a81ffcbc98a857c84d14be1",
+    size=88_249_960,
+)
 #: Only training starts from it.
 RESNET18 = ModelFile(
     repository="timm/resnet18.a1_in1k",
@@ -84,4 +91,4 @@ RESNET18 = ModelFile(
 
 def models_for(sam_size: str) -> tuple[ModelFile, ...]:
     """Returns the models that finding windows needs."""
-    return SAM2[sam_size], RESNET50
+    return SAM2[sam_size], RESNET50, DINOV2

@@ -96,12 +96,13 @@ def _brightness_and_hues(rgb: Tensor) -> Tensor:
     return torch.stack([(red + green + blue) / 2, 4 * (blue - red), 4 * (2 * green - red - blue)], dim=1)
 
 
-def _conv_block(inputs: int, outputs: int, size: int, dilation: int = 1) -> nn.Sequential:
+def conv_block(inputs: int, outputs: int, size: int, dilation: int = 1) -> nn.Sequential:
+    """Makes a convolution with batch norm and ReLU, which keeps its input's size."""
     conv = nn.Conv2d(inputs, outputs, size, padding=dilation * (size // 2), dilation=dilation, bias=False)
     return nn.Sequential(conv, nn.BatchNorm2d(outputs), nn.ReLU(True))
 
 
-def _silent_conv(inputs: int, outputs: int) -> nn.Conv2d:
+def silent_conv(inputs: int, outputs: int) -> nn.Conv2d:
     """Makes a 1 x 1 convolution that starts at zero, so that a branch which ends in it disturbs no trained layer."""
     conv = nn.Conv2d(inputs, outputs, 1)
     for parameter in conv.parameters():
@@ -109,44 +110,41 @@ def _silent_conv(inputs: int, outputs: int) -> nn.Conv2d:
     return conv
 
 
-class Prompter(nn.Module):
-    """ResNet-18 up to its third layer, dilated convolutions for context, a narrow feature pyramid and a dense head."""
+class DenseNetwork(nn.Module):
+    """What the prompter and its adviser have in common: the first layers, a narrow feature pyramid and a dense head."""
 
     def __init__(self) -> None:
         super().__init__()
         self.trunk = short_resnet18()
-        self.colour = nn.Sequential(_conv_block(8, 32, 3), _silent_conv(32, 64))
-        # These widen the view by 16 m each way, so that the middle of a large opening sees its edges.
-        self.context = nn.Sequential(
-            _conv_block(256, CONTEXT_WIDTH, 1),
-            _conv_block(CONTEXT_WIDTH, CONTEXT_WIDTH, 3, dilation=1),
-            _conv_block(CONTEXT_WIDTH, CONTEXT_WIDTH, 3, dilation=2),
-            _conv_block(CONTEXT_WIDTH, CONTEXT_WIDTH, 3, dilation=4),
-        )
-        self.context_lateral = _silent_conv(CONTEXT_WIDTH, WIDTH)
+        self.colour = nn.Sequential(conv_block(8, 32, 3), silent_conv(32, 64))
         self.lateral = nn.ModuleList(nn.Conv2d(channels, WIDTH, 1) for channels in (64, 128, 256))
-        self.blend = _conv_block(WIDTH, WIDTH, 3)
-        self.head = nn.Sequential(_conv_block(WIDTH, WIDTH, 3), _conv_block(WIDTH, WIDTH, 3))
+        self.blend = conv_block(WIDTH, WIDTH, 3)
+        self.head = nn.Sequential(conv_block(WIDTH, WIDTH, 3), conv_block(WIDTH, WIDTH, 3))
         self.predict_scores = nn.Conv2d(WIDTH, len(KINDS), 1)
         self.predict_boxes = nn.Conv2d(WIDTH, 4, 1)
-        self.predict_map = _silent_conv(WIDTH, len(MapClass))
-        self.predict_coarse_map = _silent_conv(256 + CONTEXT_WIDTH, len(MapClass))
+        self.predict_map = silent_conv(WIDTH, len(MapClass))
         # Most cells show no opening.
         self.predict_scores.bias = nn.Parameter(torch.tensor([-3.0, -5.0, -5.0]))
 
-    def forward(self, rgba: Tensor) -> Prediction:
-        """Reads (n, 4, h, w) pictures in 0..255, whose alpha marks the wall."""
+    def levels(self, rgba: Tensor) -> list[Tensor]:
+        """Returns the trunk's feature maps, from a stride of 4 up."""
         detail, colour = split_detail_and_colour(rgba)
         stem = self.trunk.stem(detail.contiguous(memory_format=torch.channels_last))
         stem = stem + self.colour(colour.contiguous(memory_format=torch.channels_last))
-        fine, middle, coarse = self.trunk.levels_from_stem(stem)
-        context = self.context(coarse)
+        return self.trunk.levels_from_stem(stem)
 
-        pyramid = self.lateral[2](coarse) + self.context_lateral(context)
-        pyramid = self.blend(self.lateral[1](middle) + F.interpolate(pyramid, scale_factor=2))
+    def predict(self, fine: Tensor, middle: Tensor, deep: Tensor, coarse_map: Tensor) -> Prediction:
+        """Runs the pyramid and the head.
+
+        Args:
+            fine: The trunk's first level.
+            middle: Its second level.
+            deep: What a wider view adds, in `WIDTH` channels at the stride of `middle`.
+            coarse_map: That view's own logits for the map, at any stride.
+        """
+        pyramid = self.blend(self.lateral[1](middle) + deep)
         features = self.head(self.lateral[0](fine) + F.interpolate(pyramid, scale_factor=2))
-        coarse_map = self.predict_coarse_map(torch.cat([coarse, context], dim=1)).float()
-        coarse_map = F.interpolate(coarse_map, scale_factor=ALIGN // STRIDE, mode="bilinear")
+        coarse_map = F.interpolate(coarse_map.float(), features.shape[2:], mode="bilinear")
 
         # Half precision would round a 5 m window's edge by several centimetres.
         with torch.autocast(features.device.type, enabled=False):
@@ -156,6 +154,29 @@ class Prompter(nn.Module):
                 boxes=_decode_boxes(self.predict_boxes(features)),
                 map_logits=self.predict_map(features) + coarse_map,
             )
+
+
+class Prompter(DenseNetwork):
+    """ResNet-18 up to its third layer, and dilated convolutions for context, under the dense head."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        # These widen the view by 16 m each way, so that the middle of a large opening sees its edges.
+        self.context = nn.Sequential(
+            conv_block(256, CONTEXT_WIDTH, 1),
+            conv_block(CONTEXT_WIDTH, CONTEXT_WIDTH, 3, dilation=1),
+            conv_block(CONTEXT_WIDTH, CONTEXT_WIDTH, 3, dilation=2),
+            conv_block(CONTEXT_WIDTH, CONTEXT_WIDTH, 3, dilation=4),
+        )
+        self.context_lateral = silent_conv(CONTEXT_WIDTH, WIDTH)
+        self.predict_coarse_map = silent_conv(256 + CONTEXT_WIDTH, len(MapClass))
+
+    def forward(self, rgba: Tensor) -> Prediction:
+        """Reads (n, 4, h, w) pictures in 0..255, whose alpha marks the wall."""
+        fine, middle, coarse = self.levels(rgba)
+        context = self.context(coarse)
+        deep = F.interpolate(self.lateral[2](coarse) + self.context_lateral(context), scale_factor=2)
+        return self.predict(fine, middle, deep, self.predict_coarse_map(torch.cat([coarse, context], dim=1)))
 
 
 def _decode_boxes(log_reach: Tensor) -> Tensor:

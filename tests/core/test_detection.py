@@ -17,7 +17,7 @@ from safetensors.torch import save_file
 from support.helpers import assert_same_windows, flat_wall, reported
 from windowsmith.cli.main import main
 from windowsmith.core.detection.outlining import Outliner
-from windowsmith.core.detection.proposing import HALO, TILE
+from windowsmith.core.detection.tiling import HALO, TILE
 from windowsmith.core.formats.pictures import read_picture
 from windowsmith.core.formats.wavefront import write_obj
 from windowsmith.core.geometry.scale import PIXELS_PER_METRE

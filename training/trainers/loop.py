@@ -56,6 +56,7 @@ def fit(
     loss_of: Callable[[Generator], Tensor],
     rate: float,
     unseen_loss: Callable[[], float] | None = None,
+    before_step: Callable[[int], None] | None = None,
 ) -> None:
     """Trains a network with AdamW, and resumes from its checkpoint if an earlier run was stopped.
 
@@ -64,6 +65,7 @@ def fit(
             run sees the same data as a whole one.
         unseen_loss: Measures the loss on data that is held back. Training stops once that has not fallen over several
             checkpoints, and the network is left as it was at its lowest.
+        before_step: Is told each step's number.
     """
     trained = [parameter for parameter in network.parameters() if parameter.requires_grad]
     optimiser = torch.optim.AdamW(trained, rate, weight_decay=WEIGHT_DECAY, fused=True)
@@ -85,6 +87,8 @@ def fit(
     steps = tqdm(range(first_step, run.steps), name, initial=first_step, total=run.steps, mininterval=2)
     for step in steps:
         optimiser.param_groups[0]["lr"] = rate * run.rate_share(step)
+        if before_step:
+            before_step(step)
         loss = _take_step(optimiser, trained, loss_of(run.generator(0, step)))
         smoothed_loss = loss if smoothed_loss is None else 0.98 * smoothed_loss + 0.02 * loss
         steps.set_postfix(loss=f"{smoothed_loss:.4f}", refresh=False)

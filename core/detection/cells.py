@@ -1,0 +1,53 @@
+"""Runs a dense network over tiles, and returns its answers as one table of cells for each tile."""
+
+from collections.abc import Callable, Iterator, Sequence
+
+import numpy as np
+import torch
+from torch import Tensor
+from torch.nn import functional as F
+
+from ..networks.device import Device
+from ..networks.prompter import KINDS, STRIDE, MapClass, Prediction
+from ..util.arrays import Floats
+from ..util.progress import Progress
+from .tiling import Tile
+
+#: The pixels of one batch on the processor.
+BATCH_PIXELS = 100_000
+#: The map sees some windows that no cell scores. So a cell scores at least this share of its chance of being window.
+MAP_SCORE_SHARE = 0.18
+#: The columns of a (rows, columns, ...) table of cells: a cell's best box, its score and kind, and the map's chances.
+BOX = slice(0, 4)
+SCORE = 4
+KIND = 5
+MAP = slice(6, None)
+
+
+def read_tiles(
+    network: Callable[[Tensor], Prediction], device: Device, tiles: Sequence[Tile], progress: Progress
+) -> Iterator[tuple[int, Floats]]:
+    """Yields each tile's index and its table of cells, in any order."""
+
+    def read_batch(batch: Sequence[Tile]) -> Tensor:
+        padded = np.zeros((len(batch), *batch[0].padded_shape, 4), np.uint8)
+        for slot, tile in zip(padded, batch, strict=True):
+            slot[: tile.pixels.shape[0], : tile.pixels.shape[1]] = tile.pixels
+        rgba = device.tensor(padded)
+        return _as_tables(network(rgba), rgba)
+
+    shapes = [tile.padded_shape for tile in tiles]
+    costs = [height * width / BATCH_PIXELS for height, width in shapes]
+    return device.run(read_batch, tiles, shapes, costs, progress)
+
+
+def _as_tables(prediction: Prediction, rgba: Tensor) -> Tensor:
+    """Turns the prediction for a batch of pictures into their tables. Off the wall, scores and chances are 0."""
+    wall_share = F.avg_pool2d(rgba[:, 3], STRIDE) / 255
+    chances = prediction.map_logits.softmax(dim=1).permute(0, 2, 3, 1) * wall_share.ceil()[..., None]
+    scores_by_kind = prediction.score_logits.sigmoid()
+    window_scores = scores_by_kind[:, KINDS.index("window")]
+    window_scores.clamp_(min=MAP_SCORE_SHARE * chances[..., MapClass.WINDOW])
+    scores, kinds = scores_by_kind.max(dim=1)
+    scores = scores * wall_share.round()
+    return torch.cat([prediction.boxes, scores[..., None], kinds[..., None], chances], dim=3)

@@ -1,0 +1,97 @@
+"""Tells the tiles of which the prompter is unsure, has the adviser read them too, and merges the two readings."""
+
+from collections.abc import Callable, Container, Iterable, Iterator, Sequence
+from functools import cached_property
+
+import cv2
+import numpy as np
+from torch import Tensor
+
+from ..facade.facade_map import GLASS, FacadeMap
+from ..networks.adviser import load_adviser
+from ..networks.device import Device
+from ..networks.dino import load_dino
+from ..networks.prompter import MapClass, Prediction
+from ..networks.weights import fold_batch_norms
+from ..settings import Folders
+from ..shapes import boxes as bx
+from ..util.arrays import Floats
+from ..util.progress import Progress
+from .cells import BOX, KIND, MAP, SCORE, read_tiles
+from .tiling import Tile
+
+#: The prompter is in doubt about a cell whose chance of being glass lies between these.
+DOUBT_FROM = 0.08
+DOUBT_UP_TO = 0.8
+#: The edge of every window is in doubt, so only patches count that are at least so many cells each way.
+PATCH_CELLS = 3
+#: It is unsure of a tile whose patches of doubt come to this share of its glass.
+UNSURE_SHARE = 0.2
+#: A tile is taken to have at least this share of glass, so that a speck of doubt on a blind wall does not count.
+LEAST_GLASS_SHARE = 0.02
+#: The adviser's share in the merged scores and map.
+ADVISER_SHARE = 0.6
+#: Two boxes with this IoU are of one opening. The prompter draws edges more exactly, so it has the larger share.
+AGREEING_IOU = 0.6
+ADVISER_EDGE_SHARE = 0.3
+
+
+def is_unsure(cells: Floats) -> bool:
+    """Tells whether a tile's reading leaves much of its glass in doubt."""
+    facade_map = FacadeMap(cells[..., MAP])
+    glass = facade_map.chance_of(*GLASS)
+    is_doubted = (glass > DOUBT_FROM) & (glass < DOUBT_UP_TO)
+    patches = cv2.morphologyEx(is_doubted.view(np.uint8), cv2.MORPH_OPEN, np.ones((PATCH_CELLS, PATCH_CELLS), np.uint8))
+    wall_cells = facade_map.chance_of(*MapClass).sum()
+    return bool(patches.sum() > UNSURE_SHARE * (glass.sum() + LEAST_GLASS_SHARE * wall_cells))
+
+
+def merge_readings(prompters: Floats, advisers: Floats) -> Floats:
+    """Averages two tables of one tile's cells. Where their boxes or kinds disagree, the surer one's stand."""
+    merged = prompters + ADVISER_SHARE * (advisers - prompters)
+    adviser_is_surer = ADVISER_SHARE * advisers[..., SCORE] > (1 - ADVISER_SHARE) * prompters[..., SCORE]
+    surer = np.where(adviser_is_surer[..., None], advisers, prompters)
+    boxes_agree = bx.iou(prompters[..., BOX], advisers[..., BOX]) > AGREEING_IOU
+    mean_boxes = prompters[..., BOX] + ADVISER_EDGE_SHARE * (advisers[..., BOX] - prompters[..., BOX])
+    merged[..., BOX] = np.where(boxes_agree[..., None], mean_boxes, surer[..., BOX])
+    merged[..., KIND] = surer[..., KIND]
+    return merged
+
+
+class SecondOpinion:
+    """The adviser and DINOv2 on a device. They are loaded when they are first needed."""
+
+    def __init__(self, folders: Folders, device: Device) -> None:
+        self._weights_file = folders.weights / "adviser.safetensors"
+        self._models_folder = folders.models
+        self._device = device
+
+    @cached_property
+    def _network(self) -> Callable[[Tensor], Prediction]:
+        adviser = load_adviser(self._weights_file)
+        fold_batch_norms(adviser)
+        self._device.place(adviser)
+        dino = self._device.narrow(self._device.place(load_dino(self._models_folder)))
+        return lambda rgba: adviser(rgba, dino.describe_walls(rgba))
+
+    def revise(
+        self,
+        tiles: Sequence[Tile],
+        readings: Iterable[tuple[int, Floats]],
+        too_coarse: Container[int],
+        progress: Progress,
+    ) -> Iterator[tuple[int, Floats]]:
+        """Passes the prompter's readings of tiles on, and merges the adviser's into those of which it is unsure."""
+        # A folder of weights from before the adviser has none.
+        has_adviser = self._weights_file.exists()
+        unsure: dict[int, Floats] = {}
+        for index, cells in readings:
+            if has_adviser and tiles[index].picture_number not in too_coarse and is_unsure(cells):
+                unsure[index] = cells
+            else:
+                yield index, cells
+        if not unsure:
+            return
+        indices = sorted(unsure)
+        for position, cells in read_tiles(self._network, self._device, [tiles[index] for index in indices], progress):
+            yield indices[position], merge_readings(unsure.pop(indices[position]), cells)
