@@ -8,7 +8,8 @@ import sys
 import tempfile
 import time
 from argparse import ArgumentParser
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import partial
 from operator import attrgetter
@@ -22,7 +23,7 @@ from bpy.types import Object
 from .. import register
 from ..cli.console import quiet_blender
 from ..core.settings import Settings
-from ..operators.jobs import TICK
+from ..operators.jobs import LONGEST_TICK, TICK
 from ..scene.context import current_scene, current_view_layer
 from ..scene.edit.handlers import refit_changed_windows
 from ..scene.find_windows import enrich
@@ -41,6 +42,8 @@ REPEATS = 3
 IN_LINE = 0.2
 #: The Confidence slider goes up to this, and back.
 HIGH_CONFIDENCE = 0.8
+#: Metres. A run with this offset has to change every window of the run before it.
+OTHER_OFFSET = 0.01
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -61,13 +64,45 @@ def run_operator(name: str, **options: object) -> None:
         raise RuntimeError(f"The operator {name} did not finish.")
 
 
-def seconds_of(action: Callable[[], object]) -> float:
-    """Returns how long an action takes together with Blender's update of the scene, which a user waits for too."""
-    current_view_layer().update()
+@dataclass
+class Timing:
+    """How long something held the interface."""
+
+    seconds: float = 0
+    #: The part of that in which Blender itself updated the scene.
+    updating: float = 0
+
+
+@contextmanager
+def timed() -> Iterator[Timing]:
+    """Times a block together with Blender's update of the scene afterwards, which a user waits for too."""
+    timing = Timing()
+    update_starts = []
+
+    def before_update(*_: object) -> None:
+        update_starts.append(time.perf_counter())
+
+    def after_update(*_: object) -> None:
+        timing.updating += time.perf_counter() - update_starts.pop()
+
+    handlers = bpy.app.handlers
+    handlers.depsgraph_update_pre.append(before_update)
+    # First, so that the add-on's own handler does not count as Blender's time.
+    handlers.depsgraph_update_post.insert(0, after_update)
     start = time.perf_counter()
-    action()
+    yield timing
     current_view_layer().update()
-    return time.perf_counter() - start
+    timing.seconds = time.perf_counter() - start
+    handlers.depsgraph_update_pre.remove(before_update)
+    handlers.depsgraph_update_post.remove(after_update)
+
+
+def timing_of(action: Callable[[], object]) -> Timing:
+    """Times an action on a scene that is up to date."""
+    current_view_layer().update()
+    with timed() as timing:
+        action()
+    return timing
 
 
 def enabling_seconds() -> float:
@@ -80,27 +115,32 @@ def enabling_seconds() -> float:
     return float(subprocess.check_output([sys.executable, "-c", code]).split()[0])
 
 
-def find_windows_row(buildings: Sequence[Object]) -> dict[str, float]:
+def find_windows_row(buildings: Sequence[Object], settings: Settings) -> dict[str, float]:
     """Drives Find Windows as the modal timer does. Returns its seconds, and how long its steps hold the interface."""
-    steps = enrich(buildings, Settings())
-    step_seconds = []
+    steps = enrich(buildings, settings)
+    timings = []
+    outcome = None
     start = time.perf_counter()
-    while True:
-        step_start = time.perf_counter()
-        try:
-            step = next(steps)
-        except StopIteration as finished:
-            end = time.perf_counter()
-            stage_seconds = finished.value.seconds
-            break
-        step_seconds.append(time.perf_counter() - step_start)
-        if step.is_waiting:
+    while outcome is None:
+        is_waiting = False
+        # A tick does many steps, and Blender updates the scene after it.
+        with timed() as tick:
+            deadline = time.perf_counter() + LONGEST_TICK
+            try:
+                while not is_waiting and time.perf_counter() < deadline:
+                    is_waiting = next(steps).is_waiting
+            except StopIteration as finished:
+                outcome = finished.value
+        timings.append(tick)
+        if is_waiting:
             time.sleep(TICK)
+    *earlier, last = timings
     return {
-        "seconds": end - start,
-        "the core's": sum(seconds for stage, seconds in stage_seconds.items() if stage not in BLENDER_STAGES),
-        "longest step but the last": max(step_seconds),
-        "last step": end - step_start,
+        "seconds": time.perf_counter() - start,
+        "the core's": sum(seconds for stage, seconds in outcome.seconds.items() if stage not in BLENDER_STAGES),
+        "longest tick but the last": max(tick.seconds for tick in earlier),
+        "last tick": last.seconds,
+        "of that, Blender's update": last.updating,
     }
 
 
@@ -140,6 +180,8 @@ EDITS = (
     Edit(name="next doubtful", action=partial(run_operator, "next_doubtful")),
     Edit(name="keep", action=partial(run_operator, "keep")),
     Edit(name="select similar", action=partial(run_operator, "select_similar")),
+    Edit(name="select a row", action=partial(run_operator, "select_by", by="ROW")),
+    Edit(name="make a door", action=partial(run_operator, "set_kind", kind="DOOR")),
     Edit(name="remove", action=partial(run_operator, "remove")),
     Edit(name="click to add", prepare=_remove_under_cursor, action=_click_at_cursor),
     Edit(name="resize", action=partial(run_operator, "reshape", top=0.1)),
@@ -173,13 +215,17 @@ def edit_rows(building: Object) -> dict[str, dict[str, float]]:
     rng = np.random.default_rng(0)
     rows = {}
     for edit in EDITS:
-        seconds = []
+        timings = []
         for _ in range(REPEATS):
             select_two_neighbours(building, rng)
             edit.prepare()
-            seconds.append(seconds_of(edit.action))
+            timings.append(timing_of(edit.action))
             edit.clean_up()
-        rows[edit.name] = {"median s": median(seconds), "first s": seconds[0]}
+        rows[edit.name] = {
+            "median s": median(timing.seconds for timing in timings),
+            "of that, Blender's update": median(timing.updating for timing in timings),
+            "first s": timings[0].seconds,
+        }
     return rows
 
 
@@ -194,12 +240,12 @@ def whole_building_rows(building: Object, folder: Path) -> dict[str, dict[str, f
         ),
         "export GLB": partial(export, filepath=str(folder / "plain.glb")),
     }
-    seconds = {name: seconds_of(action) for name, action in exports.items()}
+    seconds = {name: timing_of(action).seconds for name, action in exports.items()}
     # Without an interface, only loading a file empties Blender's queue of notices, which each deletion goes over.
     bpy.ops.wm.save_as_mainfile(filepath=str(folder / "edited.blend"))
     bpy.ops.wm.open_mainfile(filepath=bpy.data.filepath)
     for name in ("survey", "renumber", "remove_all"):
-        seconds[name.replace("_", " ")] = seconds_of(partial(run_operator, name))
+        seconds[name.replace("_", " ")] = timing_of(partial(run_operator, name)).seconds
     return {name: {"first s": taken} for name, taken in seconds.items()}
 
 
@@ -215,17 +261,20 @@ def main() -> None:
     register()
     with quiet_blender():
         # This run warms the worker.
-        find_windows_row(open_model(models[0]).objects)
+        find_windows_row(open_model(models[0]).objects, Settings())
     for model in models:
         with quiet_blender():
             buildings = open_model(model).objects
-            row = find_windows_row(buildings)
+            row = find_windows_row(buildings, Settings())
         print_table({model.stem: row})
     with quiet_blender(), tempfile.TemporaryDirectory() as folder:
-        again = find_windows_row(buildings)
+        again = {
+            "a second time": find_windows_row(buildings, Settings()),
+            "with another offset": find_windows_row(buildings, Settings(offset=OTHER_OFFSET)),
+        }
         building = max(buildings, key=lambda candidate: len(index.of(candidate).objects))
         rows = edit_rows(building) | whole_building_rows(building, Path(folder))
-    print_table({f"{arguments.edit.stem}, a second time": again})
+    print_table({f"{arguments.edit.stem}, {name}": row for name, row in again.items()})
     print_table(rows | {"enabling the add-on": {"first s": enabling_seconds()}})
 
 
