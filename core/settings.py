@@ -192,17 +192,41 @@ class Settings(Declared):
 class ExportSettings(Declared):
     """The settings of an export to a mesh format."""
 
+    detail: str = _setting(
+        "flat",
+        "Detail",
+        "Flat windows lie on the wall. Framed ones sit in openings, with a frame, bars, a sill and glass",
+        choices={"flat": "Flat", "framed": "Framed"},
+    )
     materials: str = _setting(
         "atlas",
         "Materials",
-        "Shared atlas pages cost a few materials. Separate ones cost one for each window. Glass replaces the crops",
+        "For flat windows. Atlas pages cost a few materials, separate ones one for each window. Glass replaces crops",
         choices={"atlas": "Atlas", "separate": "One per Window", "glass": "Glass"},
     )
-    join: bool = _setting(False, "Join Windows", "One mesh of windows for each building")
-    openings: bool = _setting(False, "Cut Openings", "Cut a hole for each window in the exported copy of the wall")
+    openings: bool = _setting(False, "Cut Openings", "Cut a hole for each flat window too, in the exported wall")
     recess: float = _setting(
         0.15, "Recess", "How deep a window sits in its opening, in metres", limits=(0, 2), has_unit=True
     )
+    lit: float = _setting(0.0, "Lit", "The share of rooms in which the light is on", limits=(0, 1))
+    seed: int = _setting(0, "Seed", "Another number lights other rooms", limits=(0, 1_000_000))
+    join: bool = _setting(False, "Join Windows", "One mesh of windows for each building, with a table of their ids")
+    lod: bool = _setting(False, "Distant Level", "Also export each building's original wall, for Unity's LODGroup")
+
+    @property
+    def is_framed(self) -> bool:
+        """Whether the windows are modelled, and not flat."""
+        return self.detail == "framed"
+
+    @property
+    def shows_glass(self) -> bool:
+        """Whether the panes show glass with a room behind it, and not their crops."""
+        return self.is_framed or self.materials == "glass"
+
+    @property
+    def has_lights(self) -> bool:
+        """Whether each pane gets a light of its own, which may be off."""
+        return self.shows_glass or self.lit > 0
 
 
 def parse_origin(text: str) -> list[float]:

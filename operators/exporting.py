@@ -71,7 +71,13 @@ class ExportOperator(ExportHelper, WindowsmithOperator):
         return staged_file(path, self.filename_ext, was_named=path == absolute_path(self.filepath))
 
     def meshes_to_export(self, context: Context) -> list[Object]:
-        """Returns the selected buildings or all visible meshes, after bringing their windows up to date."""
+        """Returns the selected buildings or all visible meshes, after bringing their windows up to date.
+
+        In a preview, it first goes back to the scene that they are in.
+        """
+        from ..scene.export.preview import close_preview
+
+        close_preview()
         refit_changed_windows()
         meshes = buildings_among(chosen_objects(context)) if self.selected_only else visible_meshes(context)
         if not meshes:

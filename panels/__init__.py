@@ -1,6 +1,6 @@
 """The sidebar's panels, the menu entries and the preferences. They only draw."""
 
-from . import lists, menus, messages, preferences, sidebar, survey, windows
+from . import export, lists, menus, messages, preferences, sidebar, survey, windows
 
 #: What the add-on registers. The panels appear in this order.
 CLASSES = (
@@ -13,7 +13,7 @@ CLASSES = (
     windows.WINDOWSMITH_PT_review,
     windows.WINDOWSMITH_PT_edit,
     windows.WINDOWSMITH_PT_windows,
-    sidebar.WINDOWSMITH_PT_export,
+    export.WINDOWSMITH_PT_export,
     survey.WINDOWSMITH_PT_survey,
     sidebar.WINDOWSMITH_PT_settings,
     sidebar.WINDOWSMITH_PT_prompts,

@@ -2,7 +2,7 @@
 
 from bpy.types import Context
 
-from ..core.settings import ExportSettings, Settings
+from ..core.settings import Settings
 from ..scene.properties import scene_properties
 from ..scene.status import status
 from .messages import draw_folded_messages
@@ -42,27 +42,6 @@ class WINDOWSMITH_PT_main(SidebarPanel):
         else:
             row.operator("windowsmith.enrich", icon="MOD_LATTICE")
         draw_folded_messages(self.layout)
-
-
-class WINDOWSMITH_PT_export(SidebarPanel):
-    """Write the buildings and their windows to files"""
-
-    bl_label = "Export"
-    bl_options = {"DEFAULT_CLOSED"}
-
-    def draw_header_preset(self, context: Context) -> None:
-        """Puts the most common export in the header, where it shows while the panel is closed."""
-        self.layout.operator("windowsmith.export_unity", text="For Unity", icon="EXPORT")
-
-    def draw(self, context: Context) -> None:
-        """Draws the export settings above a button for each export."""
-        settings = draw_settings(self.layout, ExportSettings)
-        settings.prop(scene_properties(), "origin")
-        buttons = self.layout.column(align=True)
-        buttons.operator("windowsmith.export_unity")
-        buttons.operator("windowsmith.copy_unity_scripts")
-        buttons.operator("windowsmith.export_city")
-        buttons.operator("windowsmith.export_labels")
 
 
 class WINDOWSMITH_PT_settings(SidebarPanel):

@@ -2,10 +2,10 @@
 
 import sys
 from argparse import ArgumentParser, Namespace
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
-from ...core.settings import Settings
+from ...core.settings import ExportSettings, Settings
 from ...core.util.outputs import Destination, StagedOutputs, staged_outputs
 from ...core.util.progress import Progress
 from ..batch.enrich_task import EnrichTask
@@ -14,21 +14,30 @@ from ..batch.tasks import TaskResult
 from ..console import quiet_blender
 from ..options import add_machine_options, add_settings, folders_from, settings_from
 
+_EXPORT_SETTINGS = ExportSettings(detail="framed", lit=0.55)
+#: The picture's height in pixels, and its samples for each.
+_QUICK_PICTURE = (480, 12)
+_FINE_PICTURE = (640, 48)
+
 
 @dataclass(frozen=True, kw_only=True)
 class DemoTask(EnrichTask):
-    """Enriches the generated building, and renders a picture of it with its windows marked."""
+    """Enriches the generated building, and renders it as it came, with framed windows, and at night."""
+
+    has_fine_picture: bool = False
 
     def run(self, outputs: StagedOutputs, progress: Progress) -> TaskResult:
         """Writes the exports and the picture."""
-        from ...scene.export.marked_render import render_marked
+        from ...scene.export.showcase import render_showcase
         from ...scene.windows.objects import windows_by_building
 
         result = super().run(outputs, progress)
         # The enriched building is still in Blender's scene.
         [(building, windows)] = windows_by_building().items()
         with quiet_blender():
-            render_marked([building], windows, outputs.folder / f"{outputs.name}.png")
+            path = outputs.folder / f"{outputs.name}.png"
+            height, samples = _FINE_PICTURE if self.has_fine_picture else _QUICK_PICTURE
+            render_showcase(building, windows, self.export_settings, path, height=height, samples=samples)
         return result
 
 
@@ -43,13 +52,14 @@ class DemoModel:
 def declare(parser: ArgumentParser) -> None:
     """Adds the command's arguments."""
     parser.add_argument("-o", "--output", type=Path, default=Path("windowsmith-demo"), metavar="DIR")
+    parser.add_argument("--fine", action="store_true", help="render a larger picture with less noise, which is slower")
     add_settings(parser, only=("device",))
     add_machine_options(parser)
 
 
 def run(arguments: Namespace) -> int:
     """Runs the demo. Returns the exit status."""
-    settings = settings_from(arguments, Settings)
+    settings = replace(settings_from(arguments, Settings), doors=True)
     model = _write_model(arguments.output)
     task = DemoTask(
         input=model.path,
@@ -57,12 +67,14 @@ def run(arguments: Namespace) -> int:
         settings=settings,
         folders=folders_from(arguments),
         exports=["blend", "fbx"],
+        export_settings=_EXPORT_SETTINGS,
+        has_fine_picture=arguments.fine,
     )
     results: list[TaskResult] = []
     status = run_tasks([task], on_result=lambda _, result: results.append(result))
     for result in results:
         names = [path.name for path in result.files if path.parent == arguments.output]
-        print(f"{model.painted_window_count} windows were painted.")
+        print(f"{model.painted_window_count} windows and a door were painted.")
         print(f"Wrote {', '.join(names[:-1])} and {names[-1]} in {arguments.output}")
     return status
 

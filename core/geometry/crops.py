@@ -10,11 +10,11 @@ import numpy as np
 from ..formats.pictures import encode_png
 from ..model import Window
 from ..shapes import boxes as bx
-from ..shapes.packing import GUTTER, PAGE, pasted, shelf_pack
-from ..shapes.rings import Rings
+from ..shapes.packing import ATLAS_PAGE, GUTTER, PAGE, pasted, shelf_pack
 from ..util.arrays import Boxes, Floats, Pixels, group_indices
 from .rectify import fill_holes, rectify
-from .surface import Surface
+from .surface import Surface, apply_maps
+from .twins import find_twins
 
 #: A crop is filtered twice, here and in the renderer. Two pixels a texel keep that from blurring it.
 PIXELS_PER_TEXEL = 2
@@ -30,14 +30,22 @@ PAGES_AT_ONCE = 16
 
 
 @dataclass(frozen=True)
-class _Crop:
-    """One window's picture."""
+class _Subject:
+    """The part of a wall that one crop shows."""
 
-    window: Window
+    surface: Surface
+    #: The window that lies there and its twins, each with its outline on this wall, in metres.
+    outlines: dict[Window, Floats]
+
+
+@dataclass(frozen=True)
+class _Crop:
+    """The picture of one window and its twins."""
+
     #: RGB, with the gutter.
     pixels: Pixels
-    #: The window's outline, in pixels from the top left corner.
-    outline: Floats
+    #: Each window's outline, in pixels from the top left corner.
+    outlines: dict[Window, Floats]
 
 
 #: The crops on one page, each with the x and y of its top left corner.
@@ -47,7 +55,7 @@ _Page = list[tuple[_Crop, tuple[int, int]]]
 def write_crops(
     placed: Sequence[tuple[Surface, Window]], folder: Path, *, share: bool
 ) -> tuple[list[Window], list[Path]]:
-    """Writes the windows' pictures as PNG files.
+    """Writes the windows' pictures as PNG files. Windows that show the same texels share one.
 
     Args:
         placed: Each window with the surface to cut it from.
@@ -56,7 +64,7 @@ def write_crops(
     Returns:
         The windows in the same order, with their page and UVs, and the pages' files.
     """
-    crops = _cut_all(placed)
+    crops = _cut_all(_subjects(placed))
     pages = _packed_pages(crops) if share else ([(crop, (0, 0))] for crop in crops)
     cropped = {}
     paths = []
@@ -65,29 +73,50 @@ def write_crops(
         height, width = picture.shape[:2]
         uv_per_pixel = np.array([1 / width, -1 / height])
         for crop, (x, y) in page:
-            from_bottom_left = np.add(crop.outline, (x, y - height))
-            cropped[crop.window] = replace(crop.window, page=number, uvs=from_bottom_left * uv_per_pixel)
-        path = folder / f"page_{number}.png"
+            for window, outline in crop.outlines.items():
+                from_bottom_left = np.add(outline, (x, y - height))
+                cropped[window] = replace(window, page=number, uvs=from_bottom_left * uv_per_pixel)
+        path = folder / f"{ATLAS_PAGE if len(page) > 1 else 'crop'}_{number}.png"
         path.write_bytes(encode_png(picture))
         paths.append(path)
     return [cropped[window] for _, window in placed], paths
 
 
-def _cut_all(placed: Sequence[tuple[Surface, Window]]) -> Iterator[_Crop]:
-    """Yields every window's crop, wall by wall."""
+def _subjects(placed: Sequence[tuple[Surface, Window]]) -> list[_Subject]:
+    """Returns what is to be cut: a part of the wall for each window that is not the twin of another."""
+    if not placed:
+        return []
+    surfaces = [surface for surface, _ in placed]
+    outlines = [surface.flatten(window.outline) for surface, window in placed]
+    twins = find_twins(surfaces, _bounds_of(outlines))
+    subjects: dict[int, _Subject] = {}
+    for index, (surface, window) in enumerate(placed):
+        if twin := twins.get(index):
+            subjects[twin.first].outlines[window] = apply_maps(twin.to_first, outlines[index])
+        else:
+            subjects[index] = _Subject(surface=surface, outlines={window: outlines[index]})
+    return list(subjects.values())
+
+
+def _bounds_of(outlines: Sequence[Floats]) -> Boxes:
+    """Returns the box around each of some (n, 2) outlines."""
+    starts = np.cumsum([0, *map(len, outlines[:-1])])
+    points = np.concatenate(outlines)
+    return np.hstack([np.minimum.reduceat(points, starts), np.maximum.reduceat(points, starts)])
+
+
+def _cut_all(subjects: Sequence[_Subject]) -> Iterator[_Crop]:
+    """Yields every crop, wall by wall."""
     on_wall = defaultdict(list)
-    for surface, window in placed:
-        on_wall[surface].append(window)
-    for surface, windows in on_wall.items():
-        yield from _cut_from_wall(surface, windows)
+    for subject in subjects:
+        on_wall[subject.surface].append(subject)
+    for surface, own_subjects in on_wall.items():
+        yield from _cut_from_wall(surface, own_subjects)
 
 
-def _cut_from_wall(surface: Surface, windows: Sequence[Window]) -> Iterator[_Crop]:
-    """Yields the crops of one wall's windows, in any order. Neighbours are rectified together, which is quicker."""
-    rings = Rings([window.outline for window in windows])
-    points = surface.flatten(rings.points)
-    outlines = rings.split(points)
-    boxes = np.hstack(rings.bounds(points))
+def _cut_from_wall(surface: Surface, subjects: Sequence[_Subject]) -> Iterator[_Crop]:
+    """Yields the crops of one wall, in any order. Neighbours are rectified together, which is quicker."""
+    boxes = _bounds_of([np.concatenate(list(subject.outlines.values())) for subject in subjects])
     scales = _pixels_per_metre(surface, boxes)
     # These count pixels from the wall's origin, with y up.
     bottom_lefts = np.floor(boxes[:, :2] * scales) - GUTTER
@@ -103,9 +132,11 @@ def _cut_from_wall(surface: Surface, windows: Sequence[Window]) -> Iterator[_Cro
         picture = rectify(surface, group_box / np.tile(scale, 2), right - left, top - bottom)
         for index, (x0, y0, x1, y1) in zip(group.tolist(), pixel_boxes[group].astype(int).tolist(), strict=True):
             yield _Crop(
-                window=windows[index],
                 pixels=fill_holes(picture[top - y1 : top - y0, x0 - left : x1 - left]),
-                outline=(outlines[index] * scale - (x0, y1)) * (1, -1),
+                outlines={
+                    window: (outline * scale - (x0, y1)) * (1, -1)
+                    for window, outline in subjects[index].outlines.items()
+                },
             )
 
 

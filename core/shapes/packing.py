@@ -11,6 +11,8 @@ from ..util.arrays import Pixels
 PAGE = 2048
 #: Pixels around each crop that go on as the wall does, so that filtering at its edge shows no neighbour.
 GUTTER = 2
+#: How the name of a file with several crops starts.
+ATLAS_PAGE = "page"
 
 
 def shelf_pack(pictures: Sequence[Pixels]) -> Iterator[dict[int, tuple[int, int]]]:
@@ -43,8 +45,8 @@ def pasted(placed: Sequence[tuple[Pixels, tuple[int, int]]], fill: int, *, power
     height = max(y + picture.shape[0] for picture, (_, y) in placed)
     width = max(x + picture.shape[1] for picture, (x, _) in placed)
     if powers_of_two:
-        height = _next_power_of_two(height)
-        width = _next_power_of_two(width)
+        height = next_power_of_two(height)
+        width = next_power_of_two(width)
     first_picture, _ = placed[0]
     page = np.full((height, width, first_picture.shape[2]), fill, np.uint8)
     for picture, (x, y) in placed:
@@ -52,6 +54,6 @@ def pasted(placed: Sequence[tuple[Pixels, tuple[int, int]]], fill: int, *, power
     return page
 
 
-def _next_power_of_two(number: int) -> int:
+def next_power_of_two(number: int) -> int:
     """Returns the lowest power of two that is at least `number`."""
     return 2 ** math.ceil(math.log2(number))

@@ -1,14 +1,17 @@
 """Temporary data that borrows the names of the originals, and gives them back."""
 
 import gc
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from typing import TypeVar
 
 import bpy
+import numpy as np
 from bpy.types import ID, Collection, Mesh, Object
+from mathutils import Matrix
 
-from ..context import current_view_layer
+from ...core.util.arrays import Floats
+from ..context import current_view_layer, mesh_of
 from ..status import status
 
 DataBlock = TypeVar("DataBlock", bound=ID)
@@ -18,13 +21,38 @@ class Copies:
     """The data-blocks that one export has made, and the names that it has taken from the originals."""
 
     def __init__(self) -> None:
-        self._blocks: list[ID] = []
+        self.blocks: list[ID] = []
         self._borrowed_names: dict[ID, str] = {}
+        self._depsgraph = bpy.context.evaluated_depsgraph_get()
 
     def track(self, block: DataBlock) -> DataBlock:
         """Notes a new data-block for removal after the export, and returns it."""
-        self._blocks.append(block)
+        self.blocks.append(block)
         return block
+
+    def new_mesh(self, name: str, vertices: Sequence[Sequence[float]], faces: Sequence[Sequence[int]]) -> Mesh:
+        """Makes a mesh with flat shading."""
+        mesh = self.track(bpy.data.meshes.new(name))
+        mesh.from_pydata(vertices, [], list(faces))
+        return mesh
+
+    def copy_mesh(self, obj: Object, matrix: Floats) -> Mesh:
+        """Returns a copy of an object's mesh as it is shown, moved by `matrix`, with its faces still pointing out."""
+        if obj.modifiers or mesh_of(obj).shape_keys:
+            mesh = bpy.data.meshes.new_from_object(obj.evaluated_get(self._depsgraph))
+        else:
+            mesh = mesh_of(obj).copy()
+        self.track(mesh)
+        for number, slot in enumerate(obj.material_slots):
+            if slot.link == "OBJECT" and number < len(mesh.materials):
+                mesh.materials[number] = slot.material
+        mesh.transform(Matrix(matrix.tolist()))
+        if np.linalg.det(matrix) < 0:
+            mesh.flip_normals()
+            if mesh.has_custom_normals:
+                # A zero vector stands for the face's own normal.
+                mesh.normals_split_custom_set([[0.0, 0.0, 0.0]] * len(mesh.loops))
+        return mesh
 
     def borrow_name(self, original: ID) -> str:
         """Frees a data-block's name for its copy, since Blender's exporters call everything by its name."""
@@ -37,10 +65,10 @@ class Copies:
 
     def discard(self) -> None:
         """Removes the copies, and gives the originals their names back."""
-        collections = [block for block in self._blocks if isinstance(block, Collection)]
-        objects = [block for block in self._blocks if isinstance(block, Object)]
-        meshes = [block for block in self._blocks if isinstance(block, Mesh)]
-        others = {block for block in self._blocks if not isinstance(block, Collection | Object | Mesh)}
+        collections = [block for block in self.blocks if isinstance(block, Collection)]
+        objects = [block for block in self.blocks if isinstance(block, Object)]
+        meshes = [block for block in self.blocks if isinstance(block, Mesh)]
+        others = {block for block in self.blocks if not isinstance(block, Collection | Object | Mesh)}
 
         bpy.data.batch_remove(collections)
         current_view_layer().update()

@@ -1,6 +1,5 @@
 """Exports buildings with their windows in any of the mesh formats."""
 
-import itertools
 import tempfile
 from collections.abc import Collection, Sequence
 from pathlib import Path
@@ -11,13 +10,12 @@ from bpy.types import Object
 from ...core.settings import ExportSettings
 from ...core.shapes.outlines import transformed
 from ...core.util.arrays import Floats
-from ...core.util.names import textures_folder
 from ..read.coordinates import SHARED_WITHIN, far_origin, scene_origin
 from ..read.shown_images import name_outside_images
 from ..windows.objects import windows_by_building
 from .copies import temporary_copies
 from .failures import writing
-from .formats import MESH_FORMATS
+from .formats import MESH_FORMATS, MaterialNeeds
 from .materials import MaterialCopier
 from .staging import stage
 from .textures import TextureWriter
@@ -50,26 +48,23 @@ def export_meshes(
     Returns:
         Warnings that name the images which were left out, and those taken from outside the model's folder.
     """
+    formats_by_needs: dict[MaterialNeeds, list[str]] = {}
+    for kind, mesh_format in MESH_FORMATS.items():
+        if kind in kinds:
+            formats_by_needs.setdefault(mesh_format.needs, []).append(kind)
+
     warnings = []
     # Formats that need the same materials share one set of copies.
-    for is_self_contained, translates_nodes in itertools.product((False, True), repeat=2):
-        formats = {
-            kind: mesh_format
-            for kind, mesh_format in MESH_FORMATS.items()
-            if kind in kinds
-            and mesh_format.is_self_contained == is_self_contained
-            and mesh_format.translates_nodes == translates_nodes
-        }
-        if not formats:
-            continue
+    for needs, sharing_kinds in formats_by_needs.items():
         with tempfile.TemporaryDirectory() as scratch, temporary_copies() as copies:
-            textures = TextureWriter(copies, Path(scratch) if is_self_contained else folder / textures_folder(name))
-            materials = MaterialCopier(copies, textures, plain_only=not translates_nodes)
+            texture_folder = folder / needs.texture_folder(name) if needs.texture_folder else Path(scratch)
+            textures = TextureWriter(copies, texture_folder)
+            materials = MaterialCopier(copies, textures, plain_only=not needs.translates_nodes)
             collection = stage(meshes, origin, settings, copies, materials)
-            for kind, mesh_format in formats.items():
+            for kind in sharing_kinds:
                 path = folder / f"{name}.{kind}"
                 with writing(path):
-                    mesh_format.write(collection, path)
+                    MESH_FORMATS[kind].write(collection, path)
         warnings += textures.warnings
 
     windows_of = windows_by_building()

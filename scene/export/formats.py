@@ -15,8 +15,19 @@ from mathutils import Matrix
 
 from ...core.formats.prepared import ObjectRecord
 from ...core.formats.wavefront_records import append_records
+from ...core.util.names import UNITY_TEXTURES, textures_folder
 from ..viewport.selection import select_only
 from .nodes import exported_properties
+
+
+@dataclass(frozen=True)
+class MaterialNeeds:
+    """What a format needs of the copies' materials."""
+
+    #: Gives the folder for the images, beside an export of some name. None if the file holds its own.
+    texture_folder: Callable[[str], str] | None = None
+    #: Whether Blender's exporter translates node materials for it. Otherwise they are reduced to plain textured ones.
+    translates_nodes: bool = False
 
 
 @dataclass(frozen=True)
@@ -25,10 +36,7 @@ class MeshFormat:
 
     #: Writes a collection's objects to a file.
     write: Callable[[Collection, Path], None]
-    #: Whether the file holds its own images. Otherwise they go into NAME_textures/.
-    is_self_contained: bool = False
-    #: Whether Blender's exporter translates node materials for it. Otherwise they are reduced to plain textured ones.
-    translates_nodes: bool = False
+    needs: MaterialNeeds
 
 
 def _write_fbx(collection: Collection, path: Path) -> None:
@@ -110,9 +118,9 @@ def _object_record(obj: Object) -> ObjectRecord:
 
 #: By the name that `--export` takes, which is also the file's extension.
 MESH_FORMATS = {
-    "fbx": MeshFormat(_write_fbx),
-    "obj": MeshFormat(_write_obj),
-    "glb": MeshFormat(_write_glb, is_self_contained=True, translates_nodes=True),
-    "usd": MeshFormat(_write_usd),
-    "usdz": MeshFormat(_write_usd, is_self_contained=True),
+    "fbx": MeshFormat(_write_fbx, MaterialNeeds(texture_folder=lambda _: UNITY_TEXTURES)),
+    "obj": MeshFormat(_write_obj, MaterialNeeds(texture_folder=textures_folder)),
+    "glb": MeshFormat(_write_glb, MaterialNeeds(translates_nodes=True)),
+    "usd": MeshFormat(_write_usd, MaterialNeeds(texture_folder=textures_folder)),
+    "usdz": MeshFormat(_write_usd, MaterialNeeds()),
 }

@@ -2,23 +2,28 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
+from functools import cache
 
 import bmesh
 import bpy
 import numpy as np
-from bpy.types import Material
-from mathutils import Matrix
+from bpy.types import Material, Mesh
 
+from ...core.formats.prepared import PropertyValue
+from ...core.shapes.outlines import transformed
+from ...core.util.arrays import Ints
+from ..mesh_arrays import vertex_positions
+from ..read.faces import face_slots
 from ..windows.properties import FORMAT, MARK
 from .copies import Copies
-from .nodes import ExportNode
+from .nodes import PART, ExportNode
 
 
 def join_windows(nodes: Sequence[ExportNode], copies: Copies) -> list[ExportNode]:
     """Returns the nodes with one BUILDING_windows in place of each building's windows."""
     windows_of = defaultdict(list)
     for node in nodes:
-        if node.window_count and node.parent is not None:
+        if node.parent is not None and (node.window_count or node.properties.get(PART) == "glass"):
             windows_of[node.parent].append(node)
 
     joined_nodes = []
@@ -40,28 +45,42 @@ def _joined_node(building: ExportNode, windows: Sequence[ExportNode], copies: Co
     """Joins the windows' meshes in their building's coordinates, with one slot for each distinct material."""
     name = f"{building.name}_windows"
     joined = copies.track(bpy.data.meshes.new(name))
-    to_building = np.linalg.inv(building.matrix)
-    slot_of: dict[Material | None, int] = {}
+    meshes = [window.mesh for window in windows if window.mesh is not None]
     shape = bmesh.new()
     try:
-        for window in windows:
-            mesh = window.mesh
-            assert mesh is not None
-            mesh.transform(Matrix((to_building @ window.matrix).tolist()))
-            materials = list(mesh.materials) or [None]
-            new_slots = [slot_of.setdefault(material, len(slot_of)) for material in materials]
-            for polygon in mesh.polygons:
-                polygon.material_index = new_slots[min(polygon.material_index, len(new_slots) - 1)]
+        for mesh in meshes:
             shape.from_mesh(mesh)
-        for material in slot_of:
-            joined.materials.append(material)
         shape.to_mesh(joined)
     finally:
         shape.free()
 
+    # Several windows may share a mesh, so each is put in its place only now.
+    to_building = np.linalg.inv(building.matrix)
+    vertices_of = cache(vertex_positions)
+    vertices = [transformed(to_building @ window.matrix, vertices_of(window.mesh)) for window in windows]
+    joined.vertices.foreach_set("co", np.concatenate(vertices).astype(np.float32).ravel())
+    _join_materials(meshes, joined)
+    joined.update()
+
     count = sum(window.window_count for window in windows)
     # With the mark and the offset, the mesh is read back as windows, and not as one more building.
-    properties = {MARK: FORMAT, "offset": windows[0].properties.get("offset", 0.0), "window_count": count}
+    offset = windows[0].properties.get("offset", 0.0)
+    properties: dict[str, PropertyValue] = {MARK: FORMAT, PART: "windows", "offset": offset, "window_count": count}
     return ExportNode(
         name=name, properties=properties, mesh=joined, matrix=building.matrix, parent=building, window_count=count
     )
+
+
+def _join_materials(meshes: Sequence[Mesh], joined: Mesh) -> None:
+    """Gives a joined mesh one slot for each distinct material of its parts, and each face its slot."""
+    slot_of: dict[Material | None, int] = {}
+
+    @cache
+    def joined_slots(mesh: Mesh) -> Ints:
+        materials = list(mesh.materials) or [None]
+        return np.array([slot_of.setdefault(material, len(slot_of)) for material in materials])[face_slots(mesh)]
+
+    slots = np.concatenate([joined_slots(mesh) for mesh in meshes])
+    for material in slot_of:
+        joined.materials.append(material)
+    joined.polygons.foreach_set("material_index", slots.astype(np.int32))

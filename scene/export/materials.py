@@ -1,5 +1,7 @@
 """Gives copied meshes materials of their own, which show the export's image files and point to no others."""
 
+from collections.abc import Mapping
+
 import numpy as np
 from bpy.types import (
     Image,
@@ -18,7 +20,7 @@ from ..read.colour_source import ColourSource, colour_source
 from ..read.faces import face_slots, read_uvs
 from ..read.shown_images import shown_image_nodes
 from ..read.udim import FIRST_TILE, face_tiles
-from ..windows.crop_materials import plain_material, with_image
+from ..windows.crop_materials import plain_material, principled, with_image
 from .copies import Copies
 from .textures import TextureWriter
 
@@ -43,6 +45,13 @@ def _holds_images(tree: NodeTree) -> bool:
         if isinstance(node, ShaderNodeGroup) and node.node_tree and _holds_images(node.node_tree):
             return True
     return False
+
+
+def set_inputs(material: Material, values: Mapping[str, float]) -> None:
+    """Sets inputs of a material's Principled BSDF, by their names."""
+    inputs = principled(material).inputs
+    for name, value in values.items():
+        inputs[name].default_value = value  # type: ignore[attr-defined]
 
 
 class MaterialCopier:

@@ -10,8 +10,12 @@ from mathutils import Matrix, Vector
 
 from ...core.formats.prepared import PropertyValue
 from ...core.util.arrays import Floats
-from ..context import current_scene, current_view_layer
 from .copies import Copies
+
+#: The property of a node that is neither a building nor one window: "glass", "windows" or "far".
+PART = "windowsmith_part"
+#: So that a scale of 1 is written as just that.
+_SCALE_DECIMALS = 5
 
 
 @dataclass(eq=False)
@@ -22,11 +26,15 @@ class ExportNode:
     properties: dict[str, PropertyValue]
     #: A temporary copy; None for an empty.
     mesh: Mesh | None
-    #: 4 x 4, into the export's world. It has no scale, and only a window's has a rotation.
+    #: 4 x 4, into the export's world. Only a window's has a rotation, and only a framed one's a scale.
     matrix: Floats
     parent: "ExportNode | None"
     #: How many windows its mesh holds: 0 for a building, and several for a joined or arrayed window.
     window_count: int = 0
+    #: The object in the scene that it is a copy of.
+    original: Object | None = None
+    #: For a building: the 4 x 4 matrix from the coordinates of the original's mesh to those of the copy.
+    from_original: Floats | None = None
 
 
 def exported_properties(obj: Object) -> dict[str, PropertyValue]:
@@ -46,7 +54,7 @@ def _is_plain_list(value: object) -> bool:
 
 
 def make_objects(nodes: Sequence[ExportNode], copies: Copies) -> Collection:
-    """Makes an object for each node, and returns them in a new collection of the scene."""
+    """Makes an object for each node, and returns them in a new collection, which is in no scene yet."""
     collection = copies.track(bpy.data.collections.new("Windowsmith Export"))
     objects = {}
     # Blender keeps its objects sorted by name, and adds one quickly only at the end.
@@ -60,9 +68,8 @@ def make_objects(nodes: Sequence[ExportNode], copies: Copies) -> Collection:
             local = np.linalg.inv(node.parent.matrix) @ node.matrix
         obj.location = Vector(local[:3, 3].tolist())
         obj.rotation_euler = Matrix(local[:3, :3].tolist()).to_euler()
+        obj.scale = Vector(np.linalg.norm(local[:3, :3], axis=0).round(_SCALE_DECIMALS).tolist())
         for key, value in node.properties.items():
             obj[key] = value
         collection.objects.link(obj)
-    current_scene().collection.children.link(collection)
-    current_view_layer().update()
     return collection

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 from typing import Any
 
 import bmesh
@@ -11,14 +12,11 @@ from bpy.types import Mesh
 from mathutils import Vector
 from mathutils.bvhtree import BVHTree
 from mathutils.geometry import delaunay_2d_cdt
-from mathutils.kdtree import KDTree
 
 from ...core.shapes.on_wall import UNDER_WINDOW, is_on_wall
-from ...core.shapes.outlines import normal_of, transformed
-from ...core.shapes.rings import Rings
+from ...core.shapes.outlines import normal_of
 from ...core.util.arrays import Floats
-from ..mesh_arrays import read_array
-from .nodes import ExportNode
+from .wall_colour import WallSpot
 
 #: Blender's output type for all the triangles that lie inside any of the given polygons.
 _TRIANGLES_INSIDE = 1
@@ -26,62 +24,54 @@ _TRIANGLES_INSIDE = 1
 _MERGE_DISTANCE = 1e-5
 #: The wall's own face is the first polygon that the triangulation is given.
 _WALL_POLYGON = 0
+#: Metres. A wall that lies further off a window's plane would leave a visible slit around the reveals.
+_OFF_PLANE = 1e-3
 
 
-def sink_panes(window: ExportNode, panes: Sequence[Floats], offset: float, recess: float) -> list[Floats]:
-    """Moves a copied window back into its opening, and returns the outlines of its holes on the wall.
+@dataclass(frozen=True)
+class Opening:
+    """A hole to cut, in the coordinates of the building's mesh."""
 
-    Args:
-        window: Its node, which is changed.
-        panes: Its outlines in the export's world; several for a joined or arrayed window.
-        offset: Metres that it stands before the wall.
-        recess: Metres that it is to sit behind the wall's face.
-    """
-    normals = [normal_of(pane) for pane in panes]
-    depth = offset + recess
-    if len(panes) > 1 and window.mesh is not None:
-        # The panes may lie on different walls. Each first undoes the move of the whole node, and then makes its own.
-        rings = Rings(panes)
-        vertices = read_array(window.mesh.vertices, "co", np.float32, 3)
-        nearest = _nearest_points(transformed(np.linalg.inv(window.matrix), rings.points), vertices)
-        moves = depth * (normals[0] - rings.normals()[rings.owner[nearest]])
-        moved = vertices + moves @ window.matrix[:3, :3]
-        window.mesh.vertices.foreach_set("co", moved.astype(np.float32).ravel())
-    window.matrix[:3, 3] -= depth * normals[0]
-    return [pane - offset * normal for pane, normal in zip(panes, normals, strict=True)]
+    #: On the wall, counter-clockwise seen from outside.
+    outline: Floats
+    #: Metres from the wall's face to the window.
+    depth: float
+    #: Where its reveals take their colour.
+    colour_from: WallSpot
 
 
-def _nearest_points(points: Floats, queries: Floats) -> list[int]:
-    """Returns the index of the nearest point for each query."""
-    tree = KDTree(len(points))
-    for index, point in enumerate(points.tolist()):
-        tree.insert(point, index)
-    tree.balance()
-    return [tree.find(query)[1] for query in queries.tolist()]
+@dataclass(frozen=True)
+class _CutEdge:
+    """An edge of a face that now borders a hole. It runs counter-clockwise around the hole."""
+
+    #: Which of the outlines made the hole.
+    hole: int
+    #: (2, 3).
+    ends: Floats
 
 
-def cut_openings(mesh: Mesh, outlines: Sequence[Floats], recess: float) -> None:
-    """Cuts a hole for each outline, and lines it with reveals.
-
-    Args:
-        mesh: The building's copy, which is changed.
-        outlines: On the wall, in the mesh's coordinates, counter-clockwise seen from outside.
-        recess: The reveals' depth in metres.
-    """
+def cut_openings(mesh: Mesh, openings: Sequence[Opening]) -> None:
+    """Cuts holes into the copy of a building, and lines them with reveals."""
     shape = bmesh.new()
     try:
         shape.from_mesh(mesh)
         shape.normal_update()
-        shape.faces.ensure_lookup_table()
+        faces = list(shape.faces)
         replaced_faces = []
-        wall_face_of: dict[int, BMFace] = {}
-        for face, numbers in _outlines_by_face(shape, outlines).items():
-            if _add_pierced_copy(shape, face, [outlines[number] for number in numbers]):
-                replaced_faces.append(face)
-                wall_face_of |= dict.fromkeys(numbers, face)
-        if recess > 0:
-            for number in sorted(wall_face_of):
-                _add_reveals(shape, outlines[number], recess, wall_face_of[number])
+        cut_edges: dict[int, list[Floats]] = {}
+        for face, numbers in _outlines_by_face(shape, [opening.outline for opening in openings]).items():
+            edges = _add_pierced_copy(shape, face, [openings[number].outline for number in numbers])
+            if edges is None:
+                continue
+            replaced_faces.append(face)
+            for number in numbers:
+                cut_edges.setdefault(number, [])
+            for edge in edges:
+                cut_edges[numbers[edge.hole]].append(edge.ends)
+        for number in sorted(cut_edges):
+            spot = openings[number].colour_from
+            for corners in _lining(openings[number], cut_edges[number]):
+                _add_plain_face(shape, corners, faces[spot.face], spot.point)
         bmesh.ops.delete(shape, geom=replaced_faces, context="FACES")
         shape.to_mesh(mesh)
     finally:
@@ -90,6 +80,7 @@ def cut_openings(mesh: Mesh, outlines: Sequence[Floats], recess: float) -> None:
 
 def _outlines_by_face(shape: BMesh, outlines: Sequence[Floats]) -> dict[BMFace, list[int]]:
     """Returns, for each face that may lie under some outlines, their indices."""
+    shape.faces.ensure_lookup_table()
     tree = BVHTree.FromBMesh(shape)
     assert tree is not None
     numbers_by_face = defaultdict(list)
@@ -108,11 +99,21 @@ def _outlines_by_face(shape: BMesh, outlines: Sequence[Floats]) -> dict[BMFace, 
     return numbers_by_face
 
 
-def _add_face_like(shape: BMesh, corners: list[BMVert], template: BMFace) -> None:
+def _add_face_like(shape: BMesh, corners: list[BMVert], template: BMFace) -> BMFace:
     """Adds a face that takes its material, UVs and colours from `template`."""
     face = shape.faces.new(corners, template)
     face.normal_update()
     face.copy_from_face_interp(template, False)
+    return face
+
+
+def _add_plain_face(shape: BMesh, corners: Floats, template: BMFace, point: Floats) -> None:
+    """Adds a face that looks all over as `template` does at one point."""
+    vertices = [shape.verts.new(point.tolist()) for _ in corners]
+    face = _add_face_like(shape, vertices, template)
+    for vertex, corner in zip(vertices, corners.tolist(), strict=True):
+        vertex.co = corner
+    face.smooth = False
 
 
 def _projected(outline: Floats, plane_point: Floats, plane_normal: Floats) -> Floats:
@@ -125,8 +126,11 @@ def _projected(outline: Floats, plane_point: Floats, plane_normal: Floats) -> Fl
     return on_plane if cosine > 0 else on_plane[::-1]
 
 
-def _add_pierced_copy(shape: BMesh, face: BMFace, outlines: Sequence[Floats]) -> bool:
-    """Adds triangles that cover a face except inside the outlines. Returns False, and adds none, if none meets it."""
+def _add_pierced_copy(shape: BMesh, face: BMFace, outlines: Sequence[Floats]) -> list[_CutEdge] | None:
+    """Adds triangles that cover a face except inside the outlines, and returns their edges along the holes.
+
+    If no outline meets the face, it adds nothing and returns None.
+    """
     normal = np.array(face.normal)
     right = np.array(face.normal.orthogonal().normalized())
     axes = np.array([right, np.cross(normal, right)])
@@ -144,7 +148,7 @@ def _add_pierced_copy(shape: BMesh, face: BMFace, outlines: Sequence[Floats]) ->
     new_points, _, triangles, point_sources, _, triangle_sources = triangulation
     kept = [corners for corners, within in zip(triangles, triangle_sources, strict=True) if within == [_WALL_POLYGON]]
     if len(kept) == sum(_WALL_POLYGON in within for within in triangle_sources):
-        return False
+        return None
 
     # The face's own corners keep their vertices, so that it stays joined to its neighbours.
     vertices = {}
@@ -156,13 +160,36 @@ def _add_pierced_copy(shape: BMesh, face: BMFace, outlines: Sequence[Floats]) ->
             if number not in vertices:
                 vertices[number] = shape.verts.new((origin + np.array(new_points[number]) @ axes).tolist())
         _add_face_like(shape, [vertices[number] for number in corners], face)
-    return True
+
+    kept_edges = {(corners[corner - 1], corners[corner]) for corners in kept for corner in range(3)}
+    cut_edges = []
+    for corners, within in zip(triangles, triangle_sources, strict=True):
+        for corner in range(3 if len(within) > 1 else 0):
+            ends = (corners[corner - 1], corners[corner])
+            if ends[::-1] in kept_edges:
+                cut_edges.append(_CutEdge(hole=max(within) - 1, ends=np.array([vertices[end].co[:] for end in ends])))
+    return cut_edges
 
 
-def _add_reveals(shape: BMesh, outline: Floats, recess: float, wall_face: BMFace) -> None:
-    """Adds a quad from each edge of a hole back to the sunken window, in the wall's material."""
-    front = [shape.verts.new(point) for point in outline.tolist()]
-    back = [shape.verts.new(point) for point in (outline - recess * normal_of(outline)).tolist()]
-    for corner in range(len(outline)):
-        previous = corner - 1
-        _add_face_like(shape, [front[previous], front[corner], back[corner], back[previous]], wall_face)
+def _lining(opening: Opening, cut_edges: Sequence[Floats]) -> list[Floats]:
+    """Returns the faces that lead from the wall to the opening's outline, and from there back to the window.
+
+    The first kind is needed only where the wall is uneven, as a scan is.
+    """
+    outline = opening.outline
+    normal = normal_of(outline)
+    faces = []
+    for ends in cut_edges:
+        heights = (ends - outline[0]) @ normal
+        on_plane = ends - np.outer(heights, normal)
+        if heights.min() < -_OFF_PLANE and heights.max() > _OFF_PLANE:
+            # The wall passes through the plane, where one quad would be twisted.
+            crossing = ends[0] + (ends[1] - ends[0]) * heights[0] / (heights[0] - heights[1])
+            faces += [np.array([ends[0], crossing, on_plane[0]]), np.array([crossing, ends[1], on_plane[1]])]
+        elif abs(heights).max() > _OFF_PLANE:
+            faces.append(np.concatenate([ends, on_plane[::-1]]))
+    if opening.depth > 0:
+        back = outline - opening.depth * normal
+        for corner in range(len(outline)):
+            faces.append(np.array([outline[corner - 1], outline[corner], back[corner], back[corner - 1]]))
+    return faces

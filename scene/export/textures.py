@@ -10,7 +10,7 @@ from bpy.types import Image
 
 from ...core.errors import InputError
 from ...core.formats.image_files import EncodedImage, MissingImageError
-from ...core.util.arrays import Floats
+from ...core.util.arrays import Floats, Pixels
 from ...core.util.atomic import write_bytes
 from ...core.util.names import file_name
 from ..read.images import intact_png_or_jpeg, is_data, pixels_of
@@ -19,14 +19,29 @@ from .copies import Copies
 from .failures import writing
 
 
-def encode_png(pixels: Floats) -> EncodedImage:
-    """Encodes (height, width, RGBA) values in 0..1 that have the bottom row first."""
-    height, width = pixels.shape[:2]
+def as_bytes(picture: Floats) -> Pixels:
+    """Returns values from 0 to 1 as those from 0 to 255."""
+    return (picture * 255 + 0.5).astype(np.uint8)
+
+
+def readable_pixels(image: Image) -> Pixels | None:
+    """Returns an image as RGBA with the bottom row first, or None if it is missing or damaged."""
+    try:
+        return as_bytes(pixels_of(image))
+    except InputError:
+        return None
+
+
+def encode_png(picture: Pixels) -> EncodedImage:
+    """Encodes RGB or RGBA pixels that have the bottom row first."""
+    height, width, channels = picture.shape
+    pixels = np.ones((height, width, 4), np.float32)
+    np.divide(picture, np.float32(255), out=pixels[..., :channels])
     image = bpy.data.images.new("encoding", width, height, alpha=bool(pixels[..., 3].min() < 1))
     try:
         with tempfile.TemporaryDirectory() as folder:
             path = Path(folder, "image.png")
-            image.pixels.foreach_set(np.ascontiguousarray(pixels, np.float32).ravel())  # type: ignore[attr-defined]
+            image.pixels.foreach_set(pixels.ravel())  # type: ignore[attr-defined]
             image.filepath_raw = str(path)
             image.file_format = "PNG"
             with writing(path):
@@ -66,7 +81,7 @@ class TextureWriter:
     def _write_copy(self, image: Image, tile: int) -> Image | None:
         """Copies an intact PNG or JPEG as it is, and passes anything else through Blender's decoder."""
         try:
-            encoded = intact_png_or_jpeg(image, tile) or encode_png(pixels_of(image, tile))
+            encoded = intact_png_or_jpeg(image, tile) or encode_png(as_bytes(pixels_of(image, tile)))
         except MissingImageError:
             self.warnings.append(f'The image "{image.name}" is missing, and was left out of the export.')
             return None

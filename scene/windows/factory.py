@@ -14,6 +14,7 @@ from ...core.errors import InputError
 from ...core.formats.report import window_id
 from ...core.model import Window
 from ...core.shapes.outlines import transformed
+from ...core.shapes.packing import ATLAS_PAGE
 from ..context import current_scene, mesh_of
 from ..read.colour_source import colour_source
 from ..read.mesh import MeshSnapshot
@@ -91,7 +92,7 @@ class WindowFactory:
 
     Args:
         pages: The PNG files with their crops.
-        window_count: How many windows those pages serve. With fewer pages than windows, they are an atlas.
+        window_count: How many windows those pages serve.
     """
 
     def __init__(self, pages: Sequence[Path], window_count: int) -> None:
@@ -99,8 +100,7 @@ class WindowFactory:
         self.made: list[ID] = []
         self.fingerprinter = Fingerprinter()
         self._pages = pages
-        self._is_atlas = len(pages) < window_count
-        self._mesh_maker = MeshMaker(uses_templates=self._is_atlas)
+        self._mesh_maker = MeshMaker(uses_templates=len(pages) < window_count)
         self._images: dict[int, Image] = {}
         #: By page and by the settings of the material that they were copied from.
         self._materials: dict[tuple[int, int], Material] = {}
@@ -194,7 +194,8 @@ class WindowFactory:
         """Returns a page as an image. It gets a name that `is_crop` knows, whatever the user called the window."""
         if page not in self._images:
             name = window_name if GIVEN_NAME.fullmatch(window_name) else "window_0"
-            self._images[page] = packed_image(self._pages[page], f"windows_{page}" if self._is_atlas else name)
+            is_atlas = self._pages[page].name.startswith(ATLAS_PAGE)
+            self._images[page] = packed_image(self._pages[page], f"windows_{page}" if is_atlas else name)
             self.made.append(self._images[page])
         return self._images[page]
 

@@ -1,5 +1,6 @@
 """Recognises the windows of an OBJ export that was read back, where they are plain meshes beside their building."""
 
+import re
 from collections.abc import Sequence
 
 import numpy as np
@@ -17,13 +18,18 @@ from .nearest import NearestTriangles, triangles_of
 from .properties import KINDS, mark_as_window
 from .rebasing import parent_in_place
 
-#: The base colour of the material that an export with glass gives its windows.
+#: How an export calls the material of panes that can be lit, and how its image's name starts.
+_SHEET_NAME = re.compile(r"(glass|panes)_\d+")
+#: The base colour of the glass in exports up to release 0.2.0, which had no image.
 GLASS_COLOUR = (0.25, 0.36, 0.42)
 #: An MTL file keeps a colour to about this.
 _COLOUR_ROUNDING = 1e-3
 
 
 def _is_exported_glass(material: Material) -> bool:
+    if _SHEET_NAME.match(material.name):
+        source = colour_source(material)
+        return source is not None and _SHEET_NAME.match(source.image.name) is not None
     is_named_glass = material.name.partition(".")[0] == "glass"
     return is_named_glass and np.allclose(material.diffuse_color[:3], GLASS_COLOUR, atol=_COLOUR_ROUNDING)
 

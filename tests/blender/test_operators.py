@@ -101,7 +101,7 @@ def test_merge_leaves_the_children_of_a_removed_window_in_place(enriched):
 
 def test_an_export_replaces_the_named_file_but_not_a_repainted_texture(enriched, tmp_path):
     ops.export_unity(filepath=str(tmp_path / "house.fbx"))
-    texture = next((tmp_path / "house_textures").iterdir())
+    texture = next((tmp_path / "Textures").iterdir())
     texture.write_bytes(b"repainted")
     (tmp_path / "house.fbx").write_bytes(b"old")
     ops.export_unity(filepath=str(tmp_path / "house.fbx"))

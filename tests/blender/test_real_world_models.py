@@ -287,7 +287,7 @@ def test_a_texture_whose_alpha_is_0_keeps_its_colours(building, house, tmp_path,
         image.pack()
     assert_same_walls(walls_in_scene(building), house)
     bpy.ops.windowsmith.export_unity(filepath=str(tmp_path / "out" / "house.fbx"))
-    [exported] = (tmp_path / "out" / "house_textures").iterdir()
+    [exported] = (tmp_path / "out" / "Textures").iterdir()
     assert abs(read_picture(exported).astype(int) - atlas).mean() < 1
 
 

@@ -2,69 +2,20 @@
 
 import itertools
 import json
-import struct
-import subprocess
-import sys
 from dataclasses import replace
-from pathlib import Path
 
 import bpy
 import numpy as np
 import pytest
 from mathutils import Euler, Matrix
 
+from support.exports import TO_Z_UP, area, export, read_fbx, read_glb, windows_among
 from support.helpers import assert_same_windows, windowsmith
-from support.scene_helpers import census, image_node, select, windows_in_scene
+from support.scene_helpers import image_node, select, windows_in_scene
 from windowsmith.core.formats.pictures import read_picture
 from windowsmith.core.formats.wavefront import write_obj
 from windowsmith.core.shapes.outlines import normal_of, transformed
 from windowsmith.scene.importing.models import open_model
-
-TO_Z_UP = np.array([[1, 0, 0], [0, 0, 1], [0, -1, 0]])
-
-
-def read_fbx(path):
-    """The file's settings, and its nodes by name with their faces in the world, Z up."""
-    printed = subprocess.check_output([sys.executable, Path(__file__).parents[1] / "support" / "read_fbx.py", path])
-    scene = json.loads(printed)
-    for node in scene["nodes"].values():
-        node["faces"] = [np.array(face) @ TO_Z_UP for face in node["faces"]]
-    return scene, scene["nodes"]
-
-
-def export(**options):
-    """Also checks that the scene is the same afterwards."""
-
-    def state():
-        meshes = [
-            (
-                [v.co[:] for v in mesh.vertices],
-                [(p.vertices[:], p.material_index) for p in mesh.polygons],
-                mesh.materials[:],
-            )
-            for mesh in bpy.data.meshes
-        ]
-        uvs = [corner.vector[:] for mesh in bpy.data.meshes for corner in mesh.uv_layers[0].uv]
-        objects = [
-            (obj.matrix_world.copy(), obj.select_get(), image_node(obj).image.filepath)
-            for obj in bpy.data.objects
-            if obj.data
-        ]
-        return census(), meshes, uvs, objects
-
-    before = state()
-    try:
-        return bpy.ops.windowsmith.export_unity(**options)
-    finally:
-        assert state() == before
-
-
-def area(faces):
-    return sum(np.linalg.norm(np.cross(f - f[0], np.roll(f, -1, axis=0) - f[0]).sum(axis=0)) / 2 for f in faces)
-
-
-def windows_among(nodes):
-    return {name: node for name, node in nodes.items() if name.startswith("window_")}
 
 
 def assert_shows_the_north_wall(node, folder, house):
@@ -140,7 +91,7 @@ def test_joined_glass_in_recessed_openings(enriched, house, tmp_path):
     assert nodes.keys() == {"Apartments", "Apartments_windows"}
     joined = nodes["Apartments_windows"]
     walls = nodes["Apartments"]
-    assert (joined["materials"], joined["textures"]) == (["glass"], [])
+    assert joined["materials"] == ["glass_0"]
     assert_same_windows([face + 0.2 * normal_of(face) for face in joined["faces"]], house.windows, off_plane=1e-3)
     assert area(walls["faces"]) == pytest.approx(whole - glazed + 0.2 * rims, abs=0.05)
     north = [number for number, face in enumerate(walls["faces"]) if np.allclose(face[:, 1], 9, atol=1e-4)]
@@ -256,8 +207,7 @@ def test_hidden_candidates_stay_out_and_glb_has_the_same_hierarchy(enriched, hou
     bpy.ops.windowsmith.fit_to_walls()
     bpy.context.scene.windowsmith.threshold = 0.6
     export(filepath=str(tmp_path / "house.glb"))
-    data = (tmp_path / "house.glb").read_bytes()
-    model = json.loads(data[20 : 20 + struct.unpack_from("<I", data, 12)[0]])
+    model = read_glb(tmp_path / "house.glb")
     [root] = (model["nodes"][number] for number in model["scenes"][0]["nodes"])
     windows = [model["nodes"][number] for number in root["children"]]
     assert root["name"] == "Apartments"
@@ -292,10 +242,3 @@ def test_a_failed_export_leaves_the_scene_and_earlier_files_alone(enriched, tmp_
     with pytest.raises(RuntimeError, match="cannot be used"):
         export(filepath=str(tmp_path / "house.fbx" / "inside.fbx"))
     assert [path.read_text() for path in tmp_path.iterdir()] == ["earlier"]
-
-
-def test_the_unity_scripts_read_only_properties_that_windows_have(enriched, tmp_path):
-    bpy.ops.windowsmith.copy_unity_scripts(directory=str(tmp_path))
-    script = (tmp_path / "Windowsmith" / "Editor" / "WindowsmithImporter.cs").read_text()
-    asked = {piece.split('"')[0] for piece in script.split('Property("')[1:]}
-    assert {"id", "width", "height", "score"} <= asked <= set(windows_in_scene()[0].keys())

@@ -157,11 +157,16 @@ def test_the_demo(tmp_path):
     )
     assert run.returncode == 0, run.stderr
     folder = tmp_path / "windowsmith-demo"
-    assert len(reported(folder / "demo.windows.json")) == 129
+    assert len(reported(folder / "demo.windows.json")) == 130
     assert (folder / "demo.blend").stat().st_size > 100_000
     assert (folder / "demo.fbx").stat().st_size > 100_000
-    red, green, blue = np.moveaxis(read_picture(folder / "demo.png").astype(int), -1, 0)
-    assert 0.005 < ((red > 200) & (green < 90) & (blue < 90)).mean() < 0.1
+    picture = read_picture(folder / "demo.png").astype(int)
+    side = len(picture)
+    before, framed, night = (picture[:, start : start + side] for start in (0, side + 6, 2 * side + 12))
+    assert 0.01 < (abs(before - framed).max(axis=2) > 40).mean() < 0.15
+    assert night.mean() < framed.mean() / 2
+    assert 0.01 < (night[..., 0] > 150).mean() < 0.1
+    red, green, blue = np.moveaxis(picture, -1, 0)
     # Blender paints a missing texture magenta.
     assert not ((red > 150) & (green < 60) & (blue > 150)).any()
 

@@ -67,7 +67,7 @@ def test_a_corrected_blend_survives_further_exports_and_again(model, out, capfd)
         assert windowsmith("enrich", model, "-o", out, "--export", "blend,fbx", *options) == 0
         assert "wall.blend, which was changed after it was written, and wrote wall-new.blend" in capfd.readouterr().err
         assert (out / "wall.blend").read_bytes() == corrected
-        assert names_in(out) == {"wall.blend", "wall-new.blend", "wall.fbx", "wall_textures", "wall.windows.json"}
+        assert names_in(out) == {"wall.blend", "wall-new.blend", "wall.fbx", "Textures", "wall.windows.json"}
     open_model(out / "wall-new.blend")
     assert "window_0" in bpy.data.objects
 
@@ -119,7 +119,7 @@ def test_deleted_textures_are_written_again(model, out, is_skipped):
     call = [model, "-o", out, "--export", "fbx"]
     assert not is_skipped(*call)
     assert is_skipped(*call)
-    shutil.rmtree(out / "wall_textures")
+    shutil.rmtree(out / "Textures")
     assert not is_skipped(*call)
     assert_opens_with_its_textures(out / "wall.fbx")
 

@@ -57,6 +57,7 @@ def described(node):
         faces = [slice(face.index_begin, face.index_begin + face.num_indices) for face in items(mesh, "faces")]
         points = per_corner(mesh, "vertex_position", "xyz") @ world[:3] + world[3]
         uvs = per_corner(mesh, "vertex_uv", "xy")
+        facts["mesh"] = get(mesh, "name")
         facts["faces"] = [points[face].tolist() for face in faces]
         facts["uvs"] = [uvs[face].tolist() for face in faces]
         facts["normal"] = (per_corner(mesh, "vertex_normal", "xyz")[0] @ world[:3]).tolist()
