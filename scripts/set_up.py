@@ -63,7 +63,9 @@ def _make_environment(environment: Environment, python_version: str) -> None:
 def _requirements_with(bpy_version: str) -> list[str]:
     """Returns what the command and its tests need besides the core, with that `bpy` in place of the pinned one."""
     extras = tomllib.loads(_PROJECT_FILE.read_text("utf-8"))["project"]["optional-dependencies"]
-    lines = _COMMAND_REQUIREMENTS.read_text("utf-8").splitlines() + extras["cluster"] + extras["dev"]
+    lines = _COMMAND_REQUIREMENTS.read_text("utf-8").splitlines()
+    for extra in extras.values():
+        lines += extra
     others = [line for line in lines if line and not line.startswith(("#", "bpy", "windowsmith"))]
     return [f"bpy=={bpy_version}.*", *others]
 
