@@ -8,7 +8,9 @@ import copy
 import itertools
 import os
 import random
+from contextlib import contextmanager
 from dataclasses import dataclass, field
+from functools import partial
 
 import bpy
 import numpy as np
@@ -23,8 +25,8 @@ from windowsmith.scene.windows.searched import is_wholly_searched
 from windowsmith.training.synthetic.demo_building import generate_building
 
 ops = bpy.ops.windowsmith
-#: Set WINDOWSMITH_SEEDS for a longer search.
-SEEDS = range(int(os.environ.get("WINDOWSMITH_SEEDS", 6)))
+#: Set WINDOWSMITH_SEEDS for a longer search: a count such as 50, or a range such as 50:100.
+SEEDS = range(*map(int, os.environ.get("WINDOWSMITH_SEEDS", "6").split(":")))
 STEPS = 25
 MOST_HOUSES = 3
 #: Metres by which a window is raised.
@@ -41,10 +43,16 @@ class House:
     placement: np.ndarray = field(default_factory=lambda: np.eye(4))
     has_windows: bool = True
     removed: set = field(default_factory=set)
-    raised: set = field(default_factory=set)
+    #: How far the middle of each window that was moved or kept has gone, in the house's own coordinates.
+    shifts: dict = field(default_factory=dict)
     noted: set = field(default_factory=set)
+    doors: set = field(default_factory=set)
     #: Deleted from the building that this one was copied from without windows. They may come back here, or not.
     uncertain: set = field(default_factory=set)
+
+    def changed(self):
+        """The windows that it has, and that are the user's."""
+        return {*self.shifts, *self.noted, *self.doors} - self.removed
 
 
 class Player:
@@ -66,14 +74,20 @@ class Player:
         return [house for house in self.houses if house.owner == building.name]
 
     def middle_of(self, house, number):
-        lift = RAISE if number in house.raised else 0
-        return transformed(house.placement, self.middles[number]) + np.array([0, 0, lift])
+        return transformed(house.placement, self.middles[number] + house.shifts.get(number, 0))
+
+    def uncorrected(self):
+        """Returns each house and number whose window is surely there, and is as it was found."""
+        return [
+            (house, number)
+            for house in self.houses
+            if house.has_windows
+            for number in sorted(set(range(len(self.middles))) - house.changed() - house.removed - house.uncertain)
+        ]
 
     def pick_window(self):
         """Selects a window that has not been corrected yet, and returns its house, its number and its object."""
-        house = self.random.choice([house for house in self.houses if house.has_windows])
-        corrected = house.removed | house.raised | house.noted | house.uncertain
-        number = self.random.choice(sorted(set(range(len(self.middles))) - corrected))
+        house, number = self.random.choice(self.uncorrected())
         window = self.window_at(house, number)
         select(window)
         return house, number, window
@@ -97,13 +111,69 @@ class Player:
             ops.reshape(bottom=RAISE, top=RAISE)
         else:
             bpy.ops.transform.translate(value=(0, 0, RAISE))
-        house.raised.add(number)
+        house.shifts[number] = np.array([0, 0, RAISE])
 
     def note_window(self):
         house, number, window = self.pick_window()
         window["owner"] = "flat 2"
         window.update_tag()
         house.noted.add(number)
+
+    def make_door(self):
+        house, number, _ = self.pick_window()
+        ops.set_kind(kind="DOOR")
+        house.doors.add(number)
+
+    @contextmanager
+    def taking_account(self):
+        """Enters what an operator does to many windows, which only it decides. It must not remove a corrected one."""
+        before = {}
+        for position, house in enumerate(self.houses):
+            middles = np.array([self.middle_of(house, number) for number in range(len(self.middles))])
+            for window in reported_windows(bpy.data.objects[house.owner], with_rejected=True):
+                for number in np.flatnonzero(abs(middles - np.mean(window.outline, axis=0)).max(axis=1) < 0.02):
+                    before[position, number] = window.id
+        yield
+        after = {}
+        for owner in self.owners():
+            after |= {window.id: window for window in reported_windows(bpy.data.objects[owner], with_rejected=True)}
+        for (position, number), window_id in before.items():
+            house = self.houses[position]
+            window = after.get(window_id)
+            if window is None:
+                assert number not in house.changed(), str(self.log)
+                house.removed.add(number)
+            elif bpy.data.objects[window.name].get("confirmed"):
+                middle = transformed(np.linalg.inv(house.placement), np.mean(window.outline, axis=0))
+                house.shifts[number] = middle - self.middles[number]
+                if window.kind == "door":
+                    house.doors.add(number)
+            else:
+                continue
+            house.uncertain.discard(number)
+
+    def correct_a_type(self):
+        self.pick_window()
+        correct = self.random.choice([ops.remove, partial(ops.set_kind, kind="DOOR"), partial(ops.reshape, top=0.2)])
+        with self.taking_account():
+            correct()
+            ops.apply_to_type(scope="WALL")
+
+    def keep_a_column(self):
+        self.pick_window()
+        with self.taking_account():
+            ops.select_by(by="COLUMN")
+            ops.keep()
+
+    def tidy(self):
+        self.pick_window()
+        with self.taking_account():
+            ops.tidy()
+
+    def mark_as_checked(self):
+        house, _, _ = self.pick_window()
+        with self.taking_account():
+            ops.check(building=house.owner)
 
     def slide(self):
         bpy.context.scene.windowsmith.threshold = self.random.choice([0.5, 0.7])
@@ -201,9 +271,9 @@ class Player:
                 assert len(there) in allowed, f"window {number} of {house} after {self.log}"
                 accounted += len(there)
                 if len(there):
-                    assert ("owner" in bpy.data.objects[windows[there[0]].name]) == (number in house.noted), str(
-                        self.log
-                    )
+                    window = windows[there[0]]
+                    assert ("owner" in bpy.data.objects[window.name]) == (number in house.noted), str(self.log)
+                    assert (window.kind == "door") == (number in house.doors), str(self.log)
         assert accounted == len(windows), str(self.log)
 
     def end_step(self):
@@ -212,11 +282,15 @@ class Player:
         self.undo_stack.append(copy.deepcopy(self.houses))
 
     def play(self):
-        edits = [self.remove_window, self.raise_window, self.note_window, self.slide]
+        edits = [self.remove_window, self.raise_window, self.note_window, self.make_door]
+        bulk_edits = [self.correct_a_type, self.correct_a_type, self.keep_a_column, self.tidy, self.mark_as_checked]
         blenders = [self.move, self.apply, self.set_origin, self.duplicate, self.duplicate, self.join, self.join]
         self.end_step()
         for _ in range(STEPS):
-            action = self.random.choice([*edits, *blenders, self.undo, self.reopen, self.find])
+            actions = [*blenders, self.slide, self.undo, self.reopen, self.find]
+            if self.uncorrected():
+                actions += [*edits, *self.random.sample(bulk_edits, 2)]
+            action = self.random.choice(actions)
             self.log.append(action.__name__)
             action()
             if action != self.undo:
@@ -243,4 +317,4 @@ def test_no_correction_is_lost(empty_scene, bungalow, seed, tmp_path, monkeypatc
 
     # Nothing but the corrections has come to count as the user's.
     ops.enrich(threshold=1)
-    assert len(windows_in_scene()) == sum(len(house.raised | house.noted) for house in player.houses), str(player.log)
+    assert len(windows_in_scene()) == sum(len(house.changed()) for house in player.houses), str(player.log)
