@@ -15,6 +15,7 @@ import numpy as np
 
 from ..errors import InputError
 from ..util.locating import locate
+from .fbx_binary import array, double, integer, long_integer, with_length
 
 #: A comment, an array with its values, a node's name, a brace, a string, or any other value.
 _TOKEN = re.compile(
@@ -126,7 +127,7 @@ def _encoded_values(node: _Node, parent: _Node) -> list[bytes]:
     if node.array is not None:
         return [_encoded_array(node.name, node.array)]
     if node.name == b"Content":
-        return [_with_length(b"R", b"".join(base64.b64decode(value) for value in node.values))]
+        return [with_length(b"R", b"".join(base64.b64decode(value) for value in node.values))]
     values = list(node.values)
     if parent.name == b"Objects" and len(values) > 1:
         # "Model::house" is stored the other way round.
@@ -148,22 +149,15 @@ def _integer_type(node: _Node, parent: _Node) -> bytes:
 def _encoded_value(value: bytes, integer_type: bytes) -> bytes:
     """Encodes a string or a number. A bare letter, such as the Y for yes, becomes a string."""
     if value.startswith(b'"') or value.isalpha():
-        return _with_length(b"S", value.strip(b'"').replace(b"&quot;", b'"'))
+        return with_length(b"S", value.strip(b'"').replace(b"&quot;", b'"'))
     if integer_type == b"D" or not _INTEGER.fullmatch(value):
-        return b"D" + struct.pack("<d", float(value))
+        return double(float(value))
     if integer_type == b"L" or abs(int(value)) > _LARGEST_INTEGER:
-        return b"L" + struct.pack("<q", int(value))
-    return b"I" + struct.pack("<i", int(value))
+        return long_integer(int(value))
+    return integer(int(value))
 
 
 def _encoded_array(name: bytes, text: bytes) -> bytes:
     """Encodes numbers with commas between them as an array that is not compressed."""
     numbers = np.array(text.replace(b",", b" ").split(), dtype=float)
-    letter, dtype = (b"i", "<i4") if _INTEGER_ARRAYS.fullmatch(name) else (b"d", "<f8")
-    data = numbers.astype(dtype).tobytes()
-    return letter + struct.pack("<III", len(numbers), 0, len(data)) + data
-
-
-def _with_length(letter: bytes, data: bytes) -> bytes:
-    """Encodes a string or raw bytes."""
-    return letter + struct.pack("<I", len(data)) + data
+    return array(b"i" if _INTEGER_ARRAYS.fullmatch(name) else b"d", numbers)

@@ -10,7 +10,7 @@ import numpy as np
 from ..formats.pictures import encode_png
 from ..model import Window
 from ..shapes import boxes as bx
-from ..shapes.packing import ATLAS_PAGE, GUTTER, PAGE, pasted, shelf_pack
+from ..shapes.packing import ATLAS_PAGE, GUTTER, PAGE, bounds_of, pasted, shelf_pack
 from ..util.arrays import Boxes, Floats, Pixels, group_indices
 from .rectify import fill_holes, rectify
 from .surface import Surface, apply_maps
@@ -69,7 +69,8 @@ def write_crops(
     cropped = {}
     paths = []
     for number, page in enumerate(pages):
-        picture = pasted([(crop.pixels, corner) for crop, corner in page], 0)
+        # An export can then copy an atlas page as it is.
+        picture = pasted([(crop.pixels, corner) for crop, corner in page], 0, powers_of_two=len(page) > 1)
         height, width = picture.shape[:2]
         uv_per_pixel = np.array([1 / width, -1 / height])
         for crop, (x, y) in page:
@@ -88,7 +89,7 @@ def _subjects(placed: Sequence[tuple[Surface, Window]]) -> list[_Subject]:
         return []
     surfaces = [surface for surface, _ in placed]
     outlines = [surface.flatten(window.outline) for surface, window in placed]
-    twins = find_twins(surfaces, _bounds_of(outlines))
+    twins = find_twins(surfaces, bounds_of(outlines))
     subjects: dict[int, _Subject] = {}
     for index, (surface, window) in enumerate(placed):
         if twin := twins.get(index):
@@ -96,13 +97,6 @@ def _subjects(placed: Sequence[tuple[Surface, Window]]) -> list[_Subject]:
         else:
             subjects[index] = _Subject(surface=surface, outlines={window: outlines[index]})
     return list(subjects.values())
-
-
-def _bounds_of(outlines: Sequence[Floats]) -> Boxes:
-    """Returns the box around each of some (n, 2) outlines."""
-    starts = np.cumsum([0, *map(len, outlines[:-1])])
-    points = np.concatenate(outlines)
-    return np.hstack([np.minimum.reduceat(points, starts), np.maximum.reduceat(points, starts)])
 
 
 def _cut_all(subjects: Sequence[_Subject]) -> Iterator[_Crop]:
@@ -116,7 +110,7 @@ def _cut_all(subjects: Sequence[_Subject]) -> Iterator[_Crop]:
 
 def _cut_from_wall(surface: Surface, subjects: Sequence[_Subject]) -> Iterator[_Crop]:
     """Yields the crops of one wall, in any order. Neighbours are rectified together, which is quicker."""
-    boxes = _bounds_of([np.concatenate(list(subject.outlines.values())) for subject in subjects])
+    boxes = bounds_of([np.concatenate(list(subject.outlines.values())) for subject in subjects])
     scales = _pixels_per_metre(surface, boxes)
     # These count pixels from the wall's origin, with y up.
     bottom_lefts = np.floor(boxes[:, :2] * scales) - GUTTER

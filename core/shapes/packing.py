@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from ..util.arrays import Pixels
+from ..util.arrays import Boxes, Floats, Pixels
 
 #: Pixels along a page's side. Unity imports a texture of this size without shrinking it.
 PAGE = 2048
@@ -13,6 +13,13 @@ PAGE = 2048
 GUTTER = 2
 #: How the name of a file with several crops starts.
 ATLAS_PAGE = "page"
+
+
+def bounds_of(outlines: Sequence[Floats]) -> Boxes:
+    """Returns the box around each of some (n, 2) outlines, of which there is at least one."""
+    starts = np.cumsum([0, *map(len, outlines[:-1])])
+    points = np.concatenate(outlines)
+    return np.hstack([np.minimum.reduceat(points, starts), np.maximum.reduceat(points, starts)])
 
 
 def shelf_pack(pictures: Sequence[Pixels]) -> Iterator[dict[int, tuple[int, int]]]:

@@ -1,18 +1,20 @@
 """Puts the copied windows' crops on new pages: shared ones, or one for each window."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from functools import cache
+from itertools import compress
 
 import numpy as np
-from bpy.types import Image, Material, Mesh
+from bpy.types import Image, Material
 
-from ...core.shapes.packing import GUTTER, PAGE, pasted, shelf_pack
+from ...core.errors import InputError
+from ...core.shapes.packing import GUTTER, PAGE, bounds_of, next_power_of_two, pasted, shelf_pack
 from ...core.util.arrays import Floats, Ints, Pixels
 from ..mesh_arrays import write_uvs
 from ..read.colour_source import colour_source
 from ..read.faces import read_uvs
+from ..read.images import stored_header
 from ..windows.crop_materials import is_crop, shading_digest
 from .copies import Copies
 from .materials import MaterialCopier
@@ -23,6 +25,8 @@ from .textures import encode_png, readable_pixels
 _UV_ROUNDING = 0.01
 #: Rows of pictures fill about this share of a page.
 _PAGE_FILL = 0.8
+#: A page of which the windows show less than this share is packed anew.
+_LEAST_USED = 0.3
 
 
 @dataclass(frozen=True)
@@ -30,10 +34,18 @@ class _Use:
     """A window that shows a crop."""
 
     window: ExportNode
-    mesh: Mesh
     material: Material
-    #: (corners, 2): where each of the mesh's face corners lies, in pixels of the image with a gutter around it.
-    positions: Floats
+    #: (corners, 2).
+    uvs: Floats
+
+    def show(self, material: Material, uvs: Floats) -> None:
+        """Gives the window another material and other UVs."""
+        if face := self.window.face:
+            face.material = material
+            face.uvs = uvs
+        elif mesh := self.window.mesh:
+            mesh.materials[0] = material
+            write_uvs(mesh, mesh.uv_layers[0], uvs)
 
 
 @dataclass
@@ -52,25 +64,23 @@ class _Crop:
         return self.image[self.low[1] : self.high[1], self.low[0] : self.high[0]]
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class Page:
     """A texture that is still to be written."""
 
     name: str
-    #: Each crop with the x and y of its bottom left corner.
-    placed: list[tuple[_Crop, tuple[int, int]]]
-    is_shared: bool
-
-    @property
-    def windows(self) -> list[ExportNode]:
-        """Those that will show it."""
-        return [use.window for crop, _ in self.placed for use in crop.uses]
+    uses: list[_Use]
+    #: The crops to paste, each with the x and y of its bottom left corner. Or an image that serves as it is.
+    content: list[tuple[_Crop, tuple[int, int]]] | Image
+    is_shared: bool = True
 
 
 def separate_pages(windows: Sequence[ExportNode]) -> list[Page]:
     """Plans a page for each crop, called after the first window that shows it."""
-    crops = [crop for alike in _crops_by_shading(windows) for crop in alike]
-    return [Page(name=crop.uses[0].window.name, placed=[(crop, (0, 0))], is_shared=False) for crop in crops]
+    crops = [crop for alike in _crops_by_shading(_uses_by_image(windows)) for crop in alike]
+    return [
+        Page(name=crop.uses[0].window.name, uses=crop.uses, content=[(crop, (0, 0))], is_shared=False) for crop in crops
+    ]
 
 
 def shared_pages(windows: Sequence[ExportNode], *, by_building: bool) -> list[Page]:
@@ -80,28 +90,57 @@ def shared_pages(windows: Sequence[ExportNode], *, by_building: bool) -> list[Pa
         by_building: Whether to keep each building's crops on as few pages as can be, though that takes more pages.
     """
     pages: list[Page] = []
-    for alike in _crops_by_shading(windows):
+    to_repack = {}
+    for image, uses_by_shading in _uses_by_image(windows).items():
+        if by_building or not _is_good_page(image, [use for uses in uses_by_shading.values() for use in uses]):
+            to_repack[image] = uses_by_shading
+            continue
+        for uses in uses_by_shading.values():
+            pages.append(Page(name=f"windows_{len(pages)}", uses=uses, content=image))
+    for alike in _crops_by_shading(to_repack):
         for crops in _whole_buildings(alike) if by_building else [alike]:
             for layout in shelf_pack([crop.pixels for crop in crops]):
                 placed = [(crops[number], corner) for number, corner in layout.items()]
-                pages.append(Page(name=f"windows_{len(pages)}", placed=placed, is_shared=True))
+                uses = [use for crop, _ in placed for use in crop.uses]
+                pages.append(Page(name=f"windows_{len(pages)}", uses=uses, content=placed))
     return pages
 
 
 def write_pages(pages: Sequence[Page], copies: Copies, materials: MaterialCopier) -> None:
     """Writes the pages, and gives their windows the new materials and UVs."""
-    for material in {use.material for page in pages for crop, _ in page.placed for use in crop.uses}:
+    for material in {use.material for page in pages for use in page.uses}:
         copies.borrow_name(material)
     for page in pages:
-        # Unity would resample a shared page whose sides are not powers of two, and smear its gutters.
-        pixels = pasted([(crop.pixels, corner) for crop, corner in page.placed], 255, powers_of_two=page.is_shared)
-        image = materials.textures.write(page.name, encode_png(pixels))
-        first_crop, _ = page.placed[0]
-        material = materials.page_material(page.name, image, first_crop.uses[0].mesh)
-        for crop, corner in page.placed:
-            for use in crop.uses:
-                write_uvs(use.mesh, use.mesh.uv_layers[0], (use.positions - crop.low + corner) / pixels.shape[1::-1])
-                use.mesh.materials[0] = material
+        if not isinstance(page.content, Image):
+            _write_pasted(page, page.content, materials)
+        elif image := materials.textures.copy_of(page.content):
+            material = materials.page_material(page.name, image, page.uses[0].material)
+            for use in page.uses:
+                use.show(material, use.uvs)
+
+
+def _write_pasted(page: Page, placed: Sequence[tuple[_Crop, tuple[int, int]]], materials: MaterialCopier) -> None:
+    # Unity would resample a shared page whose sides are not powers of two, and smear its gutters.
+    pixels = pasted([(crop.pixels, corner) for crop, corner in placed], 255, powers_of_two=page.is_shared)
+    image = materials.textures.write(page.name, encode_png(pixels))
+    material = materials.page_material(page.name, image, page.uses[0].material)
+    for crop, corner in placed:
+        for use in crop.uses:
+            use.show(material, (_positions(use.uvs, crop.image) - crop.low + corner) / pixels.shape[1::-1])
+
+
+def _is_good_page(image: Image, uses: Sequence[_Use]) -> bool:
+    """Returns whether an image is an atlas page that Unity takes as it is, and that these windows make good use of."""
+    if not image.name.startswith("windows_"):
+        return False
+    try:
+        header = stored_header(image)
+    except InputError:
+        return False
+    if header is None or any(side > PAGE or side != next_power_of_two(side) for side in (header.width, header.height)):
+        return False
+    low, high = bounds_of([use.uvs for use in uses]).reshape(-1, 2, 2).swapaxes(0, 1)
+    return bool((high - low).prod(axis=1).sum() >= _LEAST_USED)
 
 
 def _whole_buildings(crops: Sequence[_Crop]) -> Iterator[list[_Crop]]:
@@ -122,58 +161,68 @@ def _whole_buildings(crops: Sequence[_Crop]) -> Iterator[list[_Crop]]:
     yield batch
 
 
-def _crops_by_shading(windows: Sequence[ExportNode]) -> list[list[_Crop]]:
+def _crops_by_shading(uses_by_image: Mapping[Image, Mapping[str, list[_Use]]]) -> list[list[_Crop]]:
     """Finds the windows' crops, and groups those that are shaded alike."""
     crops: dict[str, list[_Crop]] = defaultdict(list)
-    for image, windows_by_shading in _windows_by_crop_image(windows).items():
+    for image, uses_by_shading in uses_by_image.items():
         # A window whose image cannot be read keeps its material, whose copy then names the image.
         pixels = readable_pixels(image)
         if pixels is not None:
             padded = np.pad(pixels, ((GUTTER, GUTTER), (GUTTER, GUTTER), (0, 0)), "edge")
-            for digest, alike in windows_by_shading.items():
-                crops[digest] += _crops_in(padded, alike)
+            for digest, uses in uses_by_shading.items():
+                crops[digest] += _crops_in(padded, uses)
     return [alike for alike in crops.values() if alike]
 
 
-def _windows_by_crop_image(windows: Sequence[ExportNode]) -> dict[Image, dict[str, list[ExportNode]]]:
-    """Groups windows by their crop image, and then by their shading. One with other or more materials is left out."""
-    source_of = cache(colour_source)
-    digest_of = cache(shading_digest)
-    groups: dict[Image, dict[str, list[ExportNode]]] = defaultdict(lambda: defaultdict(list))
+def _use_of(window: ExportNode) -> _Use | None:
+    """Returns what a window shows, or None if it has several materials or none."""
+    if window.face:
+        return _Use(window=window, material=window.face.material, uvs=window.face.uvs)
+    mesh = window.mesh
+    if mesh is None or len(mesh.materials) != 1 or not mesh.uv_layers or not mesh.loops:
+        return None
+    material = mesh.materials[0]
+    return _Use(window=window, material=material, uvs=read_uvs(mesh.uv_layers[0])) if material else None
+
+
+def _uses_by_image(windows: Sequence[ExportNode]) -> dict[Image, dict[str, list[_Use]]]:
+    """Groups the windows that show a crop by its image, and then by the digest of their shading."""
+    by_material = defaultdict(list)
     for window in windows:
-        mesh = window.mesh
-        if mesh is None or len(mesh.materials) != 1 or not mesh.uv_layers or not mesh.loops:
-            continue
-        source = source_of(mesh.materials[0])
+        if use := _use_of(window):
+            by_material[use.material].append(use)
+    groups: dict[Image, dict[str, list[_Use]]] = defaultdict(lambda: defaultdict(list))
+    for material, uses in by_material.items():
+        source = colour_source(material)
         if source is not None and is_crop(source.image):
-            groups[source.image][digest_of(mesh.materials[0])].append(window)
+            groups[source.image][shading_digest(material)] += uses
     return groups
 
 
-def _crops_in(padded: Pixels, windows: Sequence[ExportNode]) -> list[_Crop]:
+def _positions(uvs: Floats, padded: Pixels) -> Floats:
+    """Returns (..., 2) UVs as pixels of an image that has a gutter around it."""
+    height, width = padded.shape[:2]
+    return uvs * np.array([width - 2 * GUTTER, height - 2 * GUTTER]) + GUTTER
+
+
+def _crops_in(padded: Pixels, uses: Sequence[_Use]) -> list[_Crop]:
     """Returns the parts of an image, with a gutter, that windows show. Those whose UVs repeat are left out."""
-    padded_size = np.array([padded.shape[1], padded.shape[0]])
+    bounds = _positions(bounds_of([use.uvs for use in uses]).reshape(-1, 2, 2), padded)
+    lows = np.floor(bounds[:, 0] + _UV_ROUNDING) - GUTTER
+    highs = np.ceil(bounds[:, 1] - _UV_ROUNDING) + GUTTER
+    fits = ((lows >= 0) & (highs <= padded.shape[1::-1]) & (highs - lows <= PAGE)).all(axis=1)
     crops: list[_Crop] = []
-    #: Each pixel's index in `crops`, or -1.
+    # Each pixel's index in `crops`, or -1.
     crop_at = np.full(padded.shape[:2], -1, np.int32)
-    for window in windows:
-        mesh = window.mesh
-        assert mesh is not None
-        material = mesh.materials[0]
-        assert material is not None
-        positions = read_uvs(mesh.uv_layers[0]) * (padded_size - 2 * GUTTER) + GUTTER
-        low = np.floor(positions.min(axis=0) + _UV_ROUNDING) - GUTTER
-        high = np.ceil(positions.max(axis=0) - _UV_ROUNDING) + GUTTER
-        if not ((low >= 0).all() and (high <= padded_size).all() and (high - low <= PAGE).all()):
-            continue
-        crop = _Crop(image=padded, low=low.astype(int), high=high.astype(int))
-        x, y = (crop.low + crop.high) // 2
+    for use, low, high in zip(compress(uses, fits), lows[fits].astype(int), highs[fits].astype(int), strict=True):
+        crop = _Crop(image=padded, low=low, high=high)
+        x, y = (low + high) // 2
         if crop_at[y, x] >= 0 and _has_grown_to_hold(crops[crop_at[y, x]], crop):
             crop = crops[crop_at[y, x]]
         else:
-            crop_at[crop.low[1] : crop.high[1], crop.low[0] : crop.high[0]] = len(crops)
+            crop_at[low[1] : high[1], low[0] : high[0]] = len(crops)
             crops.append(crop)
-        crop.uses.append(_Use(window=window, mesh=mesh, material=material, positions=positions))
+        crop.uses.append(use)
     return crops
 
 

@@ -16,7 +16,7 @@ from .glass.lighting import light_rooms
 from .glass.sheets import Cell, SheetMaker
 from .hierarchy import CopiedBuilding, Hierarchy
 from .materials import MaterialCopier
-from .nodes import PART, ExportNode
+from .nodes import PART, ExportNode, give_meshes
 from .openings import Opening, cut_openings
 from .panes import Pane, PanePictures, by_window, corners_of
 from .textures import readable_pixels
@@ -53,7 +53,9 @@ class Detailer:
     def detail(self) -> dict[Pane, Cell]:
         """Does it all, and returns the cell of each pane that can be lit."""
         settings = self._settings
-        pictures = PanePictures([pane for building in self._with_lights for pane in building.panes])
+        panes = [pane for building in self._with_lights for pane in building.panes]
+        give_meshes(by_window(panes), self._copies)
+        pictures = PanePictures(panes)
         types = {}
         if settings.is_framed or not settings.shows_glass:
             types = {building: sort_into_types(building.panes, pictures) for building in self._with_lights}

@@ -15,7 +15,7 @@ from ..read.shown_images import name_outside_images
 from ..windows.objects import windows_by_building
 from .copies import temporary_copies
 from .failures import writing
-from .formats import MESH_FORMATS, MaterialNeeds
+from .formats import MESH_FORMATS, Needs
 from .materials import MaterialCopier
 from .staging import stage
 from .textures import TextureWriter
@@ -48,7 +48,7 @@ def export_meshes(
     Returns:
         Warnings that name the images which were left out, and those taken from outside the model's folder.
     """
-    formats_by_needs: dict[MaterialNeeds, list[str]] = {}
+    formats_by_needs: dict[Needs, list[str]] = {}
     for kind, mesh_format in MESH_FORMATS.items():
         if kind in kinds:
             formats_by_needs.setdefault(mesh_format.needs, []).append(kind)
@@ -60,11 +60,11 @@ def export_meshes(
             texture_folder = folder / needs.texture_folder(name) if needs.texture_folder else Path(scratch)
             textures = TextureWriter(copies, texture_folder)
             materials = MaterialCopier(copies, textures, plain_only=not needs.translates_nodes)
-            collection = stage(meshes, origin, settings, copies, materials)
+            staged = stage(meshes, origin, settings, copies, materials, takes_faces=needs.takes_faces)
             for kind in sharing_kinds:
                 path = folder / f"{name}.{kind}"
                 with writing(path):
-                    MESH_FORMATS[kind].write(collection, path)
+                    MESH_FORMATS[kind].write(staged, path)
         warnings += textures.warnings
 
     windows_of = windows_by_building()

@@ -1,6 +1,5 @@
 """Copies the scene's hierarchy with Y up, in metres, and with every rotation and scale baked into the meshes."""
 
-import itertools
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
@@ -11,13 +10,14 @@ from ...core.limits import FAR
 from ...core.shapes.outlines import transformed, translation
 from ...core.shapes.rings import Rings
 from ...core.util.arrays import Floats
+from ..context import mesh_of
 from ..read.coordinates import scene_origin, scene_to_metres
+from ..read.faces import read_uvs
 from ..windows.measuring import matrix_in_building, outlines_in_building, transform_outlines
 from ..windows.objects import windows_by_building
-from ..windows.properties import read_labels
 from .copies import Copies
 from .framed.own_objects import is_own_object
-from .nodes import ExportNode, exported_properties
+from .nodes import ExportNode, FlatFace, exported_properties
 from .panes import Pane
 from .poses import export_poses
 
@@ -106,45 +106,61 @@ class _HierarchyCopier:
         outlines = transform_outlines(to_export, [outline for own in outlines_of.values() for outline in own])
         if not outlines:
             return
+        rings = Rings(outlines)
+        frames = _frames_of(rings)
+        from_middles = rings.points - frames[rings.owner, :3, 3]
+        in_frames = rings.split(np.einsum("nd,ndk->nk", from_middles, frames[rings.owner, :3, :3]))
+        is_mirrored = bool(np.linalg.det(to_export) < 0)
+
         copied = CopiedBuilding(building_node)
-        placed = zip(outlines, _frames_of(outlines), strict=True)
         for window, own_outlines in outlines_of.items():
-            if own_placed := list(itertools.islice(placed, len(own_outlines))):
-                to_window = to_export @ matrix_in_building(window, building)
-                copied.panes += self._add_window(window, building_node, to_window, own_placed)
+            if not own_outlines:
+                continue
+            first = len(copied.panes)
+            node = self._nodes[window] = ExportNode(
+                name=window.name,
+                properties=exported_properties(window),
+                mesh=None,
+                face=_flat_face(window, building, in_frames[first], is_mirrored=is_mirrored),
+                matrix=frames[first].copy(),
+                parent=building_node,
+                window_count=len(own_outlines),
+                original=window,
+            )
+            if node.face is None:
+                to_frame = np.linalg.inv(node.matrix) @ to_export @ matrix_in_building(window, building)
+                node.mesh = self._copies.copy_mesh(window, to_frame)
+            for number in range(first, first + len(own_outlines)):
+                copied.panes.append(Pane(window=node, raised_outline=outlines[number], raised_frame=frames[number]))
         self._buildings.append(copied)
 
-    def _add_window(
-        self, window: Object, parent: ExportNode, to_export: Floats, placed: Sequence[tuple[Floats, Floats]]
-    ) -> list[Pane]:
-        """Adds one window's node, and returns its panes. `placed` holds each one's outline and frame."""
-        _, first_frame = placed[0]
-        node = ExportNode(
-            name=window.name,
-            properties=exported_properties(window),
-            mesh=self._copies.copy_mesh(window, np.linalg.inv(first_frame) @ to_export),
-            matrix=first_frame,
-            parent=parent,
-            window_count=len(placed),
-            original=window,
-        )
-        self._nodes[window] = node
-        labels = read_labels(window)
-        panes = []
-        for outline, frame in placed:
-            to_wall = -labels.offset * frame[:3, 2]
-            panes.append(
-                Pane(window=node, labels=labels, outline=outline + to_wall, frame=translation(to_wall) @ frame)
-            )
-        return panes
+
+def _flat_face(window: Object, building: Object, vertices: Floats, *, is_mirrored: bool) -> FlatFace | None:
+    """Returns a window's face, or None if there is more to its mesh than its outline, one UV map and one material.
+
+    Args:
+        vertices: Its outline, in the coordinates of its node.
+        is_mirrored: Whether the export mirrors its building, so that the outline runs against its face's corners.
+    """
+    mesh = mesh_of(window)
+    material = window.active_material
+    is_one_face = len(mesh.polygons) == 1 and len(mesh.vertices) == len(vertices)
+    is_as_made = len(mesh.uv_layers) == 1 and len(mesh.materials) == 1 and window.parent == building
+    has_more = window.modifiers or mesh.shape_keys or mesh.color_attributes or mesh.has_custom_normals
+    if not (is_one_face and is_as_made) or has_more or material is None:
+        return None
+    if (window.matrix_parent_inverse @ window.matrix_basis).is_negative:
+        return None
+    uvs = read_uvs(mesh.uv_layers[0])
+    return FlatFace(vertices=vertices, uvs=uvs[::-1] if is_mirrored else uvs, material=material)
 
 
-def _frames_of(outlines: Sequence[Floats]) -> Floats:
+def _frames_of(in_export: Rings) -> Floats:
     """Returns (n, 4, 4) matrices with X right, Y up and Z outward at the middles of outlines in the export's world."""
     # `Rings` takes Z to be up.
-    rings = Rings([outline @ Y_UP[:3, :3] for outline in outlines])
+    rings = Rings(in_export.split(in_export.points @ Y_UP[:3, :3]))
     axes = rings.axes()
-    frames = np.tile(np.eye(4), (len(outlines), 1, 1))
+    frames = np.tile(np.eye(4), (len(rings), 1, 1))
     frames[:, :3, :3] = axes.swapaxes(1, 2)
     frames[:, :3, 3] = rings.middles(axes)
     return Y_UP @ frames

@@ -16,11 +16,12 @@ from ..mesh_arrays import vertex_positions
 from ..read.faces import face_slots
 from ..windows.properties import FORMAT, MARK
 from .copies import Copies
-from .nodes import PART, ExportNode
+from .nodes import PART, ExportNode, give_meshes
 
 
 def join_windows(nodes: Sequence[ExportNode], copies: Copies) -> list[ExportNode]:
     """Returns the nodes with one BUILDING_windows in place of each building's windows."""
+    give_meshes(nodes, copies)
     windows_of = defaultdict(list)
     for node in nodes:
         if node.parent is not None and (node.window_count or node.properties.get(PART) == "glass"):

@@ -27,14 +27,18 @@ from .textures import TextureWriter
 _ImageNode = ShaderNodeTexImage | ShaderNodeTexEnvironment
 
 
-def _is_plain(source: ColourSource, mesh: Mesh) -> bool:
-    """Returns whether FBX can say it: the image goes straight into a Principled BSDF, by the first UV map as it is."""
+def _is_direct(source: ColourSource) -> bool:
+    """Returns whether a colour image goes straight into a Principled BSDF."""
     image_node: Node = source.image_node
     links = image_node.outputs[0].links or ()
     targets = [link.to_socket.identifier for link in links if link.to_socket]
-    is_direct = not source.groups and "Base Color" in targets
+    return not source.groups and "Base Color" in targets
+
+
+def _is_plain(source: ColourSource, mesh: Mesh) -> bool:
+    """Returns whether FBX can say it: the image goes straight into the shader, by the first UV map as it is."""
     is_unmapped = source.uv_layer(mesh) == mesh.uv_layers[0] and np.allclose(source.mapping, np.eye(3, 2))
-    return is_direct and is_unmapped and source.image.source != "TILED"
+    return _is_direct(source) and is_unmapped and source.image.source != "TILED"
 
 
 def _holds_images(tree: NodeTree) -> bool:
@@ -77,17 +81,19 @@ class MaterialCopier:
         self._made.add(self._copies.track(material))
         return material
 
-    def page_material(self, name: str, page: Image, window_mesh: Mesh) -> Material:
+    def has_made(self, material: Material) -> bool:
+        """Returns whether a material is one of the export's own."""
+        return material in self._made
+
+    def page_material(self, name: str, page: Image, original: Material) -> Material:
         """Returns a material that is shaded like a window's, and shows a written page of crops."""
-        original = window_mesh.materials[0]
-        assert original is not None
         material = self.register(with_image(original, page))
         source = colour_source(material)
         assert source is not None
         for group in source.groups:
             assert group.node_tree is not None
             self._copies.track(group.node_tree)
-        if self._plain_only and not _is_plain(source, window_mesh):
+        if self._plain_only and not _is_direct(source):
             material = self.register(plain_material(name, page, "EXTEND"))
         else:
             self._redirect_images(material)

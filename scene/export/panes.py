@@ -12,7 +12,7 @@ from ...core.util.arrays import Bools, Floats, Ints, Pixels
 from ..mesh_arrays import read_array, vertex_positions
 from ..read.colour_source import colour_source
 from ..read.faces import face_slots, read_uvs
-from ..windows.properties import Labels
+from ..windows.properties import Labels, read_labels
 from .nodes import ExportNode
 from .textures import readable_pixels
 
@@ -25,11 +25,27 @@ class Pane:
     """One opening of a building. A window object has one, unless the user joined or arrayed it."""
 
     window: ExportNode
-    labels: Labels
-    #: (n, 3) on the wall's face, in the export's world, counter-clockwise seen from outside.
-    outline: Floats
-    #: 4 x 4, into the export's world: X right, Y up and Z outward, at the outline's middle.
-    frame: Floats
+    #: As `outline` and `frame`, but where the window stands: its offset before the wall.
+    raised_outline: Floats
+    raised_frame: Floats
+
+    @cached_property
+    def labels(self) -> Labels:
+        """What its window's properties say."""
+        assert self.window.original is not None
+        return read_labels(self.window.original)
+
+    @cached_property
+    def outline(self) -> Floats:
+        """(n, 3) on the wall's face, in the export's world, counter-clockwise seen from outside."""
+        return self.raised_outline - self.labels.offset * self.normal
+
+    @cached_property
+    def frame(self) -> Floats:
+        """4 x 4, into the export's world: X right, Y up and Z outward, at the outline's middle."""
+        frame = self.raised_frame.copy()
+        frame[:3, 3] -= self.labels.offset * self.normal
+        return frame
 
     @property
     def centre(self) -> Floats:
@@ -39,7 +55,7 @@ class Pane:
     @property
     def normal(self) -> Floats:
         """The unit vector that points out of the building."""
-        return self.frame[:3, 2]
+        return self.raised_frame[:3, 2]
 
     @cached_property
     def flat(self) -> Floats:
@@ -54,7 +70,7 @@ class Pane:
     @property
     def is_balcony(self) -> bool:
         """Whether it stands before the wall, and so has no opening, glass or light."""
-        return self.labels.kind == "balcony"
+        return self.window.properties.get("kind") == "balcony"
 
     @property
     def is_glazing(self) -> bool:

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Sequence
+from dataclasses import dataclass
 
 from bpy.types import Collection, Object
 
@@ -16,7 +17,7 @@ from .detailing import Detailer
 from .hierarchy import CopiedBuilding, Hierarchy, copy_hierarchy
 from .joining import join_windows
 from .materials import MaterialCopier
-from .nodes import make_objects
+from .nodes import ExportNode, give_meshes, make_objects
 from .panes import by_window
 from .window_table import TABLE, window_table
 
@@ -24,26 +25,42 @@ from .window_table import TABLE, window_table
 MOST_JOINED_MATERIALS = 4
 
 
+@dataclass(frozen=True)
+class Staged:
+    """What a format has to write."""
+
+    #: It is in the scene.
+    collection: Collection
+    #: Flat windows that have no object. Each has a `face`, and its parent and its material are in the collection.
+    loose_faces: list[ExportNode]
+
+
 def stage(
-    meshes: Sequence[Object], origin: Floats, settings: ExportSettings, copies: Copies, materials: MaterialCopier
-) -> Collection:
-    """Returns a collection in the scene with the meshes, their accepted windows, and empties for what lies above."""
+    meshes: Sequence[Object],
+    origin: Floats,
+    settings: ExportSettings,
+    copies: Copies,
+    materials: MaterialCopier,
+    *,
+    takes_faces: bool,
+) -> Staged:
+    """Copies the meshes and their accepted windows, with empties for what lies above them.
+
+    Args:
+        takes_faces: Whether the format can write a flat window that has no object.
+    """
     hierarchy = copy_hierarchy(meshes, origin, copies)
     with_lights, pages = _plan_materials(hierarchy, settings)
     cells = Detailer(hierarchy, with_lights, settings, copies, materials).detail()
     write_pages(pages, copies, materials)
 
-    nodes = hierarchy.nodes
+    loose_faces = _loose_faces(hierarchy.nodes, materials) if takes_faces and not settings.join else {}
+    nodes = [node for node in hierarchy.nodes if node not in loose_faces]
+    give_meshes(nodes, copies)
     for mesh in dict.fromkeys(node.mesh for node in nodes if node.mesh):
         materials.replace_materials(mesh)
     for node in nodes:
-        # A model that was itself an export has a table, which no longer holds.
-        node.properties.pop(TABLE, None)
-        if node.original and node.mesh and node.from_original is not None:
-            node.properties |= carried_properties(node.original, node.mesh, node.from_original)
-        if node.parent is None:
-            # As text, since Unity reads numbers as float32.
-            node.properties[ORIGIN] = ",".join(repr(value) for value in origin.tolist())
+        _complete_properties(node, origin)
     if settings.join or settings.has_lights:
         for building in hierarchy.buildings:
             building.node.properties[TABLE] = window_table(building, cells)
@@ -56,7 +73,33 @@ def stage(
     collection = make_objects(nodes, copies)
     current_scene().collection.children.link(collection)
     current_view_layer().update()
-    return collection
+    return Staged(collection=collection, loose_faces=list(loose_faces))
+
+
+def _loose_faces(nodes: Sequence[ExportNode], materials: MaterialCopier) -> dict[ExportNode, None]:
+    """Returns, in order, the windows that need no object. The first with each material does, to bring that along."""
+    parents = {node.parent for node in nodes}
+    brought = set()
+    loose: dict[ExportNode, None] = {}
+    for node in nodes:
+        if node.face is None or node in parents or not materials.has_made(node.face.material):
+            continue
+        has_lists = list in map(type, node.properties.values())
+        if node.face.material in brought and not has_lists:
+            loose[node] = None
+        brought.add(node.face.material)
+    return loose
+
+
+def _complete_properties(node: ExportNode, origin: Floats) -> None:
+    """Gives a node the properties that only an export has."""
+    # A model that was itself an export has a table, which no longer holds.
+    node.properties.pop(TABLE, None)
+    if node.original and node.mesh and node.from_original is not None:
+        node.properties |= carried_properties(node.original, node.mesh, node.from_original)
+    if node.parent is None:
+        # As text, since Unity reads numbers as float32.
+        node.properties[ORIGIN] = ",".join(repr(value) for value in origin.tolist())
 
 
 def _plan_materials(hierarchy: Hierarchy, settings: ExportSettings) -> tuple[list[CopiedBuilding], list[Page]]:
@@ -78,7 +121,7 @@ def _plan_materials(hierarchy: Hierarchy, settings: ExportSettings) -> tuple[lis
         if settings.materials == "separate":
             return list(with_lights), separate_pages(windows)
         pages = shared_pages(windows, by_building=settings.join)
-        page_counts = Counter(parent for page in pages for parent in {window.parent for window in page.windows})
+        page_counts = Counter(parent for page in pages for parent in {use.window.parent for use in page.uses})
         crowded = [
             building
             for building in hierarchy.buildings

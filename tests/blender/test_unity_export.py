@@ -15,6 +15,7 @@ from support.scene_helpers import image_node, select, windows_in_scene
 from windowsmith.core.formats.pictures import read_picture
 from windowsmith.core.formats.wavefront import write_obj
 from windowsmith.core.shapes.outlines import normal_of, transformed
+from windowsmith.scene.export.formats import MESH_FORMATS, Needs
 from windowsmith.scene.importing.models import open_model
 
 
@@ -242,3 +243,37 @@ def test_a_failed_export_leaves_the_scene_and_earlier_files_alone(enriched, tmp_
     with pytest.raises(RuntimeError, match="cannot be used"):
         export(filepath=str(tmp_path / "house.fbx" / "inside.fbx"))
     assert [path.read_text() for path in tmp_path.iterdir()] == ["earlier"]
+
+
+def test_windows_added_to_the_fbx_have_the_nodes_that_blender_gives_them(enriched, tmp_path, monkeypatch):
+    from io_scene_fbx import parse_fbx
+
+    def outline(element):
+        """Its names, types and texts, without the numbers that the two writers may round or order differently."""
+        values = [value for value in element.props if isinstance(value, bytes)]
+        # Blender leaves out a rotation of zero, and may write a scale that is all but 1.
+        children = [child for child in element.elems if child.props[:1] not in ([b"Lcl Rotation"], [b"Lcl Scaling"])]
+        return element.id, bytes(element.props_type), values, [outline(child) for child in children]
+
+    def contents(path):
+        top = {element.id: element for element in parse_fbx.parse(str(path))[0].elems}
+        for element in top[b"Objects"].elems:
+            if element.id == b"Geometry":
+                element.props[1] = b""
+        objects = sorted(outline(each) for each in top[b"Objects"].elems if each.id in (b"Model", b"Geometry"))
+        counts = [(each.props, [count.props for count in each.elems[:1]]) for each in top[b"Definitions"].elems]
+        data = path.read_bytes()
+        return list(top), objects, counts, len(top[b"Connections"].elems), data[-140:], len(data) % 16
+
+    windows_in_scene()[5]["confirmed"] = True
+    export(filepath=str(tmp_path / "added.fbx"))
+    monkeypatch.setitem(MESH_FORMATS, "fbx", replace(MESH_FORMATS["fbx"], needs=Needs(lambda _: "Textures")))
+    export(filepath=str(tmp_path / "blender.fbx"))
+    assert (tmp_path / "added.fbx").read_bytes().count(b".001\0\1Geometry") < 5
+    assert contents(tmp_path / "added.fbx") == contents(tmp_path / "blender.fbx")
+    added, blenders = (windows_among(read_fbx(tmp_path / name)[1]) for name in ("added.fbx", "blender.fbx"))
+    for name, node in blenders.items():
+        for key in ("faces", "uvs", "normal"):
+            assert np.allclose(added[name][key], node[key], atol=1e-5)
+        for key in ("parent", "properties", "materials", "textures"):
+            assert added[name][key] == node[key]
