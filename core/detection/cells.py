@@ -5,10 +5,12 @@ from collections.abc import Callable, Iterator, Sequence
 import numpy as np
 import torch
 from torch import Tensor
-from torch.nn import functional as F
 
+from ..networks.contrast import reduced
 from ..networks.device import Device
 from ..networks.prompter import KINDS, STRIDE, MapClass, Prediction
+from ..networks.quick_prompter import QuickPrompter
+from ..networks.sheets import SQUARE, USUAL_SIDE, Sheet, lay_out_sheets
 from ..util.arrays import Floats
 from ..util.progress import Progress
 from .tiling import Tile
@@ -22,6 +24,27 @@ BOX = slice(0, 4)
 SCORE = 4
 KIND = 5
 MAP = slice(6, None)
+
+
+def read_on_sheets(
+    prompter: QuickPrompter, device: Device, tiles: Sequence[Tile], progress: Progress
+) -> Iterator[tuple[int, Floats]]:
+    """Yields each tile's index and the prompter's table of its cells, in any order."""
+    pictures = [tile.pixels for tile in tiles]
+
+    def read_batch(batch: Sequence[Sheet]) -> Tensor:
+        rgba = device.upload(np.stack([sheet.pasted(pictures) for sheet in batch])).permute(0, 3, 1, 2)
+        return _as_tables(prompter.predict(batch, rgba), rgba)
+
+    sheets = lay_out_sheets(pictures)
+    shapes = [sheet.shape for sheet in sheets]
+    # Even a small sheet is a batch of its own on the processor, to which a larger batch would be another size.
+    costs = [max(height * width / USUAL_SIDE**2, 1) for height, width in shapes]
+    for number, table in device.run(read_batch, sheets, shapes, costs, progress):
+        for index, place in sheets[number].places.items():
+            cells = table[place.cells(STRIDE)].copy()
+            cells[..., BOX] -= np.array([place.column, place.row] * 2, np.float32) * SQUARE
+            yield index, cells
 
 
 def read_tiles(
@@ -43,8 +66,8 @@ def read_tiles(
 
 def _as_tables(prediction: Prediction, rgba: Tensor) -> Tensor:
     """Turns the prediction for a batch of pictures into their tables. Off the wall, scores and chances are 0."""
-    wall_share = F.avg_pool2d(rgba[:, 3], STRIDE) / 255
-    chances = prediction.map_logits.softmax(dim=1).permute(0, 2, 3, 1) * wall_share.ceil()[..., None]
+    wall_share = reduced(rgba[:, 3:].float(), STRIDE)[:, 0] / 255
+    chances = (prediction.map_logits.softmax(dim=1) * wall_share.ceil()[:, None]).permute(0, 2, 3, 1)
     scores_by_kind = prediction.score_logits.sigmoid()
     window_scores = scores_by_kind[:, KINDS.index("window")]
     window_scores.clamp_(min=MAP_SCORE_SHARE * chances[..., MapClass.WINDOW])

@@ -12,12 +12,12 @@ from ..facade.facade_map import FacadeMap
 from ..geometry.nms import non_max_suppression
 from ..networks.device import Device
 from ..networks.prompter import STRIDE, MapClass, load_prompter
-from ..networks.weights import fold_batch_norms
+from ..networks.quick_prompter import QuickPrompter
 from ..shapes import boxes as bx
-from ..util.arrays import Floats, Ints, Pixels
+from ..util.arrays import Bools, Floats, Ints, Pixels
 from ..util.progress import Progress, no_progress, sub_progress
 from .candidates import Candidates
-from .cells import BOX, KIND, MAP, SCORE, read_tiles
+from .cells import BOX, KIND, MAP, SCORE, read_on_sheets
 from .second_opinion import SecondOpinion
 from .tiling import Tile, cut_into_tiles
 
@@ -29,6 +29,8 @@ LOWEST_SCORE = 0.08
 SAME_WINDOW_IOU = 0.35
 #: With this IoU they agree on it, and each has a vote on its edges.
 AGREEING_IOU = 0.6
+#: Two boxes are the same if the shifts of their opposite edges add up to less than this share of their side.
+SAME_BOX_SHARE = 0.15
 
 
 @dataclass(frozen=True)
@@ -39,12 +41,27 @@ class Proposal:
     facade_map: FacadeMap
 
 
+def _is_outdone(cells: Floats) -> Bools:
+    """Tells which cells have a neighbour with the same box and a higher score. NMS, which is slow, can skip those."""
+    x0, y0, x1, y1, scores = np.ascontiguousarray(np.moveaxis(cells[..., : SCORE + 1], -1, 0))
+    is_outdone = np.zeros(scores.shape, bool)
+    for one, other in ((np.s_[:-1], np.s_[1:]), (np.s_[:, :-1], np.s_[:, 1:])):
+        is_same = abs(x0[one] - x0[other]) + abs(x1[one] - x1[other]) < SAME_BOX_SHARE * (x1[one] - x0[one])
+        is_same &= abs(y0[one] - y0[other]) + abs(y1[one] - y1[other]) < SAME_BOX_SHARE * (y1[one] - y0[one])
+        is_outdone[one] |= is_same & (scores[one] < scores[other])
+        is_outdone[other] |= is_same & (scores[other] < scores[one])
+    return is_outdone
+
+
 def _vote(cells: Floats) -> Candidates:
     """Keeps the best cell of each opening (NMS), and moves its edges to the mean of the cells that agree with it."""
-    cells = cells[cells[..., SCORE] > LOWEST_SCORE / 2].astype(float)
+    is_voter = cells[..., SCORE] > LOWEST_SCORE / 2
+    leaders = np.flatnonzero(~_is_outdone(cells)[is_voter])
+    cells = cells[is_voter].astype(float)
     boxes = cells[:, BOX]
     scores = cells[:, SCORE]
-    best = cv2.dnn.NMSBoxes(np.hstack([boxes[:, :2], bx.sizes(boxes)]), scores, LOWEST_SCORE, SAME_WINDOW_IOU)
+    rectangles = np.hstack([boxes[leaders, :2], bx.sizes(boxes[leaders])])
+    best = leaders[np.array(cv2.dnn.NMSBoxes(rectangles, scores[leaders], LOWEST_SCORE, SAME_WINDOW_IOU), dtype=int)]
     if not len(best):
         return Candidates.concatenate([])
 
@@ -76,6 +93,12 @@ def _cell_counts(pixels: Ints) -> Ints:
     return (pixels + STRIDE - 1) // STRIDE
 
 
+def _blank_map(picture: Pixels) -> Floats:
+    """Returns a picture's (rows, columns, classes) chances, all 0. Each class lies in one piece, to be read quickly."""
+    planes = np.zeros((len(MapClass), *_cell_counts(np.array(picture.shape[:2]))), np.float32)
+    return np.moveaxis(planes, 0, -1)
+
+
 def _paste_map(tile: Tile, cells: Floats, chances: Floats) -> None:
     """Copies the part of the map that the tile owns into its picture's `chances`."""
     corner = tile.corner // STRIDE
@@ -97,11 +120,8 @@ class Proposer:
     """The prompter, loaded on a device. Its pictures are RGBA at `PIXELS_PER_METRE`, with alpha marking the wall."""
 
     def __init__(self, weights_folder: Path, device: Device) -> None:
-        network = load_prompter(weights_folder / "prompter.safetensors")
-        fold_batch_norms(network)
-        self._network = device.place(network)
+        self._network = QuickPrompter(load_prompter(weights_folder / "prompter.safetensors"), device)
         self._device = device
-        device.narrow(network.trunk)
 
     def propose(self, picture: Pixels) -> Candidates:
         """Returns the candidates in one picture."""
@@ -115,7 +135,7 @@ class Proposer:
         second_opinion: SecondOpinion | None = None,
         too_coarse: Container[int] = (),
     ) -> list[Proposal]:
-        """Returns the candidates and the map of each picture. The tiles of all of them share batches.
+        """Returns the candidates and the map of each picture. The tiles of all of them share sheets.
 
         Args:
             second_opinion: Is asked about the tiles of which the prompter is unsure.
@@ -123,11 +143,11 @@ class Proposer:
         """
         tiles = [tile for number, picture in enumerate(pictures) for tile in cut_into_tiles(number, picture)]
         first_progress = sub_progress(progress, 0, FIRST_READING_SHARE)
-        readings = read_tiles(self._network, self._device, tiles, first_progress)
+        readings = read_on_sheets(self._network, self._device, tiles, first_progress)
         if second_opinion:
             second_progress = sub_progress(progress, FIRST_READING_SHARE, 1)
             readings = second_opinion.revise(tiles, readings, too_coarse, second_progress)
-        maps = [np.zeros((*_cell_counts(np.array(p.shape[:2])), len(MapClass)), np.float16) for p in pictures]
+        maps = [_blank_map(picture) for picture in pictures]
         by_tile: dict[int, Candidates] = {}
         for index, cells in readings:
             by_tile[index] = _owned_candidates(tiles[index], cells)

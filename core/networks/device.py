@@ -59,12 +59,25 @@ def release_memory() -> None:
         torch.mps.empty_cache()
 
 
+def attend(queries: Tensor, keys: Tensor, values: Tensor, log_weights: Tensor | None = None) -> Tensor:
+    """Returns the attention of (n, heads, tokens, channels) tensors. `log_weights` are added to the keys' logits."""
+    if not (queries.is_cpu and queries.dtype == torch.bfloat16):
+        return F.scaled_dot_product_attention(queries, keys, values, log_weights)
+    # On a few hundred tokens, the processor's fused kernel takes over twice as long as these steps.
+    logits = (queries * queries.shape[-1] ** -0.5) @ keys.transpose(-2, -1)
+    if log_weights is not None:
+        logits += log_weights
+    return logits.softmax(dim=-1) @ values
+
+
 @dataclass(frozen=True)
 class Device:
     """A processor or a GPU, with the precision that the networks run in there."""
 
     where: torch.device
     precision: torch.dtype
+    #: Whether the layers that bear it run in 8-bit integers.
+    uses_integers: bool = False
 
     @staticmethod
     def choose(wish: str = "auto") -> "Device":
@@ -80,8 +93,10 @@ class Device:
             return Device(torch.device("mps"), torch.float32)
         if wish in _NO_GPU:
             raise EngineError(_NO_GPU[wish])
-        has_bf16 = torch.cpu._is_avx512_bf16_supported()
-        return Device(torch.device("cpu"), torch.bfloat16 if has_bf16 else torch.float32)
+        # oneDNN can be held to older instructions than the processor has.
+        has_bf16 = torch.cpu._is_avx512_bf16_supported() and torch.ops.mkldnn._is_mkldnn_bf16_supported()
+        is_x86 = torch.backends.cpu.get_cpu_capability() in ("AVX2", "AVX512")
+        return Device(torch.device("cpu"), torch.bfloat16 if has_bf16 else torch.float32, uses_integers=is_x86)
 
     @property
     def is_cuda(self) -> bool:

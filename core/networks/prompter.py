@@ -9,6 +9,7 @@ from torch import Tensor, nn
 from torch.nn import functional as F
 
 from ..model import WindowKind
+from .contrast import split_detail_and_colour
 from .resnet import short_resnet18
 from .weights import load_weights, read_weights
 
@@ -25,8 +26,6 @@ CONTEXT_WIDTH = 96
 USUAL_REACH = 10
 #: The log of the furthest reach, as a multiple of the usual one. It allows an opening of 28 m.
 LOG_LONGEST_REACH = 3
-#: Grey levels that are added to the local contrast, so that JPEG noise on a blank wall is not raised to full contrast.
-NOISE_FLOOR = 2.5
 
 
 class MapClass(IntEnum):
@@ -52,48 +51,6 @@ class Prediction:
     boxes: Tensor
     #: (n, len(MapClass), rows, columns), for a softmax.
     map_logits: Tensor
-
-
-def _local_mean(values: Tensor) -> Tensor:
-    """Blurs (n, c, h, w) values over about 4 m. It works on a reduced copy, which is many times quicker."""
-    coarse = F.avg_pool2d(values, 8)
-    for _ in range(2):
-        coarse = F.avg_pool2d(coarse, 5, stride=1, padding=2)
-    return F.interpolate(coarse, scale_factor=8, mode="bilinear")
-
-
-def split_detail_and_colour(rgba: Tensor) -> tuple[Tensor, Tensor]:
-    """Splits pictures into their detail, which looks alike in shade and in glare, and the colour that it leaves out.
-
-    Args:
-        rgba: (n, 4, h, w) in 0..255, with alpha marking the wall.
-
-    Returns:
-        The (n, 3, h, w) detail, without its local mean and contrast. And for each cell, in 8 channels: its brightness,
-        its two hues, the local brightness and hues, the local contrast, and whether it is on the wall.
-    """
-    rgb = rgba[:, :3].float()
-    on_wall = rgba[:, 3:].float() / 255
-    wall_share = _local_mean(on_wall).clamp_min(1e-3)
-    local_rgb = _local_mean(rgb * on_wall) / wall_share
-    detail = (rgb - local_rgb) * on_wall
-    variance = _local_mean(detail.square().mean(1, keepdim=True)) / wall_share
-    contrast = variance.sqrt() + NOISE_FLOOR
-
-    def in_cells(values: Tensor) -> Tensor:
-        return F.avg_pool2d(values, STRIDE)
-
-    own_tone = _brightness_and_hues(in_cells(rgb))
-    local_tone = _brightness_and_hues(in_cells(local_rgb))
-    log_contrast = (in_cells(contrast) / 16).log()
-    colour = torch.cat([own_tone, local_tone, log_contrast, torch.ones_like(log_contrast)], dim=1)
-    return (detail / contrast).clamp(-4, 4), colour * in_cells(on_wall)
-
-
-def _brightness_and_hues(rgb: Tensor) -> Tensor:
-    """Turns RGB into log brightness, blue against red, and green against both. Each varies by about 1."""
-    red, green, blue = ((rgb + 10) / 110).log().unbind(1)
-    return torch.stack([(red + green + blue) / 2, 4 * (blue - red), 4 * (2 * green - red - blue)], dim=1)
 
 
 def conv_block(inputs: int, outputs: int, size: int, dilation: int = 1) -> nn.Sequential:
@@ -151,7 +108,7 @@ class DenseNetwork(nn.Module):
             features = features.float()
             return Prediction(
                 score_logits=self.predict_scores(features),
-                boxes=_decode_boxes(self.predict_boxes(features)),
+                boxes=decode_boxes(self.predict_boxes(features)),
                 map_logits=self.predict_map(features) + coarse_map,
             )
 
@@ -179,7 +136,7 @@ class Prompter(DenseNetwork):
         return self.predict(fine, middle, deep, self.predict_coarse_map(torch.cat([coarse, context], dim=1)))
 
 
-def _decode_boxes(log_reach: Tensor) -> Tensor:
+def decode_boxes(log_reach: Tensor) -> Tensor:
     """Turns each cell's (n, 4, rows, columns) log distances to the left, top, right and bottom edge into boxes."""
     reach = USUAL_REACH * log_reach.clamp(max=LOG_LONGEST_REACH).exp().permute(0, 2, 3, 1)
     centres = cell_centres(log_reach.shape[2], log_reach.shape[3], log_reach.device)
