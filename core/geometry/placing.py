@@ -31,6 +31,8 @@ WHOLE_SHARE = 0.9995
 WHOLE_SHARE_OF_SCAN = 0.85
 #: Square metres below which an outline only touches a triangle.
 TOUCHING_AREA = 1e-9
+#: What rounding can add to a sum of shares.
+EXACT_SHARE_ERROR = 1e-6
 _RECTANGLE_CORNERS = 4
 
 
@@ -100,8 +102,11 @@ def _fit_rectangles(surface: Surface, outlines: Sequence[Outline], *, trim: bool
     is_plain &= bx.areas(boxes) >= LEAST_ON_WALL * bx.areas(drawn_boxes)
     is_plain &= bx.sizes(boxes).min(axis=1) >= SHORTEST_SIDE
     inner_boxes = bx.around(bx.centres(boxes), bx.sizes(boxes) - ROUNDING)
-    is_plain[is_plain] = surface.holds(inner_boxes[is_plain])
     is_plain[is_plain] = _is_flat_under(surface, inner_boxes[is_plain], surface.to_depth[rows[is_plain]])
+    # On a scan none is flat, and uniting its triangles would take long.
+    if not is_plain.any():
+        return {}
+    is_plain[is_plain] = surface.holds(inner_boxes[is_plain])
 
     rectangles = bx.corners(boxes[is_plain])
     to_depth = surface.to_depth[rows[is_plain]]
@@ -188,6 +193,8 @@ def _fit_outline(surface: Surface, outline: Floats, *, trim: bool) -> _Fit | Non
         to_depth = np.average(surface.to_depth[footprint.rows], axis=0, weights=footprint.shares)
         is_support = np.ones(len(footprint.rows), bool)
         whole_share = WHOLE_SHARE_OF_SCAN
+        # Pieces that add up to the shape exactly leave nothing to trim, and are slow to unite.
+        trim = trim and abs(footprint.shares.sum() - 1) > EXACT_SHARE_ERROR
     to_depth = footprint.resting_plane(to_depth, is_support)
     if trim:
         shape = _trimmed(shape, shapely.union_all(footprint.pieces[is_support]), whole_share)

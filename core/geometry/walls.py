@@ -75,10 +75,10 @@ class _RegionGrower:
 
     def _free_facets_near(self, wall: _GrownWall) -> Ints:
         """Returns the free facets around the wall, seen from above."""
-        low = self.facets.lowest[wall.facets, :2].min(axis=0)
-        high = self.facets.highest[wall.facets, :2].max(axis=0)
+        low = self.facets.lowest.take(wall.facets, axis=0).min(axis=0)[:2]
+        high = self.facets.highest.take(wall.facets, axis=0).max(axis=0)[:2]
         reach = SEARCH_MARGIN + np.linalg.norm(high - low) / 2
-        nearby = self._plan_index.query(shapely.box(*(low - reach), *(high + reach)))
+        nearby = self._plan_index.query(shapely.linestrings([low - reach, high + reach]))
         return nearby[self.is_free[nearby]]
 
     def _fit_plane(self, members: Ints) -> _GrownWall:
@@ -93,29 +93,37 @@ class _RegionGrower:
     def _fits_plane(self, candidates: Ints, wall: _GrownWall) -> Bools:
         """Returns whether each candidate facet lies close enough to the wall's plane to be part of it."""
         facets = self.facets
-        cosines = facets.normals[candidates] @ wall.normal
-        distances = abs(facets.centres[candidates] @ wall.normal - wall.centre @ wall.normal)
+        # `take` gathers rows several times as quickly as indexing does.
+        cosines = facets.normals.take(candidates, axis=0) @ wall.normal
+        distances = abs(facets.centres.take(candidates, axis=0) @ wall.normal - wall.centre @ wall.normal)
         fits = (cosines > WIDEST_TURN_OF_SMALL) & (distances < RELIEF_OF_SMALL)
 
         # A large facet must stay near the plane out to its ends, and not only at its centre.
         is_large = facets.areas[candidates] >= SMALL_AREA
-        large = candidates[is_large]
-        tilts = facets.normals[large] - cosines[is_large, None] * wall.normal
-        sideways_swing = np.hypot(tilts[:, 0], tilts[:, 1]) * self._half_lengths[large]
-        upward_swing = abs(tilts[:, 2]) * self._half_heights[large]
-        furthest = distances[is_large] + (sideways_swing + upward_swing)
-        fits[is_large] = (cosines[is_large] > WIDEST_TURN) & (furthest < RELIEF)
+        fits[is_large] = False
+        is_large &= (cosines > WIDEST_TURN) & (distances < RELIEF)
+        if is_large.any():
+            large = candidates[is_large]
+            tilts = facets.normals[large] - cosines[is_large, None] * wall.normal
+            sideways_swing = np.hypot(tilts[:, 0], tilts[:, 1]) * self._half_lengths[large]
+            upward_swing = abs(tilts[:, 2]) * self._half_heights[large]
+            fits[is_large] = distances[is_large] + (sideways_swing + upward_swing) < RELIEF
         return fits
 
     def _unbroken_stretch(self, seed: int, candidates: Ints, normal: Floats) -> Ints:
         """Returns the candidates that, seen from above, reach the seed without a gap."""
-        along = self._middles[candidates] @ axes_facing(normal)[0]
+        if len(candidates) == 1:
+            return candidates
+        rightward = np.array([-normal[1], normal[0], 0]) / np.hypot(normal[0], normal[1])
+        along = self._middles.take(candidates, axis=0) @ rightward
         starts = along - self._half_lengths[candidates]
         ends = along + self._half_lengths[candidates]
         order = np.argsort(starts)
         reached = np.maximum.accumulate(ends[order])
         follows_a_gap = starts[order][1:] > reached[:-1] + WIDEST_GAP
-        stretch_of = np.cumsum(np.r_[False, follows_a_gap])
+        if not follows_a_gap.any():
+            return np.sort(candidates)
+        stretch_of = np.concatenate([[0], np.cumsum(follows_a_gap)])
         in_order = candidates[order]
         return np.sort(in_order[stretch_of == stretch_of[in_order == seed]])
 

@@ -31,7 +31,8 @@ def find_windows(
     """Searches the buildings' walls, lays what is found on them, and cuts each window's picture.
 
     Args:
-        crops_folder: Where the pictures are written. Without it the windows get none.
+        crops_folder: Where the pictures are written. Without it the findings are for a report alone, and lack what
+            only objects need: pictures, near misses and wall areas.
         regions: The user's prompts on textures. Without any, every wall is searched.
 
     Raises:
@@ -54,17 +55,18 @@ def find_windows(
     for surface, outlines in found:
         with stopwatch.stage("placing"):
             accepted.place(surface, [outline for outline in outlines if settings.accepts(outline.kind, outline.score)])
-            near_misses.sketch(
-                surface, [outline for outline in outlines if settings.is_near_miss(outline.kind, outline.score)]
-            )
+            if crops_folder:
+                missed = [outline for outline in outlines if settings.is_near_miss(outline.kind, outline.score)]
+                near_misses.sketch(surface, missed)
 
     progress(SEARCH_ENDS, "Cutting textures")
     pages: list[Path] = []
+    wall_areas: tuple[float, ...] = ()
     if crops_folder:
         with stopwatch.stage("crops"):
             pages = accepted.write_crops(crops_folder, share=settings.shares_pages(len(accepted)))
-    with stopwatch.stage("walls"):
-        wall_areas = tuple(_open_wall_area(wall_set, building) for building in wall_set.buildings)
+        with stopwatch.stage("walls"):
+            wall_areas = tuple(_open_wall_area(wall_set, building) for building in wall_set.buildings)
     return Findings(
         windows=accepted.by_building(),
         pages=tuple(pages),
