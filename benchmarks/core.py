@@ -77,7 +77,7 @@ def save(folder: Path, models: Sequence[Path]) -> None:
 
 def search(model: Path, settings: Settings) -> TimedSearch:
     """Finds the windows of a saved model and cuts their crops. Loading the networks is not timed."""
-    networks_for(settings, Folders())
+    networks_for(settings, Folders()).load_all()
     buildings = load_buildings(model)
     with tempfile.TemporaryDirectory() as crops:
         start = time.perf_counter()

@@ -1,12 +1,10 @@
 """The networks that find windows, loaded once and kept between runs."""
 
 from dataclasses import dataclass
-from functools import lru_cache
-
-from sam2.modeling.sam2_base import SAM2Base
+from functools import cached_property, lru_cache
+from typing import TYPE_CHECKING
 
 from ..networks.device import Device
-from ..networks.sam import load_sam
 from ..networks.srim import load_resizer
 from ..networks.verifier import Verifier
 from ..settings import Folders, Settings
@@ -14,18 +12,49 @@ from .outlining import Outliner
 from .proposing import Proposer
 from .second_opinion import SecondOpinion
 
+if TYPE_CHECKING:
+    from sam2.modeling.sam2_base import SAM2Base
+
 
 @dataclass(frozen=True)
 class Networks:
-    """Everything that the two presets run, on one device."""
+    """Everything that the two presets run, on one device. Each network is loaded when it is first asked for."""
 
     device: Device
-    proposer: Proposer
-    second_opinion: SecondOpinion
-    #: SAM2 as its own predictors take it, and wrapped for close-ups.
-    sam: SAM2Base
-    outliner: Outliner
-    verifier: Verifier
+    sam_size: str
+    resizer: str
+    folders: Folders
+
+    @cached_property
+    def proposer(self) -> Proposer:
+        """The prompter."""
+        return Proposer(self.folders.weights, self.device)
+
+    @cached_property
+    def second_opinion(self) -> SecondOpinion:
+        """The adviser, with DINOv2."""
+        return SecondOpinion(self.folders, self.device)
+
+    @cached_property
+    def sam(self) -> "SAM2Base":
+        """SAM2 as its own predictors take it."""
+        from ..networks.sam import load_sam
+
+        return load_sam(self.sam_size, self.folders.models, self.device)
+
+    @cached_property
+    def outliner(self) -> Outliner:
+        """SAM2, wrapped for close-ups."""
+        return Outliner(self.sam, self.device)
+
+    @cached_property
+    def verifier(self) -> Verifier:
+        """ResNet-50 with its resizer."""
+        return Verifier(self.folders, self.device, load_resizer(self.resizer, self.folders, self.device))
+
+    def load_all(self) -> tuple[Proposer, Verifier, Outliner]:
+        """Loads now what every search may need, and so shows whether the files are in order."""
+        return self.proposer, self.verifier, self.outliner
 
 
 def networks_for(settings: Settings, folders: Folders) -> Networks:
@@ -41,14 +70,5 @@ def networks_for(settings: Settings, folders: Folders) -> Networks:
 def load_networks(
     device: Device, sam_size: str, resizer: str, folders: Folders, versions: tuple[int, ...] = ()
 ) -> Networks:
-    """Loads the networks. `versions` only keys the cache, so that weights which were trained again are read again."""
-    verifier = Verifier(folders, device, load_resizer(resizer, folders, device))
-    sam = load_sam(sam_size, folders.models, device)
-    return Networks(
-        device=device,
-        proposer=Proposer(folders.weights, device),
-        second_opinion=SecondOpinion(folders, device),
-        sam=sam,
-        outliner=Outliner(sam, device),
-        verifier=verifier,
-    )
+    """Returns the networks. `versions` only keys the cache, so that weights which were trained again are read again."""
+    return Networks(device=device, sam_size=sam_size, resizer=resizer, folders=folders)

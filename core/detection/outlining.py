@@ -2,18 +2,22 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
 import numpy as np
 import torch
-from sam2.modeling.sam2_base import SAM2Base
 from torch import Tensor
 from torch.nn import functional as F
 
 from ..geometry.rectify import fill_holes
+from ..networks.close_up_encoder import encode_close_ups
 from ..networks.device import Device
 from ..networks.resnet import imagenet_normalised
 from ..util.arrays import Floats, Pixels
 from ..util.progress import Progress, no_progress
+
+if TYPE_CHECKING:
+    from sam2.modeling.sam2_base import SAM2Base
 
 #: The pixels across one of the encoder's tokens, and the tokens across SAM2's own input.
 TOKEN = 16
@@ -39,7 +43,7 @@ class Prompt:
 class Outliner:
     """SAM2's image encoder and mask decoder, loaded on a device."""
 
-    def __init__(self, model: SAM2Base, device: Device) -> None:
+    def __init__(self, model: "SAM2Base", device: Device) -> None:
         self._model = model
         self._device = device
         with torch.inference_mode():
@@ -66,7 +70,7 @@ class Outliner:
         encoder = self._model.image_encoder
         decoder = self._model.sam_mask_decoder
         # The neck's own forward also builds positional encodings, and keeps one for every size that it has seen.
-        levels = zip(encoder.neck.convs[::-1], encoder.trunk(pictures), strict=True)
+        levels = zip(encoder.neck.convs[::-1], encode_close_ups(encoder.trunk, pictures), strict=True)
         fine, middle, coarse, coarsest = (conv(level) for conv, level in levels)
         coarse = coarse + F.interpolate(coarsest, scale_factor=2) + self._model.no_mem_embed.view(1, -1, 1, 1)
         return [decoder.conv_s0(fine), decoder.conv_s1(middle), coarse]

@@ -8,6 +8,8 @@ from torch import Tensor, nn
 from torch.nn import functional as F
 
 from .catalogue import DINOV2
+from .device import Device, attend
+from .integer_linear import quicken_linear_layers
 from .resnet import imagenet_normalised
 from .weights import WithoutRandomWeights, load_weights, read_weights
 
@@ -43,7 +45,7 @@ class _Block(nn.Module):
 
     def forward(self, tokens: Tensor) -> Tensor:
         by_head = self.qkv(self.norm1(tokens)).unflatten(2, (3, HEADS, -1)).permute(2, 0, 3, 1, 4)
-        attended = F.scaled_dot_product_attention(*by_head).transpose(1, 2).flatten(2)
+        attended = attend(*by_head).transpose(1, 2).flatten(2)
         tokens = tokens + self.projection(attended)
         return tokens + self.fc2(F.gelu(self.fc1(self.norm2(tokens))))
 
@@ -70,6 +72,12 @@ class Dino(nn.Module):
             if number in TAPS:
                 taps.append(F.layer_norm(tokens[:, 1:], [WIDTH]))
         return torch.cat(taps, dim=2).unflatten(1, grid).permute(0, 3, 1, 2)
+
+    def quickened(self, device: Device) -> "Dino":
+        """Moves it to a device, in the form that runs fastest there, and returns it."""
+        # A few of the perceptrons' hidden values are so large that 8 bits would lose all the others.
+        quicken_linear_layers(self, device, but=["fc2"])
+        return device.narrow(device.place(self))
 
     def describe_walls(self, rgba: Tensor) -> Tensor:
         """Describes (n, 4, h, w) pictures of walls, as (n, CHANNELS, about h / WALL_PATCH, about w / WALL_PATCH)."""

@@ -1,23 +1,21 @@
 """Builds SAM2.1 from the `sam2` package and the published safetensors file."""
 
 import re
+from importlib.resources import files
 from pathlib import Path
+from pkgutil import resolve_name
+from typing import Any
 
-from sam2.build_sam import build_sam2
+import yaml
 from sam2.modeling.sam2_base import SAM2Base
 from torch import Tensor
 
 from .catalogue import SAM2
 from .device import Device
+from .integer_linear import quicken_linear_layers
 from .weights import WithoutRandomWeights, load_weights, read_weights
 
 _CONFIGS = {"tiny": "t", "small": "s", "base-plus": "b+", "large": "l"}
-#: These parts would run CUDA kernels as they are built, whenever a card is present and whatever the device.
-_WITHOUT_CUDA = (
-    "++model.memory_attention=null",
-    "++model.memory_encoder=null",
-    "++model.image_encoder.neck.position_encoding.warmup_cache=false",
-)
 #: Only video tracking uses these parts.
 _VIDEO_PARTS = (
     *("memory_attention", "memory_encoder", "mask_downsample", "obj_ptr_proj", "obj_ptr_tpos_proj"),
@@ -61,14 +59,35 @@ def _in_sam2s_names(published: dict[str, Tensor]) -> dict[str, Tensor]:
     return weights
 
 
+def _configuration(size: str) -> dict[str, Any]:
+    """Returns the package's own description of a model, as its `build_sam2` would complete it."""
+    text = files("sam2").joinpath(f"configs/sam2.1/sam2.1_hiera_{_CONFIGS[size]}.yaml").read_text("utf-8")
+    model = yaml.safe_load(text)["model"]
+    # These parts would run CUDA kernels as they are built, whenever a card is present and whatever the device.
+    model["memory_attention"] = None
+    model["memory_encoder"] = None
+    model["image_encoder"]["neck"]["position_encoding"]["warmup_cache"] = False
+    model["sam_mask_decoder_extra_args"] = {"dynamic_multimask_via_stability": True}
+    return model
+
+
+def _build(description: dict[str, Any]) -> Any:  # noqa: ANN401
+    """Makes the object that a part of a configuration describes. Hydra would take longer than loading the weights."""
+    arguments = {
+        name: _build(value) if isinstance(value, dict) and "_target_" in value else value
+        for name, value in description.items()
+    }
+    return resolve_name(arguments.pop("_target_"))(**arguments)
+
+
 def load_sam(size: str, models_folder: Path, device: Device) -> SAM2Base:
     """Loads SAM2.1 of this size on a device, without the parts that track video."""
     path = SAM2[size].path(models_folder)
     weights = _in_sam2s_names(read_weights(path))
-    config = f"configs/sam2.1/sam2.1_hiera_{_CONFIGS[size]}.yaml"
     with WithoutRandomWeights():
-        model = build_sam2(config, device="cpu", hydra_overrides_extra=list(_WITHOUT_CUDA))
+        model = _build(_configuration(size)).eval()
     for name in _VIDEO_PARTS:
         delattr(model, name)
     load_weights(model, weights, path)
+    quicken_linear_layers(model.image_encoder.trunk, device)
     return device.narrow(model.to(device.where))

@@ -52,8 +52,14 @@ def read_weights(path: Path) -> dict[str, Tensor]:
 
 def load_weights(network: nn.Module, weights: Mapping[str, Tensor], source: Path) -> None:
     """Fills a network with weights that were read from `source`, and refuses them unless they fit exactly."""
+    own = network.state_dict()
+    # A published file's tensors are taken as they are, since copying hundreds of megabytes would delay every start.
+    are_ready = all(
+        name in own and (tensor.dtype, tensor.device) == (own[name].dtype, own[name].device)
+        for name, tensor in weights.items()
+    )
     try:
-        network.load_state_dict(weights)
+        network.load_state_dict(weights, assign=are_ready)
     except RuntimeError as error:
         raise EngineError(f"The model file {source} holds another network; download or copy it again.") from error
 

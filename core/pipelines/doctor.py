@@ -107,6 +107,7 @@ def _try_the_networks(settings: Settings, folders: Folders) -> Check:
     blank_picture = np.full((32, 32, 4), 255, np.uint8)
     try:
         networks = networks_for(settings, folders)
+        networks.load_all()
         networks.proposer.propose(blank_picture)
     except Exception as error:  # Whatever went wrong is the finding.
         return Check(is_ok=False, text=explain(error))

@@ -15,6 +15,7 @@ from windowsmith.core.detection.loaded_networks import load_networks
 from windowsmith.core.errors import EngineError
 from windowsmith.core.geometry.wall_set import WallSet
 from windowsmith.core.networks.batching import in_batches, map_in_parallel
+from windowsmith.core.networks.close_up_encoder import encode_close_ups
 from windowsmith.core.networks.device import Device, gpu_works
 from windowsmith.core.networks.sam import load_sam
 from windowsmith.core.pipelines.find_windows import find_windows
@@ -139,6 +140,14 @@ def test_a_card_that_runs_no_kernel_is_left_alone(models, monkeypatch):
     assert load_sam("tiny", models, device).device.type == "cpu"
     with pytest.raises(EngineError, match="no CUDA device that works"):
         Device.choose("cuda")
+
+
+@pytest.mark.parametrize("side", [128, 288])
+def test_close_ups_are_encoded_as_sam2_itself_does_it(models, side):
+    trunk = load_sam("tiny", models, FULL_PRECISION).image_encoder.trunk
+    pictures = torch.randn(1, 3, side, side, generator=torch.Generator().manual_seed(0))
+    with torch.inference_mode():
+        torch.testing.assert_close(encode_close_ups(trunk, pictures), trunk(pictures), atol=1e-3, rtol=1e-3)
 
 
 def test_a_result_that_is_no_number_is_an_error_and_not_a_blank_wall():

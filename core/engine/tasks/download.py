@@ -26,7 +26,9 @@ class DownloadModels(Task[str]):
         context.progress(_DOWNLOAD_SHARE, "Checking the engine")
         from ...detection.loaded_networks import networks_for
 
-        return str(networks_for(Settings(sam=self.sam_size), context.folders).device)
+        networks = networks_for(Settings(sam=self.sam_size), context.folders)
+        networks.load_all()
+        return str(networks.device)
 
     def _download(self, context: TaskContext) -> None:
         """Fetches each model, giving it a part of the progress bar by its size."""

@@ -56,11 +56,10 @@ class ComparePoses(Task[list[int]]):
     def run(self, context: TaskContext) -> list[int]:
         """Returns the count for the first pose and the count for the second."""
         context.progress(0, "Loading PyTorch")
-        from ...detection.proposing import Proposer
-        from ...networks.device import Device
+        from ...detection.loaded_networks import networks_for
         from ...pipelines.orient import windows_only_when
 
-        proposer = Proposer(context.folders.weights, Device.choose(self.settings.device))
+        proposer = networks_for(self.settings, context.folders).proposer
         return [
             windows_only_when(self.buildings, self.first_pose, self.second_pose, proposer),
             windows_only_when(self.buildings, self.second_pose, self.first_pose, proposer),
