@@ -1,6 +1,6 @@
 """The Confidence slider: shows and hides the candidates of the last run."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 
 import bpy
 import numpy as np
@@ -31,14 +31,22 @@ def set_rejected(windows: Mapping[Object, bool]) -> None:
     for flag in ("hide_render", "hide_viewport"):
         objects.foreach_set(flag, (read_array(objects, flag, np.bool_) | to_hide) & ~to_show)
     one = next(iter(windows))
-    if _needs_new_graph([window for window, is_rejected in windows.items() if not is_rejected]):
+    shown = [window for window, is_rejected in windows.items() if not is_rejected]
+    if _needs_new_graph(shown):
         # One flag is set the ordinary way, which has Blender take notice of them all.
         one.hide_viewport = one.hide_viewport
     else:
-        for window in windows:
-            window.update_tag(refresh={"OBJECT"})
         # This has Blender work out again what is visible.
         one.hide_set(one.hide_get())
+    _evaluate_again(windows)
+    if shown:
+        # Only now does Blender take them to be visible, and so work out where they are. Their building may have moved.
+        _evaluate_again(shown)
+
+
+def _evaluate_again(windows: Iterable[Object]) -> None:
+    for window in windows:
+        window.update_tag(refresh={"OBJECT"})
     index.catch_up_with_own_work([])
 
 

@@ -5,7 +5,8 @@
 - `fingerprints`, `changes`: whether the user has changed a window.
 - `sightings`: what a Join has absorbed.
 - `objects`, `index`, `table`, `reporting`: the scene's windows, for those who read them.
-- `repair`, with `rebasing`, `copies`, `joins`, `ids`, `migration` and `reimport`: catching up with Blender's operators.
-- `factory`, with `placer`, `crop_materials` and `neighbourhood`: making one window.
+- `repair`, with `rebasing`, `copies`, `joins`, `ids`, `migration`, `reimport` and `carried`: catching up with
+  Blender's operators.
+- `factory`, with `placer`, `meshes`, `crop_materials` and `neighbourhood`: making one window.
 - `rerun`, `make`, `from_outlines`: making those of a whole run.
 """

@@ -1,15 +1,21 @@
 """The short cuts that keep thousands of windows quick give the same scene as the long way would."""
 
+from dataclasses import replace
+
 import bpy
 import numpy as np
 import pytest
 
 from support.known_windows import LOW_SCORE, use_known_windows
-from support.scene_helpers import census, select, windows_in_scene
+from support.scene_helpers import census, reported_windows, select, windows_in_scene
 from windowsmith import api
 from windowsmith.core.settings import Settings
+from windowsmith.core.shapes.outlines import transformed
+from windowsmith.core.util.steps import run_blocking
 from windowsmith.scene.find_windows import enrich
 from windowsmith.scene.mesh_arrays import vertex_positions
+from windowsmith.scene.read.coordinates import to_metres
+from windowsmith.scene.windows import from_outlines
 from windowsmith.scene.windows.index import index
 
 
@@ -72,7 +78,7 @@ def test_stopping_a_second_run_near_its_end_leaves_the_first_ones_windows(buildi
 
 
 @pytest.mark.parametrize("rebuilds_between", [False, True])
-def test_the_slider_hides_and_shows_windows_in_the_viewport(windows, rebuilds_between):
+def test_the_slider_hides_and_shows_windows_in_the_viewport(building, windows, rebuilds_between):
     everything = {window.name for window in windows}
     sure = {window.name for window in windows if window["score"] > LOW_SCORE}
     bpy.context.scene.windowsmith.threshold = 0.7
@@ -80,6 +86,32 @@ def test_the_slider_hides_and_shows_windows_in_the_viewport(windows, rebuilds_be
     if rebuilds_between:
         bpy.ops.object.empty_add()
         assert drawn() == sure
+    building.location.x += 100
     bpy.context.scene.windowsmith.threshold = 0.5
+    assert all(window.matrix_world.translation.x > 50 for window in windows)
     assert drawn() == {window.name for window in windows_in_scene() if window.visible_get()} == everything
     assert not index.pending
+
+
+def test_the_buildings_of_a_city_share_pages_batch_by_batch(building, windows, monkeypatch):
+    reported = reported_windows(building)[:3]
+    to_building = np.linalg.inv(to_metres(building))
+    given = [
+        replace(window, outline=transformed(to_building, np.array(window.outline)).tolist()) for window in reported
+    ]
+    bpy.ops.windowsmith.remove_all()
+    found = {}
+    for number in range(3):
+        twin = building.copy()
+        twin.data = building.data.copy()
+        twin.location.x += 100 * (number + 1)
+        bpy.context.collection.objects.link(twin)
+        found[twin] = [replace(window, id=f"{number} {window.id}") for window in given[: number + 1]]
+    monkeypatch.setattr(from_outlines, "_BUILDINGS_AT_ONCE", 2)
+
+    run_blocking(from_outlines.make_windows_from_outlines(found, Settings(crops="atlas")))
+    assert [len(twin.children) for twin in found] == [1, 2, 3]
+    first, second, third = ({window.active_material for window in twin.children} for twin in found)
+    assert len(first) == len(third) == 1
+    assert first == second != third
+    assert api.find_windows(list(found), threshold=1) == []
