@@ -25,7 +25,8 @@ from ..core.shapes import boxes as bx
 from ..core.survey.capture import views_of
 from ..core.survey.facade import CURTAIN_WALL, OTHER, REPEATED_SINGLE
 from ..core.survey.glazing import CLASS_WIDTH
-from ..core.survey.pictures import FacadeInPicture, survey_picture
+from ..core.survey.picture_figures import survey_picture
+from ..core.survey.pictures import FacadeInPicture
 from ..core.survey.views import View
 from ..core.survey.walls import survey_wall_set
 from ..core.util.arrays import Boxes

@@ -65,5 +65,6 @@ CLASSES = (
     exporting.WINDOWSMITH_OT_copy_unity_scripts,
     survey.WINDOWSMITH_OT_survey,
     survey.WINDOWSMITH_OT_save_survey,
+    survey.WINDOWSMITH_OT_mark_unreadable,
     survey.WINDOWSMITH_OT_capture_views,
 )

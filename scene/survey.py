@@ -23,15 +23,19 @@ from ..core.engine.tasks.survey import (
 from ..core.formats.report import ReportedWindow
 from ..core.settings import Settings, ViewSettings
 from ..core.shapes.outlines import transformed
+from ..core.survey.building_notes import BuildingNotes
 from ..core.survey.source import UNSAVED_NAME, SurveySource
 from ..core.util.steps import Steps
 from . import engine
 from .context import current_scene
 from .custom_properties import properties_of
+from .edit.checked import is_checked
 from .read.buildings import read_buildings
 from .read.coordinates import full_name, origin_in_metres, reference_system
 from .read.mesh import MeshSnapshot
 from .status import SurveyedFacade
+from .surface_ids import read_surface_ids
+from .unreadable import unreadable_triangles
 from .windows import searched
 from .windows.objects import buildings_among, windows_by_building
 from .windows.reporting import describe_windows
@@ -79,7 +83,7 @@ def survey(objects: Sequence[Object], settings: Settings, folder: Path | None = 
         target = SurveyTarget(folder=folder, source=_open_file_as_source(), building_names=names)
     task = SurveyFacades(
         model=reading.model,
-        as_the_paper=settings.preset == "paper",
+        settings=settings,
         target=target,
         crs=crs,
         shift=origin_in_metres(reading.snapshots[0].pose).tolist(),
@@ -132,6 +136,7 @@ def read_as_they_stand(objects: Sequence[Object], settings: Settings) -> Steps[R
     """Reads the buildings among some objects, with their windows."""
     snapshots, warnings = yield from read_buildings(objects, settings)
     windows_by_uid = {building.session_uid: windows for building, windows in windows_by_building().items()}
+    by_uid = {obj.session_uid: obj for obj in current_scene().objects}
     names = _distinct_building_names()
     buildings = []
     for snapshot in snapshots:
@@ -140,6 +145,7 @@ def read_as_they_stand(objects: Sequence[Object], settings: Settings) -> Steps[R
     model = BuildingsAsTheyStand(
         buildings=buildings,
         openings=[_openings(windows_by_uid.get(snapshot.session_uid, []), snapshot) for snapshot in snapshots],
+        notes=[_notes(by_uid[snapshot.session_uid], snapshot) for snapshot in snapshots],
     )
     return Reading(snapshots=snapshots, model=model, warnings=warnings)
 
@@ -156,6 +162,14 @@ def _distinct_building_names() -> dict[int, str]:
         names[building.session_uid] = name
         taken.add(name)
     return names
+
+
+def _notes(building: Object, snapshot: MeshSnapshot) -> BuildingNotes:
+    return BuildingNotes(
+        checked=is_checked(building),
+        unreadable=transformed(snapshot.to_metres, unreadable_triangles(building)),
+        surface_ids=read_surface_ids(building),
+    )
 
 
 def _openings(objects: Sequence[Object], building: MeshSnapshot) -> list[ReportedWindow]:

@@ -63,7 +63,7 @@ def search_city(
     settings = task.settings
     city = open_city(task.input, settings.up, settings.unit, settings.theme)
     finder = CityFinder(settings, task.folders, regions)
-    wanted = Wanted(facades=survey, lod3=lod3, as_the_paper=settings.preset == "paper")
+    wanted = Wanted(facades=survey, lod3=lod3, settings=settings, folders=task.folders)
     results = enrich_city(city, finder, wanted, progress)
     warnings = city.warnings + finder.warnings(is_written=lod3)
     if settings.crs or settings.scale:

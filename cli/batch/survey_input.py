@@ -73,7 +73,7 @@ def _survey_picture(task: SurveyTask, outputs: StagedOutputs) -> SurveyedInput:
     from ...core.formats.pictures import read_picture
     from ...core.survey.labelled_facades import facades_from_labels
     from ...core.survey.marked_pictures import write_marked
-    from ...core.survey.pictures import survey_picture
+    from ...core.survey.picture_figures import survey_picture
 
     rgb = read_picture(task.input)
     if task.labels is not None:

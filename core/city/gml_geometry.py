@@ -117,7 +117,7 @@ def _owners_in(feature: Element) -> list[_Owner]:
         if opening := _opening_from(element):
             owners.append(_Owner(element, opening=opening))
             continue
-        surface = SemanticSurface(type=name_of(element), number=number)
+        surface = SemanticSurface(type=name_of(element), number=number, id=id_of(element))
         owners.append(_Owner(element, surface=surface))
         for filling in property_values(element, "opening", "fillingSurface"):
             owners.append(_Owner(filling, surface=surface, opening=_opening_from(filling)))

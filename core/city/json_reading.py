@@ -78,7 +78,7 @@ class _Semantics:
                 attributes = {name: value for name, value in entry.items() if name not in _STRUCTURAL_MEMBERS}
                 self._openings[number] = Opening(str(entry.get("id", "")), surface_type.lower(), attributes)
             else:
-                self._surfaces[number] = SemanticSurface(surface_type, number, listing)
+                self._surfaces[number] = SemanticSurface(surface_type, number, listing, str(entry.get("id", "")))
 
     def applied_to(self, polygon: Polygon, path: SurfacePath) -> Polygon:
         """Returns a polygon with its surface, or with its opening and the wall that holds that."""

@@ -26,10 +26,12 @@ def lod3_from(polygons: Sequence[Polygon], facades: Sequence[Facade]) -> Lod3:
     written = [replace(polygon, surface=None) if polygon in unknown else polygon for polygon in polygons]
 
     windows = {polygon.opening for polygon in polygons if polygon.opening and polygon.opening.kind == "window"}
+    seen_windows = [window for window in windows if not window.attributes.get("inferred")]
     figures = asdict(sum_up_building(facades))
+    figures["checked"] = figures["checked"] or None
     # With no window, only the survey knows whether the walls are blind or could not be read.
-    if windows:
-        figures["window_count"] = len(windows)
+    if seen_windows:
+        figures["window_count"] = len(seen_windows)
     attributes: Attributes = {f"windowsmith_{name}": value for name, value in figures.items() if value is not None}
     if any(polygon.texture for polygon in unsearched):
         attributes[SEARCHED_ATTRIBUTE] = "partly"

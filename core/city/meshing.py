@@ -19,6 +19,10 @@ class Triangulation:
     #: (t,): the index of the polygon that each triangle comes from.
     polygon_of: Ints
 
+    def surface_ids(self, polygons: Sequence[Polygon]) -> list[str]:
+        """Returns each triangle's `Polygon.surface_id`, given the polygons that the mesh was made of."""
+        return [polygons[index].surface_id for index in self.polygon_of.tolist()]
+
 
 def triangulate(name: str, polygons: Sequence[Polygon]) -> Triangulation:
     """Returns polygons as the mesh of one building."""

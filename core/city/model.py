@@ -50,6 +50,8 @@ class SemanticSurface:
     number: int
     #: Which of its object's lists that is: CityJSON has one for each geometry. None if the file does not have it.
     listing: int | None = 0
+    #: Empty if its file gives it none.
+    id: str = ""
 
 
 @dataclass(frozen=True, eq=False)
@@ -92,6 +94,12 @@ class Polygon:
     #: How its file knows it: a gml:id, or its indices in a CityJSON geometry's boundaries.
     key: str | tuple[int, ...] | None = None
     is_searched: bool = True
+
+    @property
+    def surface_id(self) -> str:
+        """What its file calls its surface, or else the polygon itself. It is empty if neither has an id."""
+        own_id = self.key if isinstance(self.key, str) else ""
+        return (self.surface and self.surface.id) or own_id
 
     def reversed(self) -> "Polygon":
         """Returns the same face seen from its other side."""

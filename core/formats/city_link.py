@@ -61,3 +61,6 @@ class LinkedBuilding:
     middles: Floats
     #: (t,): whether each of them has been searched.
     searched: Bools
+    #: As in `BuildingNotes`.
+    checked: bool
+    unreadable: Floats

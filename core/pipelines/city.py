@@ -1,7 +1,7 @@
 """Goes through a city group by group: takes its windows from a source, cuts them in, and surveys its facades."""
 
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from typing import Protocol
 
 import numpy as np
@@ -18,6 +18,8 @@ from ..city.unique_ids import UniqueIds
 from ..formats.report import ReportedWindow
 from ..geometry.wall_set import WallSet
 from ..model import Building
+from ..settings import Folders, Settings
+from ..survey.building_notes import BuildingNotes
 from ..survey.facade import Facade
 from ..survey.placing import placed
 from ..survey.walls import survey_wall_set
@@ -44,8 +46,11 @@ class Wanted:
     facades: bool = False
     #: An LoD3 has the survey's figures as attributes, so it needs the facades too.
     lod3: bool = False
-    #: Whether those figures follow the survey paper's equations.
-    as_the_paper: bool = False
+    #: How the facades are surveyed.
+    settings: Settings = field(default_factory=Settings)
+    folders: Folders = field(default_factory=Folders)
+    #: The user's marks, by the id of their building.
+    notes: Mapping[str, BuildingNotes] = field(default_factory=dict)
 
 
 def enrich_city(city: City, source: WindowSource, wanted: Wanted, progress: Progress) -> CityResults:
@@ -76,7 +81,7 @@ def enrich_groups(
                 found[index] = [trimmed for _, trimmed in planned if trimmed is not None]
         cut_polygons = cutter.cut() if wanted.lod3 else {}
 
-        facades = _facades(wall_set, found, wanted, city.frame)
+        facades = _facades(group, wall_set, found, wanted, city.frame)
         for index, obj in enumerate(objects):
             result = ObjectResult(windows=found[index], is_searched=bool(searched[index].any()))
             lod3 = lod3_from(cut_polygons[obj.id], facades[index]) if obj.id in cut_polygons else None
@@ -132,9 +137,17 @@ def _planned(
     return trimmed
 
 
-def _facades(wall_set: WallSet, found: list[list[ReportedWindow]], wanted: Wanted, frame: Frame) -> list[list[Facade]]:
+def _facades(
+    group: Group, wall_set: WallSet, found: list[list[ReportedWindow]], wanted: Wanted, frame: Frame
+) -> list[list[Facade]]:
     """Returns each building's facades, or none if they are not wanted."""
     if not (wanted.facades or wanted.lod3):
         return [[] for _ in found]
-    surveyed = survey_wall_set(wall_set, found, as_the_paper=wanted.as_the_paper)
+    notes = [
+        replace(
+            wanted.notes.get(obj.id, BuildingNotes()), surface_ids=mesh.surface_ids(obj.geometry_to_search.polygons)
+        )
+        for obj, mesh in group.meshes.items()
+    ]
+    surveyed = survey_wall_set(wall_set, found, wanted.settings, wanted.folders, notes)
     return [placed([wall.facade for wall in walls], frame) for walls in surveyed]

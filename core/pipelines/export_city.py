@@ -1,7 +1,7 @@
 """Writes windows that come from a scene into their city model, or into one that is made of the scene's meshes."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cache
 
 import numpy as np
@@ -20,6 +20,7 @@ from ..formats.report import ReportedWindow
 from ..geometry.wall_set import WallSet
 from ..model import Building
 from ..shapes.outlines import normal_of
+from ..survey.building_notes import BuildingNotes
 from ..util.arrays import Bools, Floats
 from ..util.progress import Progress
 
@@ -32,6 +33,7 @@ class _Given:
     #: (t, 3): the middles of its triangles in the scene, and whether each was searched. None takes the mesh's word.
     middles: Floats | None = None
     searched: Bools | None = None
+    notes: BuildingNotes = field(default_factory=BuildingNotes)
 
 
 class GivenWindows:
@@ -41,6 +43,8 @@ class GivenWindows:
         self._given = given
         self._unused_ids = [object_id for object_id, own in given.items() if own.windows]
         self._seen_ids: set[str] = set()
+        #: The user's marks, by the id of their building.
+        self.notes = {object_id: own.notes for object_id, own in given.items()}
 
     def prepare(self, obj: CityObject, mesh: Building) -> Building:
         """Returns the mesh, in which a triangle counts as searched if the nearest one in the scene does."""
@@ -111,7 +115,9 @@ def _in_frame(building: LinkedBuilding, imported_in: Frame, frame: Frame) -> _Gi
     for window in building.windows:
         outline = convert(np.array(window.outline))
         windows.append(with_outline(window, outline[::-1] if is_mirrored else outline))
-    return _Given(windows=windows, middles=convert(building.middles), searched=building.searched)
+    unreadable = convert(building.unreadable.reshape(-1, 3)).reshape(-1, 3, 3)
+    notes = BuildingNotes(checked=building.checked, unreadable=unreadable)
+    return _Given(windows=windows, middles=convert(building.middles), searched=building.searched, notes=notes)
 
 
 def _present_ids(city: City, buildings: Sequence[LinkedBuilding]) -> list[str]:

@@ -77,7 +77,7 @@ def search_part(
 
             findings = find_windows(wall_set, settings, folders, None, progress=progress)
         facades = (
-            _facades(wall_set, findings, settings, frame_around(part.anchor, settings.unit))
+            _facades(wall_set, findings, settings, folders, frame_around(part.anchor, settings.unit))
             if survey
             else [[] for _ in wall_set.buildings]
         )
@@ -124,7 +124,9 @@ def _own_windows(loaded: LoadedPart, findings: Findings) -> list[list[Window]]:
     return by_building
 
 
-def _facades(wall_set: WallSet, findings: Findings, settings: Settings, frame: Frame) -> list[list[Facade]]:
+def _facades(
+    wall_set: WallSet, findings: Findings, settings: Settings, folders: Folders, frame: Frame
+) -> list[list[Facade]]:
     """Returns each building's facades."""
-    surveyed = survey_wall_set(wall_set, findings.windows, as_the_paper=settings.preset == "paper")
+    surveyed = survey_wall_set(wall_set, findings.windows, settings, folders)
     return [placed([wall.facade for wall in walls], frame) for walls in surveyed]

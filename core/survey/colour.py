@@ -1,109 +1,140 @@
-"""A wall's colour: the mean of what is not window, named as one of the survey paper's six."""
+"""The colour of a building's facades: that of their visible plain wall, as it would look in even daylight."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 
-import cv2
 import numpy as np
 
-from ..util.arrays import Bools, Floats, Pixels
+from ..util.arrays import Bools, Floats
+from .facade_view import FacadeView, in_cells
+from .lighting import haze_of, in_sunlight, shade_of, white_of, without_cast
+from .palette import PALETTE, nearest_reference, palette_name, to_lab
 
-#: The survey paper's colours, in RGB.
-REFERENCES = {
-    "black": (0, 0, 0),
-    "maroon": (90, 0, 0),
-    "silver": (192, 192, 192),
-    "orange": (255, 127, 0),
-    "green": (0, 255, 0),
-    "blue": (0, 0, 255),
-}
-#: The only names for a wall without hue. By distance alone, mid grey would be maroon.
-GREYS = ("black", "silver")
-#: A colour has a hue if its channels differ by more than this many levels, which JPEG noise does not reach,
-LEAST_CHROMA = 12
-#: and by more than this share of the brightest one.
-LEAST_SATURATION = 0.2
-#: Blue needs a larger share, since the sky tints every shaded wall.
-LEAST_SATURATION_OF_BLUE = 0.4
+#: With less bare wall than this share, a facade is all glass, and what is left is the edges of its panes.
+LEAST_BARE_SHARE = 0.1
+#: A wall's main colour is sought among so many of its cells, and takes in those within this distance in CIELAB.
+MOST_CELLS = 300
+SAME_COLOUR = 9
 #: A wall that is darker than a lit one by more than this factor is dark paint, not shade.
-DEEPEST_SHADE = 4.5
-#: How far two walls' chromaticities (their shares of red, green and blue) may differ for one paint.
-SAME_PAINT = 0.045
+DEEPEST_SHADE = 6
+#: How far two walls' chromaticities (their shares of red, green and blue) may differ for one paint: in the same light,
+#: and if one is half as bright or less.
+SAME_PAINT = 0.03
+SAME_PAINT_IN_SHADE = 0.065
 #: How far the sky's light may move a shaded wall's chromaticity towards blue.
 SKYLIGHT = 0.13
 TOWARDS_BLUE = np.array([-1, 0, 1]) / np.sqrt(2)
-#: With less bare wall than this share, a facade is all glass, and what is left is the edges of its panes.
-LEAST_BARE_SHARE = 0.03
-#: OpenCV takes a polygon's corners as fixed-point numbers with this many binary places.
-SUBPIXEL_BITS = 4
+#: A paint's colour is the mean over its walls that have this share of the brightness of its best lit one.
+WELL_LIT = 0.85
 
 
-def mean_wall_colour(picture: Pixels, on_wall: Bools, windows: Sequence[Floats]) -> Floats:
-    """Returns the mean RGB of a wall without its windows. A facade that is all glass has the colour of its glass.
+@dataclass(frozen=True)
+class Paint:
+    """A facade's colour, with its names."""
 
-    Args:
-        picture: RGB or RGBA.
-        on_wall: Which of its pixels show the wall.
-        windows: Each window's (n, 2) outline, in pixels.
-    """
-    glass = np.zeros(on_wall.shape, np.uint8)
-    for outline in windows:
-        # OpenCV counts from the centre of the first pixel, and outlines from its corner.
-        corners = np.round((outline - 0.5) * 2**SUBPIXEL_BITS).astype(np.int32)
-        cv2.fillConvexPoly(glass, corners, (1,), shift=SUBPIXEL_BITS)
-    bare = on_wall & (glass == 0)
-    mask = bare if bare.sum() > LEAST_BARE_SHARE * on_wall.sum() else on_wall
-    return np.array(cv2.mean(np.ascontiguousarray(picture[..., :3]), mask.view(np.uint8))[:3])
+    rgb: Floats
+    #: In `PALETTE`, and among the survey paper's six.
+    name: str
+    paper_name: str
+
+    def as_hex(self) -> str:
+        """Returns it as "#rrggbb"."""
+        return "#" + self.rgb.round().astype(np.uint8).tobytes().hex()
 
 
-def as_hex(rgb: Floats) -> str:
-    """Returns a colour as "#rrggbb"."""
-    return "#" + rgb.round().astype(np.uint8).tobytes().hex()
+@dataclass(frozen=True, eq=False)
+class WallColour:
+    """What one facade tells of its paint."""
+
+    #: Without haze and cast, but in the light that it had.
+    rgb: Floats
+    #: Its mean level as it was photographed.
+    level: float
+    #: How much of it was seen, in any unit.
+    area: float = 1
+    #: As `lighting.shade_of` gives it.
+    shade: float = 0
 
 
-def name_colour(rgb: Floats, building_colours: Floats, *, as_the_paper: bool) -> str:
-    """Returns the name among `REFERENCES` for a wall's mean colour.
-
-    Args:
-        rgb: The wall's mean colour.
-        building_colours: (n, 3) mean colours of all its building's walls, which tell shade from dark paint.
-        as_the_paper: Whether to name the colour just as it was measured.
-    """
-    if as_the_paper:
-        return _nearest_reference(rgb, REFERENCES)
-    lit = _without_shade(rgb, building_colours)
-    return _nearest_reference(lit, REFERENCES if _has_hue(lit) else GREYS)
+def paint_as_the_paper(view: FacadeView) -> Paint:
+    """Returns the mean of all that is not window, just as it was photographed."""
+    is_bare = view.on_wall & ~view.pixels_under(view.windows)
+    rgb = view.picture[is_bare if is_bare.any() else view.on_wall, :3].mean(axis=0)
+    return Paint(rgb=rgb, name=palette_name(rgb), paper_name=nearest_reference(rgb))
 
 
-def _nearest_reference(rgb: Floats, names: Iterable[str]) -> str:
-    return min(names, key=lambda name: _squared_redmean_distance(rgb, np.array(REFERENCES[name], dtype=float)))
+def paints_of(hidden_cells: Mapping[FacadeView, Bools]) -> list[Paint]:
+    """Returns the paint of each of a building's facades, given their hidden cells."""
+    if not hidden_cells:
+        return []
+    photographed = {}
+    hazes = {}
+    shades = {}
+    for view, is_hidden in hidden_cells.items():
+        is_opening = view.pixels_under(view.openings)
+        is_visible = ~is_hidden & (view.wall_share >= view.wall_share[~is_hidden].max() / 2)
+        is_bare = is_visible & (in_cells(is_opening) == 0)
+        is_glass = is_bare.sum() < LEAST_BARE_SHARE * is_visible.sum()
+        photographed[view] = _main_colour(view.cell_colours[is_visible if is_glass else is_bare])
+        # Glass is dark and blue of itself, and would pass for haze or for shade.
+        hazes[view] = haze_of(view.picture[view.on_wall & ~is_opening, :3], photographed[view])
+        shades[view] = shade_of(photographed[view]) if hazes[view].any() and not is_glass else 0
+
+    pixels = np.concatenate([view.picture[view.on_wall, :3] for view in hidden_cells])
+    white = white_of(pixels, list(photographed.values()), is_hazy=any(haze.any() for haze in hazes.values()))
+    walls = []
+    for view, is_hidden in hidden_cells.items():
+        rgb = without_cast(photographed[view], hazes[view], white)
+        area = float(view.wall_share[~is_hidden].sum())
+        walls.append(WallColour(rgb=rgb, level=float(photographed[view].mean()), area=area, shade=shades[view]))
+    return agreed_paints(walls)
 
 
-def _squared_redmean_distance(first: Floats, second: Floats) -> float:
-    """Returns how unlike two colours look, by the survey paper's "redmean" formula."""
-    mean_red = (first[0] + second[0]) / 2
-    channel_weights = np.array([2 + mean_red / 256, 4, 2 + (255 - mean_red) / 256])
-    return float((first - second) ** 2 @ channel_weights)
+def _main_colour(colours: Floats) -> Floats:
+    """Returns the commonest of (n, 3) colours. Between light and shade that are about as common, light wins."""
+    sample = colours[:: len(colours) // MOST_CELLS + 1]
+    lab = to_lab(sample)
+    are_alike = np.linalg.norm(lab[:, None] - lab[None], axis=-1) < SAME_COLOUR
+    votes = are_alike.sum(axis=1) * np.sqrt(lab[:, 0] + 1)
+    return np.median(sample[are_alike[votes.argmax()]], axis=0).astype(float)
 
 
-def _has_hue(rgb: Floats) -> bool:
-    """Returns whether a colour is more than a tinted grey."""
-    chroma = np.ptp(rgb)
-    _red, _green, blue = rgb
-    is_bluish = blue > rgb[:2].max()
-    least_saturation = LEAST_SATURATION_OF_BLUE if is_bluish else LEAST_SATURATION
-    return bool(chroma > LEAST_CHROMA and chroma > least_saturation * rgb.max())
+def agreed_paints(walls: Sequence[WallColour]) -> list[Paint]:
+    """Sorts a building's walls by their paint, and gives each the colour that its paint has where it is best lit."""
+    groups: list[list[WallColour]] = []
+    for wall in sorted(walls, key=lambda wall: wall.rgb.sum(), reverse=True):
+        differences = [_paint_difference(wall.rgb, group[0].rgb) for group in groups]
+        if min(differences, default=np.inf) < 1:
+            groups[int(np.argmin(differences))].append(wall)
+        else:
+            groups.append([wall])
+    paints: dict[WallColour, Paint] = {}
+    for group in groups:
+        paints |= dict.fromkeys(group, _paint_of_group(group))
+    return [paints[wall] for wall in walls]
+
+
+def _paint_of_group(walls: Sequence[WallColour]) -> Paint:
+    """Returns the paint that some walls share. The best lit comes first."""
+    well_lit = [wall for wall in walls if wall.rgb.sum() >= WELL_LIT * walls[0].rgb.sum()]
+    colours = [in_sunlight(wall.rgb, wall.level, wall.shade) for wall in well_lit]
+    rgb = np.average(colours, axis=0, weights=[wall.area for wall in well_lit])
+    name = palette_name(rgb)
+    return Paint(rgb=rgb, name=name, paper_name=nearest_reference(rgb, PALETTE[name].paper_names))
+
+
+def _paint_difference(darker: Floats, brighter: Floats) -> float:
+    """Returns how unlike two walls' paints are. Under 1, the darker may be the brighter in less light."""
+    gain = (brighter.sum() + 1) / (darker.sum() + 1)
+    if gain > DEEPEST_SHADE:
+        return np.inf
+    shade = min(gain - 1, 1)
+    difference = _chromaticity(darker) - _chromaticity(brighter)
+    skylight = np.clip(difference @ TOWARDS_BLUE, 0, shade * SKYLIGHT)
+    tolerance = SAME_PAINT + shade * (SAME_PAINT_IN_SHADE - SAME_PAINT)
+    return float(np.linalg.norm(difference - skylight * TOWARDS_BLUE) / tolerance)
 
 
 def _chromaticity(rgb: Floats) -> Floats:
-    """Returns the shares of red, green and blue in (..., 3) colours. Black counts as grey."""
-    return (rgb + 1) / (rgb + 1).sum(axis=-1, keepdims=True)
-
-
-def _without_shade(rgb: Floats, building_colours: Floats) -> Floats:
-    """Returns a colour made as bright as the best lit of the building's walls that seem to have the same paint."""
-    differences = _chromaticity(rgb) - _chromaticity(building_colours)
-    skylight = (differences @ TOWARDS_BLUE).clip(0, SKYLIGHT)
-    paint_differences = np.linalg.norm(differences - skylight[:, None] * TOWARDS_BLUE, axis=1)
-    gains = (building_colours.sum(axis=1) + 1) / (rgb.sum() + 1)
-    has_same_paint = (paint_differences < SAME_PAINT) & (gains < DEEPEST_SHADE)
-    return (rgb * gains[has_same_paint].max(initial=1)).clip(0, 255)
+    """Returns the shares of red, green and blue in a colour. Black counts as grey."""
+    return (rgb + 1) / (rgb + 1).sum()

@@ -1,4 +1,4 @@
-"""The window ratio of each floor."""
+"""Writes the window ratios of a facade's floors as one cell of a table, and reads them back."""
 
 from collections.abc import Sequence
 

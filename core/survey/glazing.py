@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from ..shapes import boxes as bx
 from ..util.arrays import Bools, Boxes, Floats
-from .facade import CURTAIN_WALL, MEASURED, OTHER, REPEATED_SINGLE, Facade, Opening
+from .facade import CURTAIN_WALL, OTHER, REPEATED_SINGLE, Facade
 
 #: The survey paper sorts ratios into classes of this many per cent.
 CLASS_WIDTH = 25
@@ -59,7 +59,7 @@ def with_glazing(
         facade: Its other figures.
         windows: Each window's (n, 2) outline.
         extent: The box around the facade.
-        area: How much of the facade shows.
+        area: How much of the facade is visible.
         in_metres: Whether lengths are metres, so that the usual heights of storeys apply. Otherwise they are pixels.
         as_the_paper: Whether to follow the survey paper's equations.
     """
@@ -77,20 +77,12 @@ def with_glazing(
     ratio = round(min(glazed_area / area, 1), 4)
     return replace(
         facade,
-        status=MEASURED,
-        visible_share=1.0,
-        glass_area_m2=round(ratio * area, 2) if in_metres else None,
-        estimated_glass_m2=0.0 if in_metres else None,
         has_windows=bool(windows),
         window_count=len(windows),
         window_ratio=ratio,
         ratio_class=CLASS_WIDTH * max(math.ceil(ratio * (100 / CLASS_WIDTH)), 1),
         facade_type=facade_type,
         storeys=_count_storeys(boxes, size[1], in_metres=in_metres) if windows else None,
-        openings=[
-            Opening(kind="window", x=x, y=y, width=width, height=height)
-            for x, y, width, height in np.column_stack([boxes[:, :2], bx.sizes(boxes)]).round(3).tolist()
-        ],
     )
 
 

@@ -21,3 +21,8 @@ def thumbnail(picture: Pixels, side: int = THUMBNAIL_SIDE) -> str:
     size = np.maximum(np.array([width, height]) * zoom, 1).astype(int)
     small = cv2.resize(picture[..., :3], size.tolist(), interpolation=cv2.INTER_AREA)
     return base64.b64encode(encode_jpeg(small)).decode()
+
+
+def large_picture(picture: Pixels) -> str:
+    """Returns a picture as a larger JPEG in Base64, or nothing if its thumbnail shows all of it."""
+    return thumbnail(picture, LARGE_SIDE) if max(picture.shape[:2]) > THUMBNAIL_SIDE else ""

@@ -1,4 +1,4 @@
-"""Tells which walls were never searched for windows. Nothing may say of those that they have none."""
+"""Tells which walls were never searched, or are marked as unreadable. Nothing may say that those have no windows."""
 
 from collections.abc import Sequence
 
@@ -6,8 +6,12 @@ import numpy as np
 
 from ..errors import InputError
 from ..geometry.surface import Surface
+from ..geometry.wall_lookup import nearest_surfaces
 from ..geometry.wall_set import LOWEST_DENSITY, WallSet
+from ..shapes.on_wall import UNDER_WINDOW
+from ..shapes.triangles import triangle_area_normals
 from ..util.wording import counted
+from .building_notes import BuildingNotes
 
 #: A wall counts as searched if this share of its area was. The rest allows for slivers that a selection missed.
 SEARCHED_SHARE = 0.98
@@ -19,6 +23,15 @@ def needs_search(surface: Surface) -> bool:
     if not len(searched) or surface.density < LOWEST_DENSITY:
         return False
     return bool(np.average(searched[surface.triangles], weights=surface.areas) < SEARCHED_SHARE)
+
+
+def is_marked_unreadable(surface: Surface, notes: BuildingNotes) -> bool:
+    """Returns whether the user has marked most of a wall as unreadable."""
+    if not len(notes.unreadable):
+        return False
+    is_on_wall = nearest_surfaces([surface], notes.unreadable.mean(axis=1), tolerance=UNDER_WINDOW) >= 0
+    marked_area = abs(triangle_area_normals(notes.unreadable[is_on_wall]) @ surface.wall.normal).sum()
+    return bool(marked_area > surface.areas.sum() / 2)
 
 
 def require_some_searched(wall_set: WallSet) -> None:

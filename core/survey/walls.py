@@ -1,50 +1,34 @@
-"""Surveys a model, from its walls and its windows as they stand."""
+"""Surveys a model, from its walls and its openings as they stand."""
 
-from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import NamedTuple, Protocol
+from typing import NamedTuple
 
+import cv2
 import numpy as np
 
 from ..geometry.exposure import exposure
 from ..geometry.rectify import rectify_wall
 from ..geometry.scale import PIXELS_PER_METRE
 from ..geometry.surface import Surface
-from ..geometry.wall_lookup import surfaces_under
 from ..geometry.wall_set import WallSet
-from ..model import Building, Layout
-from ..shapes import boxes as bx
-from ..util.arrays import Floats
-from .building_shape import Ring
-from .colour import as_hex, mean_wall_colour, name_colour
+from ..model import Building, Outline
+from ..settings import Folders, Settings
+from ..util.arrays import Bools, Pixels
+from .building_notes import BuildingNotes
 from .facade import NOT_SEARCHED, UNREADABLE, Facade, Opening
-from .glazing import with_glazing
+from .facade_view import FacadeView
+from .measuring import described, measure_building
+from .openings_on_walls import FoundOpening, openings_by_wall
 from .outlines import DECIMALS, shape_of, wall_outline
-from .thumbnails import LARGE_SIDE, thumbnail
-from .unsearched import needs_search
+from .thumbnails import large_picture, thumbnail
+from .unsearched import is_marked_unreadable, needs_search
 from .wall_previews import WallPreview, is_readable, preview_wall
 
-#: Square metres in the open below which a wall without windows is a ledge or a chimney.
+#: Square metres in the open below which a wall without openings is a ledge or a chimney.
 SMALLEST_BLIND_AREA = 2.0
-#: A hidden wall that has windows counts with this many square metres, so that it has a ratio.
+#: A shut-in wall that has windows counts with this many square metres, so that it has a ratio.
 SMALLEST_AREA = 0.01
-
-
-class FoundOpening(Protocol):
-    """A window, a door or a balcony, as a search finds it or as a report lists it."""
-
-    @property
-    def kind(self) -> str:
-        """One of `WINDOW_KINDS`."""
-
-    @property
-    def outline(self) -> Floats | Ring:
-        """(n, 3) in world space."""
-
-    @property
-    def layout(self) -> Layout | None:
-        """Its place in the grid of its facade, if it has one."""
 
 
 class SurveyedWall(NamedTuple):
@@ -54,78 +38,48 @@ class SurveyedWall(NamedTuple):
     surface: Surface
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class _OpenWall:
     """A wall that gets a row, with what is known of it before its figures are worked out."""
 
     surface: Surface
     number: int
-    #: Square metres in the open.
+    #: Square metres in the open, and a coarse picture of where they are.
     area: float
-    openings: list[Opening]
-    #: Each is (n, 2), in metres from the wall's bottom left corner.
-    windows: list[Floats]
+    is_open: Bools
+    #: In metres from the wall's bottom left corner.
+    openings: list[Outline]
     #: None for a wall that shows no image.
     preview: WallPreview | None
-    needs_search: bool
 
 
 def survey_wall_set(
-    wall_set: WallSet, openings: Sequence[Sequence[FoundOpening]], *, as_the_paper: bool = False
+    wall_set: WallSet,
+    openings: Sequence[Sequence[FoundOpening]],
+    settings: Settings | None = None,
+    folders: Folders | None = None,
+    notes: Sequence[BuildingNotes] = (),
 ) -> list[list[SurveyedWall]]:
     """Returns, for each building, its facades in the open. A wall that was never searched gets no figures.
 
     Args:
-        wall_set: The buildings.
         openings: For each building, its windows, doors and balconies.
-        as_the_paper: Whether to follow the survey paper's equations.
+        settings: Those of the search. With the paper's preset, the survey paper's equations apply.
+        notes: For each building, if there are any.
     """
-    windows_by_wall = openings_by_wall(wall_set, openings)
+    surveyor = _Surveyor(settings or Settings(), folders or Folders())
+    on_walls = openings_by_wall(wall_set, openings)
     surveyed = []
-    for building in wall_set.buildings:
+    for building, own_notes in zip(wall_set.buildings, notes or [BuildingNotes()] * len(openings), strict=True):
         building_walls = []
         for part in wall_set.parts[building]:
-            open_walls = _open_walls(wall_set, part, windows_by_wall)
-            building_walls += _survey_walls(part, open_walls, as_the_paper=as_the_paper)
+            building_walls += surveyor.survey(part, _open_walls(wall_set, part, on_walls), own_notes)
         surveyed.append(building_walls)
     return surveyed
 
 
-def openings_by_wall(
-    wall_set: WallSet, openings: Sequence[Sequence[FoundOpening]]
-) -> dict[Surface, list[FoundOpening]]:
-    """Groups each building's openings by their wall. One that lies on no textured wall is left out."""
-    on_wall = defaultdict(list)
-    for building, own in zip(wall_set.buildings, openings, strict=True):
-        surfaces = wall_set.textured_surfaces(building)
-        indices = surfaces_under(surfaces, [np.asarray(opening.outline) for opening in own])
-        for opening, index in zip(own, indices.tolist(), strict=True):
-            if index >= 0:
-                on_wall[surfaces[index]].append(opening)
-    return dict(on_wall)
-
-
-def _opening(surface: Surface, found: FoundOpening) -> Opening:
-    flat = surface.flatten(np.array(found.outline))
-    left, bottom, right, top = bx.bounds(flat).tolist()
-    layout = found.layout
-    return Opening(
-        kind=found.kind,
-        x=round(left, 3),
-        y=round(bottom, 3),
-        width=round(right - left, 3),
-        height=round(top - bottom, 3),
-        floor=None if layout is None else layout.floor,
-        glazing=layout is not None and layout.glazing,
-        inferred=layout is not None and layout.inferred,
-        corners=surface.wall.to_world(flat).round(DECIMALS).tolist(),
-    )
-
-
-def _open_walls(
-    wall_set: WallSet, part: Building, windows_by_wall: Mapping[Surface, Sequence[FoundOpening]]
-) -> list[_OpenWall]:
-    """Returns a building's walls that have windows or enough area in the open. The textured ones come first."""
+def _open_walls(wall_set: WallSet, part: Building, on_walls: Mapping[Surface, list[Outline]]) -> list[_OpenWall]:
+    """Returns a building's walls that have openings or enough area in the open. The textured ones come first."""
     textured = wall_set.surfaces[part]
     occluders = wall_set.occluders_of(part)
     walls = []
@@ -133,64 +87,126 @@ def _open_walls(
         if surface.wall.is_roof:
             continue
         area, is_open = exposure(surface, occluders)
-        windows = windows_by_wall.get(surface, ())
-        if area < SMALLEST_BLIND_AREA and not windows:
+        openings = on_walls.get(surface, [])
+        if area < SMALLEST_BLIND_AREA and not openings:
             continue
-        is_textured = number < len(textured)
         wall = _OpenWall(
             surface=surface,
             number=number,
             area=max(area, SMALLEST_AREA),
-            openings=[_opening(surface, found) for found in windows],
-            windows=[surface.flatten(np.array(found.outline)) for found in windows if found.kind == "window"],
-            preview=preview_wall(surface, is_open) if is_textured else None,
-            needs_search=is_textured and needs_search(surface),
+            is_open=is_open,
+            openings=openings,
+            preview=preview_wall(surface, is_open) if number < len(textured) else None,
         )
         walls.append(wall)
     return walls
 
 
-def _survey_walls(building: Building, walls: Sequence[_OpenWall], *, as_the_paper: bool) -> list[SurveyedWall]:
-    """Returns the figures of one building's walls."""
-    colours = _colours_of_measurable(walls)
-    building_colours = np.array(list(colours.values()))
-    surveyed: list[SurveyedWall] = []
-    for wall in walls:
-        east, north = wall.surface.wall.normal[:2]
-        facade = Facade(
-            building=building.name,
-            facade=wall.number,
-            area_m2=round(wall.area, 2),
-            azimuth=round(float(np.degrees(np.arctan2(east, north))), 1) % 360,
-            picture="" if wall.preview is None else thumbnail(wall.preview.picture),
-            status=NOT_SEARCHED if wall.needs_search else UNREADABLE,
-            outline=wall_outline(wall.surface),
-            shape=None if surveyed else shape_of(building),
-        )
-        if wall.preview is not None:
-            width, height = wall.surface.wall.size.tolist()
-            large = thumbnail(rectify_wall(wall.surface, PIXELS_PER_METRE), LARGE_SIDE)
-            facade = replace(facade, large_picture=large, picture_box=[0, height, width, 0])
-        if wall.number in colours:
-            colour = colours[wall.number]
-            colour_name = name_colour(colour, building_colours, as_the_paper=as_the_paper)
-            facade = replace(facade, wall_colour=colour_name, wall_rgb=as_hex(colour))
-            extent = np.append(np.zeros(2), wall.surface.wall.size)
-            facade = with_glazing(facade, wall.windows, extent, wall.area, in_metres=True, as_the_paper=as_the_paper)
-            facade = replace(facade, openings=wall.openings)
-        surveyed.append(SurveyedWall(facade=facade, surface=wall.surface))
-    return surveyed
+@dataclass(frozen=True)
+class _Surveyor:
+    """Surveys one building after another."""
+
+    settings: Settings
+    folders: Folders
+
+    def survey(self, building: Building, walls: Sequence[_OpenWall], notes: BuildingNotes) -> list[SurveyedWall]:
+        """Returns the facades of one building."""
+        if not walls:
+            return []
+        shape = shape_of(building)
+        facades = {wall: _without_figures(wall, notes) for wall in walls}
+        facades[walls[0]] = replace(facades[walls[0]], shape=shape)
+        is_photographed = any(wall.preview is not None and wall.preview.has_grain for wall in walls)
+        readable = [wall for wall in walls if _can_be_measured(wall, notes, is_photographed=is_photographed)]
+        if readable:
+            facades |= self._measured({wall: facades[wall] for wall in readable}, shape.foot)
+        return [SurveyedWall(facade=facade, surface=wall.surface) for wall, facade in facades.items()]
+
+    def _measured(self, facades: Mapping[_OpenWall, Facade], foot: float) -> dict[_OpenWall, Facade]:
+        """Returns a building's readable facades with their figures. `foot` is its lowest height."""
+        pictures = [rectify_wall(wall.surface, PIXELS_PER_METRE) for wall in facades]
+        views = [_view(wall, picture, foot) for wall, picture in zip(facades, pictures, strict=True)]
+        as_the_paper = self.settings.preset == "paper"
+        read_materials = None
+        if not as_the_paper:
+            # PyTorch takes seconds to load, and unreadable buildings need none of it.
+            from .wall_reader import WallReader
+
+            reader = WallReader(self.settings, self.folders)
+            views = reader.with_maps(views, pictures)
+            read_materials = reader.materials
+        by_view = {}
+        for (wall, facade), view, picture in zip(facades.items(), views, pictures, strict=True):
+            openings = _in_space(view.openings, wall.surface)
+            by_view[view] = replace(facade, openings=openings, large_picture=large_picture(picture))
+        measured = measure_building(by_view, as_the_paper=as_the_paper, read_materials=read_materials)
+        return dict(zip(facades, measured.values(), strict=True))
 
 
-def _colours_of_measurable(walls: Sequence[_OpenWall]) -> dict[int, Floats]:
-    """Returns the mean colour, by wall number, of each wall that was searched and has windows or would show them."""
-    is_photographed = any(wall.preview is not None and wall.preview.has_grain for wall in walls)
-    colours = {}
-    for wall in walls:
-        preview = wall.preview
-        if preview is None or wall.needs_search:
-            continue
-        if wall.windows or is_readable(wall.surface, preview, is_photographed=is_photographed):
-            windows = [preview.to_pixels(outline) for outline in wall.windows]
-            colours[wall.number] = mean_wall_colour(preview.picture, preview.on_wall, windows)
-    return colours
+def _without_figures(wall: _OpenWall, notes: BuildingNotes) -> Facade:
+    """Returns a wall's row as it is if the wall cannot be measured."""
+    surface = wall.surface
+    east, north = surface.wall.normal[:2]
+    facade = Facade(
+        building=surface.building.name,
+        facade=wall.number,
+        area_m2=round(wall.area, 2),
+        azimuth=round(float(np.degrees(np.arctan2(east, north))), 1) % 360,
+        surface_id=_surface_id(surface, notes),
+        checked=notes.checked,
+        outline=wall_outline(surface),
+    )
+    if wall.preview is None:
+        return facade
+    width, height = surface.wall.size.tolist()
+    return replace(
+        facade,
+        status=NOT_SEARCHED if needs_search(surface) and not is_marked_unreadable(surface, notes) else UNREADABLE,
+        picture=thumbnail(wall.preview.picture),
+        picture_box=[0, height, width, 0],
+    )
+
+
+def _surface_id(surface: Surface, notes: BuildingNotes) -> str | None:
+    """Returns the id of the source's surface that makes up most of a wall."""
+    if len(notes.surface_ids) != len(surface.building.triangles):
+        return None
+    areas: dict[str, float] = {}
+    for triangle, area in zip(surface.triangles.tolist(), surface.areas.tolist(), strict=True):
+        surface_id = notes.surface_ids[triangle]
+        areas[surface_id] = areas.get(surface_id, 0) + area
+    return max(areas, key=lambda surface_id: areas[surface_id], default=None) or None
+
+
+def _can_be_measured(wall: _OpenWall, notes: BuildingNotes, *, is_photographed: bool) -> bool:
+    """Returns whether a wall was searched, and has windows or would show them."""
+    if wall.preview is None or needs_search(wall.surface) or is_marked_unreadable(wall.surface, notes):
+        return False
+    has_windows = any(opening.kind == "window" for opening in wall.openings)
+    return has_windows or is_readable(wall.surface, wall.preview, is_photographed=is_photographed)
+
+
+def _view(wall: _OpenWall, picture: Pixels, foot: float) -> FacadeView:
+    """Returns the view of a wall, given its whole picture. What other geometry shuts in is left out."""
+    is_open = cv2.resize(wall.is_open.view(np.uint8), picture.shape[1::-1], interpolation=cv2.INTER_NEAREST)
+    in_the_open = picture.copy()
+    if is_open.any():
+        in_the_open[..., 3] *= is_open
+    width, height = np.array(picture.shape[1::-1]) / PIXELS_PER_METRE
+    return FacadeView(
+        picture=in_the_open,
+        box=np.array([0, height, width, 0]),
+        openings=wall.openings,
+        area=wall.area,
+        in_metres=True,
+        density=wall.surface.density,
+        elevation=float(wall.surface.wall.origin[2]) - foot,
+    )
+
+
+def _in_space(openings: Sequence[Outline], surface: Surface) -> list[Opening]:
+    """Returns a wall's openings as the survey keeps them, with their corners."""
+    return [
+        replace(record, corners=surface.wall.to_world(opening.points).round(DECIMALS).tolist())
+        for record, opening in zip(described(openings), openings, strict=True)
+    ]

@@ -16,9 +16,11 @@ from ...core.geometry.pose import TURNS
 from ...core.geometry.pose_unit import UNITS
 from ...core.settings import Settings
 from ...core.shapes.outlines import transformed, translation
+from ...core.survey.building_notes import BuildingNotes
 from ...core.util.steps import Steps
 from .. import engine
 from ..custom_properties import properties_of
+from ..edit.checked import is_checked
 from ..mesh_arrays import evaluated_mesh
 from ..read.buildings import read_buildings
 from ..read.coordinates import (
@@ -28,6 +30,7 @@ from ..read.coordinates import (
     unit_scale,
 )
 from ..read.shown_images import name_outside_images
+from ..unreadable import unreadable_triangles
 from ..windows.nearest import triangles_of
 from ..windows.objects import buildings_among, windows_by_building
 from ..windows.origins import CITY_LINK, windows_by_source
@@ -67,7 +70,7 @@ def export_city_model(
     """
     repair_scene()
     buildings = buildings_among(objects)
-    target = Target(folder=folder, name=name, kinds=list(kinds), as_the_paper=settings.preset == "paper")
+    target = Target(folder=folder, name=name, kinds=list(kinds), settings=settings)
     source = source_of(buildings)
     if source is None:
         return (yield from _export_meshes(buildings, settings, target))
@@ -112,6 +115,8 @@ def _linked_buildings(buildings: Sequence[Object]) -> tuple[list[LinkedBuilding]
                 windows=list(itertools.chain.from_iterable(by_part.values())),
                 middles=transformed(source.to_imported, middles),
                 searched=searched,
+                checked=is_checked(obj),
+                unreadable=transformed(source.to_imported, unreadable_triangles(obj)),
             )
             linked[key] = _with_piece(linked[key], building) if is_piece else building
             faces_taken[key] = faces_taken[key] | source.face_numbers if is_piece else source.face_numbers
@@ -125,6 +130,8 @@ def _with_piece(building: LinkedBuilding, piece: LinkedBuilding) -> LinkedBuildi
         windows=[*building.windows, *piece.windows],
         middles=np.concatenate([building.middles, piece.middles]),
         searched=np.concatenate([building.searched, piece.searched]),
+        checked=building.checked and piece.checked,
+        unreadable=np.concatenate([building.unreadable, piece.unreadable]),
     )
 
 
@@ -150,13 +157,21 @@ def _export_meshes(buildings: Sequence[Object], settings: Settings, target: Targ
     crs = reference_system(buildings, settings.crs)
     snapshots, _ = yield from read_buildings(buildings, settings)
     windows_by_uid = {obj.session_uid: windows for obj, windows in windows_by_building().items()}
+    objects = {obj.session_uid: obj for obj in buildings}
     meshes = []
+    notes = {}
     windows: dict[str, list[ReportedWindow]] = {}
     for snapshot in snapshots:
         shift = origin_in_metres(snapshot.pose)
         building = snapshot.building
         meshes.append(replace(building, vertices=building.vertices + shift))
         own_windows = windows_by_uid.get(snapshot.session_uid, [])
-        windows.update(describe_windows(building.name, own_windows, translation(shift) @ snapshot.to_metres))
-    written = yield from engine.run(WriteMeshesAsCity(meshes=meshes, windows=windows, target=target, crs=crs))
+        to_map = translation(shift) @ snapshot.to_metres
+        windows.update(describe_windows(building.name, own_windows, to_map))
+        obj = objects[snapshot.session_uid]
+        unreadable = transformed(to_map, unreadable_triangles(obj))
+        notes[building.name] = BuildingNotes(checked=is_checked(obj), unreadable=unreadable)
+    written = yield from engine.run(
+        WriteMeshesAsCity(meshes=meshes, windows=windows, target=target, crs=crs, notes=notes)
+    )
     return replace(written, warnings=[*written.warnings, *name_outside_images(buildings)])

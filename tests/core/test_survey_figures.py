@@ -1,20 +1,19 @@
 """The figures of facades and of buildings. No network runs here."""
 
 from dataclasses import replace
-from types import SimpleNamespace
 
 import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from support.painted_walls import as_windows
 from windowsmith.core.formats.pictures import encode_png, read_picture
 from windowsmith.core.geometry.wall_set import WallSet
 from windowsmith.core.settings import ViewSettings
 from windowsmith.core.shapes import boxes as bx
 from windowsmith.core.survey.building_figures import sum_up_building
 from windowsmith.core.survey.capture import view_pictures
-from windowsmith.core.survey.colour import REFERENCES, as_hex, name_colour
 from windowsmith.core.survey.facade import MEASURED, NOT_SEARCHED, Facade
 from windowsmith.core.survey.glazing import with_glazing
 from windowsmith.core.survey.training_walls import wall_pictures
@@ -51,8 +50,7 @@ def north_searched(house):
 
 def test_a_wall_that_was_never_searched_is_not_blind(north_searched):
     wall_set, [outlines] = north_searched
-    windows = [SimpleNamespace(kind="window", outline=outline, layout=None) for outline in outlines]
-    [[north, *others]] = survey_wall_set(wall_set, [windows])
+    [[north, *others]] = survey_wall_set(wall_set, [as_windows(outlines)])
     assert (north.facade.status, north.facade.window_count) == (MEASURED, 16)
     states = [(wall.facade.status, wall.facade.has_windows, wall.facade.window_ratio) for wall in others]
     assert states == [(NOT_SEARCHED, None, None)] * 5
@@ -65,7 +63,8 @@ def test_half_a_wall_does_not_make_it_searched(house):
 
 
 def test_a_wall_that_was_never_searched_is_no_training_data(north_searched):
-    [wall] = wall_pictures(*north_searched, no_progress)
+    wall_set, [outlines] = north_searched
+    [wall] = wall_pictures(wall_set, [as_windows(outlines)], no_progress)
     assert (wall.file_name, len(wall.outlines["window"])) == ("Apartments_0.png", 16)
     north, *others = view_pictures(*north_searched, ViewSettings(width=128), no_progress)
     assert len(north.outlines["window"]) == 16
@@ -112,22 +111,6 @@ def test_overlapping_windows_count_once_except_as_the_paper(seed):
         covered[y0:y1, x0:x1] = 1
     assert facade_with(boxes, 20, 20, as_the_paper=False).window_ratio == pytest.approx(covered.mean())
     assert facade_with(boxes, 20, 20, as_the_paper=True).window_ratio == pytest.approx(12 * 25 / 400)
-
-
-def test_shade_does_not_change_a_walls_colour():
-    def names(*walls, as_the_paper=False):
-        colours = np.array(walls, float)
-        return [name_colour(colour, colours, as_the_paper=as_the_paper) for colour in colours]
-
-    lit = (200, 198, 192)
-    shaded = (80, 80, 84)
-    deeply_shaded = (42, 50, 62)
-    assert names(lit, shaded, deeply_shaded, as_the_paper=True) == ["silver", "maroon", "black"]
-    assert names(lit, shaded, deeply_shaded) == ["silver"] * 3
-    assert names(shaded) == ["black"]
-    assert names((240, 140, 40), (90, 55, 22)) == ["orange"] * 2
-    assert names(*REFERENCES.values()) == list(REFERENCES)
-    assert as_hex(np.array(shaded, float)) == "#505054"
 
 
 def wall(area, azimuth, count=None, ratio=None):

@@ -1,7 +1,7 @@
 """The engine's tasks that carry city models into Blender and out again."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 import numpy as np
@@ -10,6 +10,8 @@ from ...formats.archives import model_file
 from ...formats.city_link import LinkedBuilding
 from ...formats.report import ReportedWindow
 from ...model import Building
+from ...settings import Settings
+from ...survey.building_notes import BuildingNotes
 from ...util.arrays import Floats
 from ..task import Task, TaskContext
 
@@ -25,6 +27,8 @@ class CityMesh:
     attributes: dict[str, object]
     #: For each triangle, such as "WallSurface"; empty where the file gives none.
     surface_types: list[str]
+    #: For each triangle, as `Polygon.surface_id`.
+    surface_ids: Sequence[str] = ()
 
 
 @dataclass(frozen=True)
@@ -54,6 +58,7 @@ class ReadCity(Task[list[CityMesh]]):
                     parent=obj.parent,
                     attributes=obj.attributes,
                     surface_types=[types[index] for index in mesh.polygon_of],
+                    surface_ids=mesh.surface_ids(polygons),
                 )
             )
         if not any(mesh.surface_types for mesh in meshes):
@@ -82,8 +87,8 @@ class Target:
     name: str
     #: Any of `CITY_EXPORTS`.
     kinds: Sequence[str]
-    #: Whether the buildings' attributes follow the survey paper's equations.
-    as_the_paper: bool = False
+    #: Those with which the buildings are surveyed for their attributes.
+    settings: Settings = field(default_factory=Settings)
 
 
 @dataclass(frozen=True)
@@ -115,7 +120,7 @@ class WriteImportedCity(Task[WrittenCity]):
         with model_file(self.source) as file:
             city = open_city(file, self.up, self.unit, self.theme)
             given = windows_of_linked_buildings(city, self.buildings)
-            wanted = Wanted(lod3=True, as_the_paper=self.target.as_the_paper)
+            wanted = Wanted(lod3=True, settings=self.target.settings, folders=context.folders, notes=given.notes)
             results = enrich_city(city, given, wanted, context.progress)
             given.require_all_used()
             images = results.write(self.target.folder, self.target.name, self.target.kinds)
@@ -132,6 +137,8 @@ class WriteMeshesAsCity(Task[WrittenCity]):
     target: Target
     #: The reference system that the meshes lie in; empty if they are on no map.
     crs: str = ""
+    #: By the name of their mesh, in its metres.
+    notes: Mapping[str, BuildingNotes] = field(default_factory=dict)
 
     def run(self, context: TaskContext) -> WrittenCity:
         """Writes each mesh as LoD2, and as LoD3 too if it has windows or was searched."""
@@ -142,9 +149,12 @@ class WriteMeshesAsCity(Task[WrittenCity]):
         from ...pipelines.export_city import windows_of_meshes
 
         frame = mesh_frame(self.crs, self.meshes[0].vertices[0])
-        city = MeshCity([part for mesh in self.meshes for part in split_tile(mesh)], frame)
+        mesh_of_part = {part: mesh for mesh in self.meshes for part in split_tile(mesh)}
+        city = MeshCity(list(mesh_of_part), frame)
         given = windows_of_meshes(city, self.windows)
-        results = enrich_city(city, given, Wanted(lod3=True, as_the_paper=self.target.as_the_paper), context.progress)
+        notes = {part.name: self.notes.get(mesh.name, BuildingNotes()) for part, mesh in mesh_of_part.items()}
+        wanted = Wanted(lod3=True, settings=self.target.settings, folders=context.folders, notes=notes)
+        results = enrich_city(city, given, wanted, context.progress)
         images = results.write(self.target.folder, self.target.name, self.target.kinds)
         return WrittenCity(window_count=results.window_count, warnings=results.stray_warnings() + images.warnings())
 

@@ -10,7 +10,8 @@ import numpy as np
 from ...formats.labels import CocoWriter, write_via
 from ...formats.report import ReportedWindow
 from ...model import Building
-from ...settings import ViewSettings
+from ...settings import Settings, ViewSettings
+from ...survey.building_notes import BuildingNotes
 from ...survey.facade import NOT_SEARCHED, Facade
 from ...survey.source import SurveySource
 from ...util.arrays import Floats
@@ -28,6 +29,8 @@ class BuildingsAsTheyStand:
     buildings: Sequence[Building]
     #: For each building, its windows, doors and balconies.
     openings: Sequence[Sequence[ReportedWindow]]
+    #: For each building, the user's marks and the source's ids.
+    notes: Sequence[BuildingNotes] = ()
 
     @property
     def outlines(self) -> list[list[Floats]]:
@@ -71,7 +74,7 @@ class SurveyFacades(Task[SurveyedBuildings]):
     """Works out the figures of each facade."""
 
     model: BuildingsAsTheyStand
-    as_the_paper: bool
+    settings: Settings
     #: With one, the facades also replace these buildings' rows in a folder's survey.
     target: SurveyTarget | None = None
     #: The buildings' reference system, if they have one, and what moves their metres back to their place in it.
@@ -91,7 +94,7 @@ class SurveyFacades(Task[SurveyedBuildings]):
         frame = mesh_frame(self.crs, self.model.buildings[0].vertices[0] + self.shift)
         placed = []
         facades = []
-        for walls in survey_wall_set(wall_set, self.model.openings, as_the_paper=self.as_the_paper):
+        for walls in survey_wall_set(wall_set, self.model.openings, self.settings, context.folders, self.model.notes):
             own_facades = placing.placed([wall.facade for wall in walls], frame, self.shift)
             triangles = [surface.wall.to_world(surface.corners) for _, surface in walls]
             placed.append([PlacedFacade(*pair) for pair in zip(own_facades, triangles, strict=True)])
@@ -158,13 +161,14 @@ class ExportTrainingData(Task[WrittenPictures]):
     def run(self, context: TaskContext) -> WrittenPictures:
         """Refuses buildings of which no wall was searched."""
         from ...survey.picture_sets import COCO_FILE, VIA_FILE, write_pictures
-        from ...survey.training_walls import wall_pictures
+        from ...survey.training_walls import CLASSES, wall_pictures
 
         wall_set = cached_wall_set(self.model.buildings)
         wall_set.require_searchable()
         warnings = wall_set.warnings + _check_searched(wall_set, "those are left out")
-        labels = CocoWriter("Walls with their corrected windows", ("window",))
-        count = write_pictures(wall_pictures(wall_set, self.model.outlines, context.progress), self.folder, labels)
+        labels = CocoWriter("Walls with their corrected windows", CLASSES)
+        pictures = wall_pictures(wall_set, self.model.openings, context.progress, self.model.notes)
+        count = write_pictures(pictures, self.folder, labels)
         labels.write(self.folder / COCO_FILE)
         write_via(labels, self.folder / VIA_FILE, self.folder)
         return WrittenPictures(count=count, warnings=warnings)

@@ -1,0 +1,75 @@
+"""Asks the networks what a building's walls show. Only this part of the survey needs PyTorch."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from functools import lru_cache
+from pathlib import Path
+
+from ..detection.proposing import Proposal
+from ..detection.recent_proposals import recent_proposals
+from ..model import Outline, WindowKind
+from ..networks.catalogue import RESNET50
+from ..networks.device import Device
+from ..networks.materials import MaterialClassifier
+from ..networks.prompter import MapClass
+from ..settings import Folders, Settings
+from ..shapes import boxes as bx
+from ..util.arrays import Bools, Pixels
+from .facade_view import CELL, FacadeView
+from .material import COARSEST_DENSITY, read_materials
+
+
+class WallReader:
+    """The prompter and the classifier of materials, each loaded when it is first needed."""
+
+    def __init__(self, settings: Settings, folders: Folders) -> None:
+        self._settings = settings
+        self._folders = folders
+        self._device = Device.choose(settings.device)
+
+    def with_maps(self, views: Sequence[FacadeView], pictures: Sequence[Pixels]) -> list[FacadeView]:
+        """Returns a building's views with the prompter's doubts, and with the doors and balconies that it sees.
+
+        Those are added only if the search did not make objects of them, since the user may have corrected these.
+
+        Args:
+            pictures: The whole walls, as the search saw them.
+        """
+        proposals = recent_proposals.recall_or_propose(pictures, self._folders.weights, self._device)
+        present = {opening.kind for view in views for opening in view.openings}
+        kinds: tuple[WindowKind, ...] = ("door", "balcony")
+        unsought = [kind for kind in kinds if kind not in present and not self._settings.accepts(kind, score=1)]
+        read = []
+        for view, proposal in zip(views, proposals, strict=True):
+            added = [opening for kind in unsought for opening in self._openings_of_kind(kind, view, proposal)]
+            doubt = proposal.facade_map.chance_of(MapClass.HIDDEN, MapClass.WINDOW, MapClass.GLAZING)
+            read.append(replace(view, openings=[*view.openings, *added], doubt=doubt))
+        return read
+
+    def _openings_of_kind(self, kind: WindowKind, view: FacadeView, proposal: Proposal) -> list[Outline]:
+        """Returns the prompter's sure doors or balconies that lie in the open. No door is where a window is."""
+        found = proposal.candidates
+        found = found[found.are(kind) & (found.scores >= self._settings.threshold)]
+        is_free = view.wall_share > 0
+        if kind == "door":
+            is_free &= ~view.cells_under(view.pixel_boxes(view.windows))
+        columns, rows = (bx.centres(found.boxes) // CELL).astype(int).T
+        found = found[is_free[rows.clip(0, len(is_free) - 1), columns.clip(0, is_free.shape[1] - 1)]]
+        boxes = bx.clipped(found.boxes, *view.picture.shape[1::-1])
+        # Pixels count downwards, so the corners are turned round to run counter-clockwise on the wall.
+        return [
+            Outline(view.to_flat(corners[::-1]), score=score, kind=kind)
+            for corners, score in zip(bx.corners(boxes), found.scores.tolist(), strict=True)
+        ]
+
+    def materials(self, hidden_cells: Mapping[FacadeView, Bools]) -> list[str | None]:
+        """Returns each facade's material. On a computer that has never searched, the network for it is missing."""
+        is_sharp = any(view.density >= COARSEST_DENSITY for view in hidden_cells)
+        if not is_sharp or not RESNET50.is_in(self._folders.models):
+            return [None] * len(hidden_cells)
+        return read_materials(hidden_cells, _load_classifier(self._folders.models, self._device))
+
+
+@lru_cache(maxsize=1)
+def _load_classifier(models_folder: Path, device: Device) -> MaterialClassifier:
+    return MaterialClassifier(models_folder, device)
