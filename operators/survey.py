@@ -41,7 +41,7 @@ class WINDOWSMITH_OT_survey(JobOperator):
 
 
 class WINDOWSMITH_OT_save_survey(FolderOperator, JobOperator):
-    """Survey the selected buildings into a folder's facades.sqlite, facades.csv and facades.html"""
+    """Survey the selected buildings into the database, the tables, the GeoPackage and the page of a folder"""
 
     bl_idname = "windowsmith.save_survey"
     bl_label = "Save Survey"

@@ -37,8 +37,8 @@ class FacadeView:
     density: float
     #: Metres from its building's foot to the picture's bottom edge.
     elevation: float = 0
-    #: For each cell, the prompter's chance that it shows neither plain wall, nor a door or a balcony.
-    doubt: Floats | None = None
+    #: For each cell, the facade map's chance that it shows something other than this facade.
+    hidden_chance: Floats | None = None
 
     @cached_property
     def windows(self) -> list[Outline]:
@@ -76,6 +76,11 @@ class FacadeView:
         for x0, y0, x1, y1 in np.round(boxes / CELL).astype(int).clip(0).tolist():
             covered[y0:y1, x0:x1] = True
         return covered
+
+    def in_pixels(self, cells: Bools) -> Bools:
+        """Returns a mask of cells as one of the picture's pixels."""
+        height, width = self.picture.shape[:2]
+        return cells.repeat(CELL, axis=0).repeat(CELL, axis=1)[:height, :width]
 
     @cached_property
     def on_wall(self) -> Bools:

@@ -9,7 +9,7 @@ from ..facade.grid import USUAL_STOREY, number_floors
 from ..geometry.scale import PIXELS_PER_METRE
 from ..shapes import boxes as bx
 from ..util.arrays import Bools, Floats
-from .facade_view import CELLS_PER_METRE, FacadeView, in_cells
+from .facade_view import FacadeView
 
 #: A floor of which less is visible has no ratio.
 LEAST_VISIBLE_SHARE = 0.35
@@ -46,11 +46,11 @@ def _window_levels(view: FacadeView) -> Floats:
 
 def ratios_by_floor(view: FacadeView, is_hidden: Bools, borders: Floats) -> list[float | None]:
     """Returns a facade's ratio on each floor from the ground up. It is None where the floor is not seen."""
-    is_glass = view.pixels_under(view.windows) & view.on_wall
-    glass_by_row = (in_cells(is_glass) * ~is_hidden).sum(axis=1)
-    seen_by_row = (view.wall_share * ~is_hidden).sum(axis=1)
-    wall_by_row = view.wall_share.sum(axis=1)
-    heights = _top(view) - (np.arange(len(wall_by_row)) + 0.5) / CELLS_PER_METRE
+    is_seen = view.on_wall & ~view.in_pixels(is_hidden)
+    glass_by_row = (view.pixels_under(view.windows) & is_seen).sum(axis=1)
+    seen_by_row = is_seen.sum(axis=1)
+    wall_by_row = view.on_wall.sum(axis=1)
+    heights = _top(view) - (np.arange(len(wall_by_row)) + 0.5) / PIXELS_PER_METRE
 
     storeys = np.diff(borders, append=np.inf)
     has_glass_above = borders < heights[glass_by_row > 0].max(initial=-np.inf)
@@ -59,6 +59,6 @@ def ratios_by_floor(view: FacadeView, is_hidden: Bools, borders: Floats) -> list
     for low, high in itertools.pairwise([-np.inf, *own_borders, np.inf]):
         rows = (heights >= low) & (heights < high)
         seen = seen_by_row[rows].sum()
-        is_seen = seen > LEAST_VISIBLE_SHARE * wall_by_row[rows].sum()
-        ratios.append(float(glass_by_row[rows].sum() / seen) if is_seen else None)
+        is_measured = seen > LEAST_VISIBLE_SHARE * wall_by_row[rows].sum()
+        ratios.append(float(glass_by_row[rows].sum() / seen) if is_measured else None)
     return ratios

@@ -10,8 +10,8 @@ from .facade_view import CELL, CELLS_PER_METRE, FacadeView, in_cells, is_inferre
 
 #: Every cue is averaged over a square of this many cells, which is 1.4 m.
 REACH = 5
-#: A place is hidden if the prompter doubts it this much.
-LEAST_DOUBT = 0.4
+#: A place is hidden if the facade map gives that this chance.
+LEAST_HIDDEN_CHANCE = 0.4
 #: Foliage has more green than the mean of its red and blue, and than its blue, by this share of its level,
 LEAST_GREEN = 0.1
 #: and unlike green paint or glass it varies in all directions, by this share of its level from pixel to pixel.
@@ -35,10 +35,8 @@ def find_hidden(view: FacadeView) -> Bools:
     """Returns which of a facade's cells are hidden."""
     is_seen = view.cells_under(_with_surrounds(view.pixel_boxes(view.windows)))
     is_covered = _is_foliage(view) | _is_in_deep_shade(view)
-    if view.doubt is not None:
-        # The prompter's doubts include glass, which is in no doubt where a window was found.
-        is_explained = in_cells(view.pixels_under(view.openings)) > 0
-        is_covered |= _local_mean(view.doubt, view.wall_share * ~is_explained) > LEAST_DOUBT
+    if view.hidden_chance is not None:
+        is_covered |= _local_mean(view.hidden_chance, view.wall_share) > LEAST_HIDDEN_CHANCE
     inferred = view.pixel_boxes(filter(is_inferred, view.openings))
     is_covered |= view.cells_under(_with_surrounds(inferred))
 
@@ -107,7 +105,6 @@ def hidden_rings(view: FacadeView, is_hidden: Bools) -> list[Ring]:
     """Returns the flat outlines of a facade's hidden cells."""
     if not is_hidden.any():
         return []
-    pixels = is_hidden.repeat(CELL, axis=0).repeat(CELL, axis=1)[: len(view.picture), : view.picture.shape[1]]
-    contours, _ = cv2.findContours(pixels.astype(np.uint8), cv2.RETR_LIST, cv2.CHAIN_APPROX_SIMPLE)
+    contours, _ = cv2.findContours(view.in_pixels(is_hidden).astype(np.uint8), cv2.RETR_LIST, cv2.CHAIN_APPROX_SIMPLE)
     simplified = [cv2.approxPolyDP(contour, CELL * 0.75, closed=True)[:, 0] for contour in contours]
     return [view.to_flat(ring + 0.5).round(2).tolist() for ring in simplified if cv2.contourArea(ring) > 0]

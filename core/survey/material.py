@@ -13,7 +13,7 @@ from .facade_view import CELL, FacadeView
 #: Texels a metre. In a coarser texture brick and render differ only by their colour.
 COARSEST_DENSITY = 8.0
 #: With less chance than this, the material is left empty.
-LEAST_CHANCE = 0.6
+LEAST_CHANCE = 0.7
 #: A facade is judged by itself only if this share of a patch shows visible wall.
 LEAST_FILLED_SHARE = 0.3
 #: Only so many of a building's facades are looked at, the largest first. The others take the building's material.

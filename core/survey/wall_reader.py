@@ -28,7 +28,7 @@ class WallReader:
         self._device = Device.choose(settings.device)
 
     def with_maps(self, views: Sequence[FacadeView], pictures: Sequence[Pixels]) -> list[FacadeView]:
-        """Returns a building's views with the prompter's doubts, and with the doors and balconies that it sees.
+        """Returns a building's views with what their maps say is hidden, and with the doors and balconies there.
 
         Those are added only if the search did not make objects of them, since the user may have corrected these.
 
@@ -42,8 +42,8 @@ class WallReader:
         read = []
         for view, proposal in zip(views, proposals, strict=True):
             added = [opening for kind in unsought for opening in self._openings_of_kind(kind, view, proposal)]
-            doubt = proposal.facade_map.chance_of(MapClass.HIDDEN, MapClass.WINDOW, MapClass.GLAZING)
-            read.append(replace(view, openings=[*view.openings, *added], doubt=doubt))
+            hidden_chance = proposal.facade_map.chance_of(MapClass.HIDDEN)
+            read.append(replace(view, openings=[*view.openings, *added], hidden_chance=hidden_chance))
         return read
 
     def _openings_of_kind(self, kind: WindowKind, view: FacadeView, proposal: Proposal) -> list[Outline]:

@@ -1,5 +1,8 @@
 """Survey Facades, Save Survey, Capture Views and Export Training Data."""
 
+import json
+import math
+
 import bpy
 import pytest
 
@@ -122,7 +125,8 @@ def test_walls_that_find_on_selected_faces_left_out_are_not_called_blind(buildin
 
     save_survey(tmp_path)
     assert [row["has_windows"] for row in rows(tmp_path)] == ["true", "", "", "", "", ""]
-    assert (tmp_path / "facades.html").read_text("utf-8").count("not searched") == 5
+    assert [row["status"] for row in rows(tmp_path)].count("not_searched") == 5
+    assert len(rows(tmp_path, "buildings.csv")) == 1
     assert query(tmp_path, "SELECT window_count, measured_area_m2 FROM buildings") == [(16, 184.8)]
     bpy.ops.windowsmith.export_labels(directory=str(tmp_path / "walls"))
     assert [len(wall.boxes) for wall in read_labels(tmp_path / "walls" / "annotations.json")] == [16]
@@ -164,3 +168,29 @@ def test_corrected_training_data_is_kept(enriched, tmp_path):
     pictures = read_labels(tmp_path / "walls" / "annotations.json")
     assert [picture.path.parent.name for picture in pictures] == ["walls"] * 6
     assert pictures[0].texel_m == pytest.approx(1 / 32, rel=0.01)
+
+
+def test_a_wall_that_the_user_marks_has_no_figures_and_teaches_nothing(enriched, tmp_path):
+    north = {"point": (0, 9, 3), "towards": (0, 1, 0)}
+    select(enriched)
+    bpy.ops.windowsmith.mark_unreadable(**north)
+    enriched.rotation_euler.z += math.pi / 2
+    bpy.ops.object.transform_apply()
+    save_survey(tmp_path)
+    unmeasured = [(row["azimuth"], row["area_m2"], row["status"]) for row in rows(tmp_path) if not row["window_ratio"]]
+    assert unmeasured == [("270.0", "184.8", "unreadable")]
+    assert query(tmp_path, "SELECT window_count, measured_area_m2 FROM buildings") == [(35, 431.2)]
+
+    bpy.ops.windowsmith.export_labels(directory=str(tmp_path))
+    assert len(list(tmp_path.glob("*.png"))) == 5
+    bpy.ops.windowsmith.export_city(filepath=str(tmp_path / "house.city.json"))
+    [building] = json.loads((tmp_path / "house.city.json").read_bytes())["CityObjects"].values()
+    assert building["attributes"]["windowsmith_visible_share"] == 0.7
+    assert building["attributes"]["windowsmith_estimated_glass_m2"] == pytest.approx(40, abs=4)
+
+    select(enriched)
+    bpy.ops.windowsmith.mark_unreadable(point=(-9, 5, 1), towards=(-1, 0, 0))
+    save_survey(tmp_path)
+    assert {row["status"] for row in rows(tmp_path)} == {"measured"}
+    with pytest.raises(RuntimeError, match="has no wall there"):
+        bpy.ops.windowsmith.mark_unreadable(point=(50, 50, 0), towards=(0, 1, 0))

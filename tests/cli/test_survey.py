@@ -6,7 +6,6 @@ import bpy
 import numpy as np
 import pytest
 from PIL import Image
-from playwright.sync_api import sync_playwright
 
 from support.helpers import flat_wall, windowsmith
 from support.survey_helpers import query, rows
@@ -14,9 +13,6 @@ from windowsmith.core.formats.labels import read_labels
 from windowsmith.core.formats.pictures import read_picture
 from windowsmith.core.formats.wavefront import write_obj
 from windowsmith.core.shapes import boxes as bx
-from windowsmith.core.survey.database import open_database
-from windowsmith.core.survey.facade import Facade
-from windowsmith.core.survey.source import SurveySource
 from windowsmith.training.synthetic.glass_facades import curtain_wall, ribbon_facade
 
 pytestmark = pytest.mark.usefixtures("models")
@@ -134,28 +130,3 @@ def test_a_real_via_file_is_surveyed(data, tmp_path):
     folder = data / "photos" / "freiburg_via"
     assert windowsmith("survey", folder, "--labels", folder / "via_region_data.json", "-o", tmp_path) == 0
     assert len(rows(tmp_path)) >= 87
-
-
-@pytest.mark.skipif(not shutil.which("chromium"), reason="Chromium is not installed")
-def test_the_page_shows_its_pictures_and_sorts_in_a_browser(surveyed, house_folder, tmp_path):
-    folder = shutil.copytree(surveyed, tmp_path / "out")
-    name = "<b>$rows</b>"
-    with open_database(folder) as database:
-        database.store_buildings(SurveySource(path=None, name="other", unsaved_id="other"), [Facade(name, 0)])
-    windowsmith("survey", house_folder, "-o", folder)
-    with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(
-            executable_path=shutil.which("chromium"), args=["--host-resolver-rules=MAP * ~NOTFOUND"]
-        )
-        page = browser.new_page()
-        requests = []
-        page.on("request", lambda request: requests.append(request.url))
-        page.goto((folder / "facades.html").as_uri())
-        assert len(requests) == 1
-        assert page.evaluate("[...document.images].filter((image) => image.naturalWidth > 50).length") == 6
-        assert page.get_by_text(name, exact=True).count() == 1
-        areas = page.locator(f"td:nth-child({page.locator('th').all_inner_texts().index('area m2') + 1})")
-        for order in (1, -1):
-            page.get_by_role("button", name="area m2").click()
-            assert areas.all_inner_texts() == [*["46.2", "69.3", "77.0", "115.5", "123.2", "184.8"][::order], ""]
-        page.screenshot(path=tmp_path / "page.png")

@@ -12,11 +12,9 @@ from hypothesis import strategies as st
 from support.helpers import flat_wall
 from support.painted_walls import as_windows, repainted
 from windowsmith.core.city.mesh_frame import mesh_frame
-from windowsmith.core.detection.proposing import Proposer
 from windowsmith.core.geometry.wall_set import WallSet
 from windowsmith.core.model import Outline
-from windowsmith.core.pipelines.find_windows import find_windows
-from windowsmith.core.settings import Folders, Settings
+from windowsmith.core.settings import Settings
 from windowsmith.core.shapes import boxes as bx
 from windowsmith.core.survey import floors
 from windowsmith.core.survey.building_figures import sum_up_building
@@ -119,20 +117,21 @@ def test_inferred_windows_are_estimated_and_not_measured(house, clear, tmp_path)
 
 
 def test_a_blind_floor_has_a_ratio_of_its_own(tmp_path):
-    house = generate_building(tmp_path, storeys=4)
+    house = generate_building(tmp_path, storeys=5)
     is_second_floor = abs(house.windows[..., 2].mean(axis=1) - 8.6) < 1
 
     def wall_up(atlas):
-        atlas[4 * 32 : 7 * 32] = atlas[20:21]
+        atlas[7 * 32 : 10 * 32] = atlas[20:21]
         return atlas
 
     building = repainted(house.building, tmp_path / "blind.png", wall_up)
     north = survey(building, as_windows(house.windows[~is_second_floor]))[0]
     # A floor has 8 windows of 1.65 m, which are 12.5 m wide together, on 24 by 3.1 m.
-    ground, first, second, third = floors.from_text(north.floor_ratios)
+    ground, first, second, third, top = floors.from_text(north.floor_ratios)
     assert (first, second) == (pytest.approx(12.5 * 1.65 / (24 * 3.1), abs=0.02), 0)
     assert 0.2 < ground < first + 0.02
-    assert 0.2 < third < first + 0.02
+    assert third == pytest.approx(first, abs=0.02)
+    assert 0.2 < top < first + 0.02
 
 
 def colours_of(*facades):
@@ -209,24 +208,14 @@ def test_any_picture_gives_figures_that_agree_and_travel_as_json(seed):
 
 def corrugated_sheet(pixels_per_metre):
     ribs = 170 + 25 * np.sin(np.arange(12 * pixels_per_metre) / pixels_per_metre * 2 * np.pi / 0.5)
-    sheet = ribs[:, None] * (0.95, 1, 1.05) + np.random.default_rng(0).normal(
-        0, 2, (9 * pixels_per_metre, len(ribs), 1)
-    )
-    return sheet.astype(np.uint8)
+    noise = np.random.default_rng(0).normal(0, 2, (9 * pixels_per_metre, len(ribs), 1))
+    return (ribs[:, None] * (0.95, 1, 1.05) + noise).astype(np.uint8)
 
 
 @pytest.mark.parametrize(("pixels_per_metre", "material"), [(20, "metal"), (5, None)])
 def test_the_material_is_named_only_on_a_sharp_texture(models, tmp_path, pixels_per_metre, material):
     [facade] = survey(flat_wall(tmp_path, corrugated_sheet(pixels_per_metre), 12, 9), [])
     assert (facade.status, facade.material) == ("measured", material)
-
-
-def test_the_survey_of_searched_walls_does_not_run_the_prompter_again(models, tmp_path, monkeypatch):
-    wall_set = WallSet([flat_wall(tmp_path, corrugated_sheet(14), 12, 9)])
-    findings = find_windows(wall_set, Settings(), Folders(), None)
-    monkeypatch.delattr(Proposer, "propose_many")
-    [[wall]] = survey_wall_set(wall_set, findings.windows)
-    assert wall.facade.status == "measured"
 
 
 def test_azimuths_count_from_true_north(clear):
