@@ -4,6 +4,7 @@ import itertools
 from collections.abc import Sequence
 
 import numpy as np
+import shapely
 
 from ..facade.grid import USUAL_STOREY, number_floors
 from ..geometry.scale import PIXELS_PER_METRE
@@ -46,19 +47,21 @@ def _window_levels(view: FacadeView) -> Floats:
 
 def ratios_by_floor(view: FacadeView, is_hidden: Bools, borders: Floats) -> list[float | None]:
     """Returns a facade's ratio on each floor from the ground up. It is None where the floor is not seen."""
-    is_seen = view.on_wall & ~view.in_pixels(is_hidden)
-    glass_by_row = (view.pixels_under(view.windows) & is_seen).sum(axis=1)
-    seen_by_row = is_seen.sum(axis=1)
+    height, width = view.on_wall.shape
+    seen_by_row = (view.on_wall & ~view.in_pixels(is_hidden)).sum(axis=1)
     wall_by_row = view.on_wall.sum(axis=1)
-    heights = _top(view) - (np.arange(len(wall_by_row)) + 0.5) / PIXELS_PER_METRE
+    panes = shapely.make_valid(np.array([shapely.Polygon(view.to_pixels(one.points)) for one in view.windows], object))
 
     storeys = np.diff(borders, append=np.inf)
-    has_glass_above = borders < heights[glass_by_row > 0].max(initial=-np.inf)
-    own_borders = borders[has_glass_above | (borders + PARAPET_SHARE * storeys < _top(view))]
+    has_windows_above = borders < _window_levels(view).max(initial=-np.inf)
+    own_borders = borders[has_windows_above | (borders + PARAPET_SHARE * storeys < _top(view))]
+    border_rows = ((_top(view) - own_borders) * PIXELS_PER_METRE).round().astype(int).clip(0, height)
     ratios: list[float | None] = []
-    for low, high in itertools.pairwise([-np.inf, *own_borders, np.inf]):
-        rows = (heights >= low) & (heights < high)
-        seen = seen_by_row[rows].sum()
-        is_measured = seen > LEAST_VISIBLE_SHARE * wall_by_row[rows].sum()
-        ratios.append(float(glass_by_row[rows].sum() / seen) if is_measured else None)
+    for bottom, top in itertools.pairwise([height, *border_rows.tolist(), 0]):
+        seen = seen_by_row[top:bottom].sum()
+        if seen > LEAST_VISIBLE_SHARE * wall_by_row[top:bottom].sum():
+            glass = shapely.area(shapely.clip_by_rect(panes, 0, top, width, bottom)).sum()
+            ratios.append(min(float(glass / seen), 1))
+        else:
+            ratios.append(None)
     return ratios

@@ -11,7 +11,7 @@ from .facade_view import CELL, CELLS_PER_METRE, FacadeView, in_cells, is_inferre
 #: Every cue is averaged over a square of this many cells, which is 1.4 m.
 REACH = 5
 #: A place is hidden if the facade map gives that this chance.
-LEAST_HIDDEN_CHANCE = 0.4
+LEAST_HIDDEN_CHANCE = 0.3
 #: Foliage has more green than the mean of its red and blue, and than its blue, by this share of its level,
 LEAST_GREEN = 0.1
 #: and unlike green paint or glass it varies in all directions, by this share of its level from pixel to pixel.

@@ -26,11 +26,11 @@ def test_the_panel_counts_corrections_and_replaces_the_buildings_rows(enriched, 
     save_survey(tmp_path)
     select(*windows_in_scene()[:16])
     bpy.ops.windowsmith.remove()
-    for x in (0, 1):
+    for x in (0, 3):
         bpy.ops.windowsmith.add_window(point=(x, 9, 3), corner=(x + 2, 9, 4))
     save_survey(tmp_path)
     north, *others = rows(tmp_path)
-    assert (len(others), north["window_count"], north["window_ratio"]) == (5, "2", f"{3 / 184.8:.4f}")
+    assert (len(others), north["window_count"], north["window_ratio"]) == (5, "2", f"{4 / 184.8:.4f}")
     assert query(tmp_path, "SELECT count(*) FROM windows") == [(37,)]
     assert windowsmith("survey", save_file(tmp_path / "corrected.blend"), "-o", tmp_path / "command") == 0
     assert rows(tmp_path / "command")[0]["window_ratio"] == north["window_ratio"]
@@ -185,8 +185,10 @@ def test_a_wall_that_the_user_marks_has_no_figures_and_teaches_nothing(enriched,
     assert len(list(tmp_path.glob("*.png"))) == 5
     bpy.ops.windowsmith.export_city(filepath=str(tmp_path / "house.city.json"))
     [building] = json.loads((tmp_path / "house.city.json").read_bytes())["CityObjects"].values()
-    assert building["attributes"]["windowsmith_visible_share"] == 0.7
-    assert building["attributes"]["windowsmith_estimated_glass_m2"] == pytest.approx(40, abs=4)
+    figures = {name.removeprefix("windowsmith_"): value for name, value in building["attributes"].items()}
+    assert figures["visible_share"] == 0.7
+    assert figures["glass_area_m2"] == pytest.approx(figures["window_ratio"] * 431.2, abs=0.1)
+    assert figures["estimated_glass_m2"] == pytest.approx(figures["window_ratio"] * 184.8, abs=0.1)
 
     select(enriched)
     bpy.ops.windowsmith.mark_unreadable(point=(-9, 5, 1), towards=(-1, 0, 0))
