@@ -37,6 +37,8 @@ MOST_TRIES = 3
 WIDEST_TURN = np.cos(np.radians(35))
 #: Pixels that the user keeps from the selected window, so as not to grab it or one of its handles.
 BERTH = 14
+#: Metres between two windows of a row up to which the user sees them as a group.
+GROUP_REACH = 0.6
 #: The clicks that choose a file in the browser and accept it. The script types the path instead.
 CLICKS_IN_BROWSER = 2
 
@@ -57,6 +59,11 @@ class Error:
     def corners(self) -> Floats:
         """Returns its (4, 3) corners in the scene."""
         return self.region.origin + bx.corners(self.box) @ self.region.axes[:2]
+
+    def is_beside(self, other: "Error") -> bool:
+        """Returns whether the two are so close in a row that they look like parts of one group."""
+        reach = other.box + np.array([-GROUP_REACH, 0, GROUP_REACH, 0])
+        return self.region is other.region and bool(bx.overlap(self.box, reach) > 0)
 
     def key(self) -> bytes:
         """Returns what tells it from the other errors, from one look to the next."""
@@ -125,21 +132,30 @@ class User:
         return [np.array(corners) for corners in self._blender.run(request)]
 
     def _correct_what_is_in_view(self) -> None:
-        """Draws each missed window, the widest first, and then removes the false ones that are left."""
+        """Draws each missed window, the widest first, and then removes the false ones that are left.
+
+        Windows that stand close together are all put right before that is applied to others.
+        """
         name = f"wall_{self.actions['next wall']:02}"
         self._blender.screenshot(name)
-        while errors := self._errors_in_view():
-            error = max(errors, key=lambda error: (error.is_missed, bx.sizes(error.box)[0].round(1)))
+        errors = self._errors_in_view()
+        group: list[Error] = []
+        beside: list[Error] = []
+        while errors:
+            error = max(beside or errors, key=lambda error: (error.is_missed, bx.sizes(error.box)[0].round(1)))
             self._tries[error.key()] += 1
             if error.is_missed:
                 self._draw(error)
             else:
                 self._blender.run(f"click({self._aim(error.corners().mean(axis=0))}, ctrl=True)")
                 self.actions["remove"] += 1
-            is_helpful = self._preview_helps()
-            self._blender.screenshot(f"{name}_{self.actions.total():03}")
-            if is_helpful:
+            errors = self._errors_in_view()
+            group = [*group, error] if beside else [error]
+            beside = [other for other in errors if any(other.is_beside(member) for member in group)]
+            if errors and not beside and self._preview_helps():
+                self._blender.screenshot(f"{name}_{self.actions.total():03}")
                 self._press("RET", "apply to type")
+                errors = self._errors_in_view()
 
     def _errors_in_view(self) -> list[Error]:
         towards_viewer = self._blender.run(TOWARDS_VIEWER)
@@ -219,7 +235,7 @@ def main() -> None:
     """Runs the benchmark, and prints its table."""
     parser = ArgumentParser(description=__doc__, formatter_class=RawDescriptionHelpFormatter)
     parser.add_argument("model", nargs="?", default="berlin", type=model_named, metavar="MODEL")
-    parser.add_argument("--keep", type=Path, metavar="DIR", help="a folder for a screenshot of every step")
+    parser.add_argument("--keep", type=Path, metavar="DIR", help="a folder for a screenshot of every wall")
     arguments = parser.parse_args()
     if not PROGRAM:
         parser.error("set WINDOWSMITH_BLENDER to a Blender program")

@@ -24,7 +24,7 @@ from .paths import absolute_path
 #: A .blend file is for Blender's own Open and Append.
 _LISTED_SUFFIXES = [suffix for suffix in (*MODEL_SUFFIXES, ".xml", ".json", ".kml") if suffix != ".blend"]
 #: The scene's settings that say how a model lies. They are usually known when its file is chosen.
-_MODEL_SETTINGS = ("up", "unit", "scale", "crs")
+_MODEL_SETTINGS = ("up", "unit", "scale")
 
 
 # Blender's stubs give the helper's methods other result types than the operator's.
@@ -50,9 +50,10 @@ class WINDOWSMITH_OT_import_model(ImportHelper, JobOperator):  # type: ignore[mi
         layout.label(text="Meshes, when they are searched")
         for name in _MODEL_SETTINGS:
             layout.prop(scene_properties(), name)
+        layout.prop(scene_properties(), "crs", placeholder="EPSG:...")
         layout.separator()
         layout.label(text="City models")
-        layout.prop(self, "theme", placeholder="Photographs")
+        layout.prop(self, "theme", placeholder="Auto")
 
     def steps(self, context: Context) -> Steps[Success]:
         """Imports the files, and selects and shows their buildings, ready for Find Windows."""

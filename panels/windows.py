@@ -1,10 +1,13 @@
 """The panels for reviewing windows and correcting them. Each keeps its height, so that no button moves under a hand."""
 
+from typing import get_args
+
 from bpy.types import Context, Object, UILayout
 
 from ..core.errors import InputError
 from ..core.model import WINDOW_KINDS
 from ..scene.edit.doubtful import count_doubtful
+from ..scene.edit.groups import Grouping
 from ..scene.edit.last_correction import last_correction
 from ..scene.edit.walk import walk
 from ..scene.properties import scene_properties
@@ -91,7 +94,9 @@ class WINDOWSMITH_PT_edit(SidebarPanel):
             "wm.tool_set_by_id", text="Click or Drag to Add", icon="RESTRICT_SELECT_OFF", depress=is_active
         )
         set_properties(switch, name="builtin.select_box" if is_active else TOOL_ID)
-        layout.row(align=True).operator_enum("windowsmith.select_by", "by")
+        row = layout.row(align=True)
+        for grouping in get_args(Grouping):
+            set_properties(row.operator("windowsmith.select_by", text=grouping.title()), by=grouping)
 
         grid = layout.column(align=True)
         for operator_ids in EDIT_BUTTONS:
@@ -108,7 +113,9 @@ def _draw_apply_to_type(layout: UILayout) -> None:
     column.enabled = last_correction.building() is not None
     caption = preview.caption if preview is not None else ""
     column.label(text=f"Apply to Type: {caption.lower()}" if caption else "Apply to Type")
-    column.row(align=True).operator_enum("windowsmith.apply_to_type", "scope")
+    row = column.row(align=True)
+    for scope, label in (("WALL", "This Wall"), ("BUILDING", "Building")):
+        set_properties(row.operator("windowsmith.apply_to_type", text=label), scope=scope)
 
 
 class WINDOWSMITH_PT_windows(SidebarPanel):

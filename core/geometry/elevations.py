@@ -13,9 +13,10 @@ from .surface import Surface
 from .visibility import NARROWEST_GAP, Occluders
 from .wall_lookup import surfaces_under
 
-#: Metres. A wall with a shorter side, or with fewer square metres in the open, gets no view unless it has windows.
-SHORTEST_SIDE = 1.5
-SMALLEST_AREA = 6.0
+#: A wall without windows gets no view of its own if it has a side of fewer metres, as the side of a bay has, or less
+#: than this share of the open area of the building's largest wall, as a step between two roofs has.
+SHORTEST_SIDE = 2.5
+SMALLEST_SHARE = 0.05
 #: A wall is probed at about this many points each way.
 PROBES_ACROSS = 12
 #: Probes stand this many metres off the wall, so that doubled faces do not hide them.
@@ -49,10 +50,11 @@ def plan_elevations(surfaces: Sequence[Surface], occluders: Occluders, windows: 
         windows: The outlines of the building's windows. A wall that has one is shown however small it is.
     """
     with_windows = set(surfaces_under(surfaces, windows).tolist())
+    walls = [_probe(surface, occluders) for surface in surfaces]
+    smallest_area = SMALLEST_SHARE * max((wall.open_area for wall in walls), default=0)
     waiting = []
-    for number, surface in enumerate(surfaces):
-        wall = _probe(surface, occluders)
-        is_large = surface.wall.size.min() >= SHORTEST_SIDE and wall.open_area >= SMALLEST_AREA
+    for number, wall in enumerate(walls):
+        is_large = wall.surface.wall.size.min() >= SHORTEST_SIDE and wall.open_area > smallest_area
         if is_large or number in with_windows:
             waiting.append(wall)
     waiting.sort(key=lambda wall: -wall.open_area)

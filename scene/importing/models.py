@@ -24,6 +24,8 @@ from ...core.util.steps import Steps, run_blocking
 from ...core.util.unpacked import lasting_files
 from .. import engine
 from ..context import current_scene, current_view_layer
+from ..custom_properties import properties_of
+from ..export.nodes import PART
 from ..operator_errors import OperatorError, real_operator_errors
 from ..read.coordinates import CRS, ORIGIN, shift_in_scene
 from ..read.images import image_cache_folder
@@ -168,7 +170,8 @@ def open_model(path: Path, origin: list[float] | None = None, up: str = "auto", 
         sources = run_blocking(import_model(path, up, unit)).sources
 
     meshes = [obj for obj in current_scene().objects if obj.type == "MESH"]
-    buildings = [obj for obj in meshes if obj.visible_get() and not is_window(obj)]
+    # The glass and the distant wall of a framed export are no buildings.
+    buildings = [obj for obj in meshes if obj.visible_get() and not is_window(obj) and PART not in properties_of(obj)]
     if not buildings:
         raise InputError("The file holds no visible mesh; export the building with its geometry.")
     windows = [obj for obj in meshes if is_window(obj)]

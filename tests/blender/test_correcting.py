@@ -143,7 +143,8 @@ def test_drawing_the_middle_of_joined_windows_frees_the_others_and_numbers_their
 
 def test_one_drawn_window_brings_back_a_missed_ground_floor_with_its_numbers(enriched):
     example = window(8)
-    expected = {obj["column"]: (0, obj["type"]) for obj in twins_of(example, on_north_wall()) if obj["floor"] == 0}
+    # Its own type goes with its floor, so it joins that of the window above it.
+    expected = {obj["column"]: (0, window(0)["type"]) for obj in twins_of(example, on_north_wall())}
     box = box_of(example)
     upper_ids = {window(number)["id"] for number in range(8)}
     select(*(obj for obj in windows_in_scene() if obj["floor"] == 0))

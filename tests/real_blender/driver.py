@@ -23,7 +23,7 @@ WIDTH = 1280
 HEIGHT = 880
 ADDON = "bl_ext.user_default.windowsmith"
 #: Seconds. Every wait is for a condition, so this only ends a test that has hung, and allows for a very busy machine.
-PATIENCE = 300
+PATIENCE = 900
 #: Settings that take animations, pop-ups and second windows out of the way, and make drawing in software cheap.
 PREPARE = """
 import bpy

@@ -145,12 +145,16 @@ def send(kind, value, **details):
     window().event_simulate(kind, value, x=pointer[0], y=pointer[1], **details)
 
 
-def hover(pixel, **modifiers):
+def move_to(pixel, **modifiers):
     pointer[:] = round(pixel[0]), round(pixel[1])
+    send("MOUSEMOVE", "NOTHING", **modifiers)
+    yield
+
+
+def hover(pixel, **modifiers):
     # The first move only leaves the button that the pointer was on.
     for _ in range(2):
-        send("MOUSEMOVE", "NOTHING", **modifiers)
-        yield
+        yield from move_to(pixel, **modifiers)
 
 
 def press(key, **modifiers):
@@ -179,7 +183,7 @@ def drag(start, end, **modifiers):
     yield
     # A slider measures from where Blender noticed the drag, so the first move is a short one.
     for share in (0.15, 0.5, 1):
-        yield from hover(Vector(start).lerp(Vector(end), share), **modifiers)
+        yield from move_to(Vector(start).lerp(Vector(end), share), **modifiers)
     send("LEFTMOUSE", "RELEASE", **modifiers)
     yield
 

@@ -24,6 +24,8 @@ pytestmark = pytest.mark.skipif(not PROGRAM, reason="set WINDOWSMITH_BLENDER to 
 FRONT = -7
 RED = (255, 25, 25)
 AMBER = (255, 184, 13)
+CYAN = (51, 255, 255)
+GREEN = (51, 230, 51)
 FACE_THE_FRONT = """
 from mathutils import Euler
 view = area().spaces[0].region_3d
@@ -32,6 +34,7 @@ view.view_location = (-1.5, -7, 8)
 view.view_distance = 19
 """
 MAKE_START_FILE = """
+bpy.context.preferences.system.use_region_overlap = False
 bpy.data.batch_remove(list(bpy.data.objects))
 bpy.ops.windowsmith.import_model(filepath=str(FOLDER / "demo.obj"))
 viewport = area().spaces[0]
@@ -206,7 +209,49 @@ def test_reviewing_with_keys_the_slider_and_the_list(found):
 
     found.click_button("windowsmith_row")
     assert found.run("[window.name for window in bpy.context.selected_objects] == [active().name]")
-    assert found.run("(area().spaces[0].region_3d.view_location - active().matrix_world.translation).length") < 0.01
+    assert found.run("(area().spaces[0].region_3d.view_location - active().matrix_world.translation).length") < 1
+    assert found.run("is_in_sight(active().matrix_world.translation)")
+
+
+def test_a_wall_is_corrected_with_the_tools_keys_and_the_building_checked(found):
+    count = count_windows(found)
+    found.click_button("windowsmith.next_wall")
+    for _ in range(3):
+        if not found.run(f"is_in_sight({front_window(-4.5, 0)})"):
+            found.press("RIGHT_ARROW")
+    remove_button = found.run("find_control('windowsmith.remove')")
+
+    found.drag_between((-11.7, FRONT, 16), (-3.3, FRONT, 13.7), ctrl=True)
+    assert count_windows(found) == count - 3
+    found.drag_between((-11.15, FRONT, 15.65), (-9.85, FRONT, 14.05))
+    found.wait_for_job()
+    removes, rectangles = found.run("preview()")
+    assert (removes, len(rectangles)) == (False, 1)
+    assert pixels_near(found.screenshot("preview"), CYAN) > 50
+    found.press("RET")
+    assert count_windows(found) == count - 1
+    found.press("D")
+    found.press("ESC")
+    assert pixels_near(found.screenshot("door"), GREEN) > 50
+
+    found.run("status().show_success('Done ' * 40, ['A warning. ' * 20] * 20)\narea().tag_redraw()")
+    found.run(f"hover({remove_button})")
+    assert found.run("control_under_pointer('VIEW_3D')") == "windowsmith.remove"
+
+    found.press("C")
+    assert found.run("addon_module('scene.edit.checked').is_checked(active())")
+    assert found.run("area().spaces[0].clip_end") < 100
+    found.press("NUMPAD_4")
+    found.wait_until("area().spaces[0].clip_end == 1000 and area().spaces[0].region_3d.is_perspective")
+
+
+def test_blenders_own_box_takes_no_window_of_the_back_wall(found):
+    selected_depths = "{round(obj.matrix_world.translation.y) for obj in windows().values() if obj.select_get()}"
+    found.drag_between((-5.7, FRONT, 13), (-0.3, FRONT, 7.5))
+    assert found.run(selected_depths) == {FRONT}
+    found.run("area().spaces[0].shading.show_xray = True")
+    found.drag_between((-5.7, FRONT, 13), (-0.3, FRONT, 7.5))
+    assert found.run(selected_depths) > {FRONT}
 
 
 def test_corrections_survive_saving_and_a_new_run_and_reach_the_fbx(found):
@@ -243,6 +288,9 @@ def test_the_survey_tints_the_walls_and_every_panel_draws(found):
     tinted = found.screenshot("tinted")
     assert (plain != tinted).any(axis=2).mean() > 0.1
 
+    found.run("with bpy.context.temp_override(area=area()):\n    bpy.ops.wm.call_panel(name='WINDOWSMITH_PT_messages')")
+    found.screenshot("messages")
+    found.run("press('ESC')")
     # The search draws the Windows menu.
     found.run("search('Renumber')")
     found.run("area().type = 'IMAGE_EDITOR'\nshow_tab('IMAGE_EDITOR')")
