@@ -76,7 +76,9 @@ def find_on_walls(
         # The panes of a curtain wall keep their grid's rectangles, so SAM2 skips them.
         is_outlined = is_accepted & openings.found.are("window") & ~openings.is_pane & stages.sam2
         asked = _samples_of(samples_by_type, openings.type_of[is_outlined])
-        answers = correct_types(list(asked.values()), networks.outliner, sub_progress(progress, 0.75, 1, "Outlining"))
+        outlining_progress = sub_progress(progress, 0.75, 1, "Outlining")
+        # A network is loaded only if it has work.
+        answers = correct_types(list(asked.values()), networks.outliner, outlining_progress) if asked else []
         corrections = dict(zip(asked, answers, strict=True))
     with stopwatch.stage("facades"):
         boxes = _corrected_boxes(openings, is_accepted, corrections)
@@ -119,7 +121,8 @@ def verify_types(
     crops = [context_crop(sample.wall.pixels, sample.box) for samples in asked.values() for sample in samples]
     type_of = np.repeat(np.array(list(asked), dtype=int), [len(samples) for samples in asked.values()])
     sums = np.zeros((type_count, len(Question)))
-    np.add.at(sums, type_of, networks.verifier.logits(crops, progress))
+    if crops:
+        np.add.at(sums, type_of, networks.verifier.logits(crops, progress))
     return sums / np.bincount(type_of, minlength=type_count).clip(1)[:, None]
 
 

@@ -71,7 +71,7 @@ class SecondOpinion:
         adviser = load_adviser(self._weights_file)
         fold_batch_norms(adviser)
         self._device.place(adviser)
-        dino = self._device.narrow(self._device.place(load_dino(self._models_folder)))
+        dino = load_dino(self._models_folder).quickened(self._device)
         return lambda rgba: adviser(rgba, dino.describe_walls(rgba))
 
     def revise(

@@ -2,9 +2,9 @@
 
 import numpy as np
 from scipy.ndimage import gaussian_filter1d
-from scipy.signal import find_peaks
 
 from ..util.arrays import Bools, Floats, Ints
+from .peaks import find_peaks
 
 #: The heights that a storey can have, and the one that is assumed where the windows do not tell.
 LOWEST_STOREY = 2.3
@@ -46,7 +46,7 @@ def _row_levels(levels: Floats) -> Floats:
     lowest = levels.min() - LOWEST_STOREY
     bins = np.round((levels - lowest) / BIN).astype(int)
     counts = np.bincount(bins, minlength=bins.max() + round(LOWEST_STOREY / BIN)).astype(float)
-    peaks, _ = find_peaks(gaussian_filter1d(counts, ROW_BLUR / BIN), distance=LOWEST_STOREY / BIN)
+    peaks = find_peaks(gaussian_filter1d(counts, ROW_BLUR / BIN), distance=LOWEST_STOREY / BIN)
     return lowest + peaks * BIN
 
 

@@ -5,10 +5,10 @@ from dataclasses import dataclass
 
 import numpy as np
 from scipy.ndimage import gaussian_filter1d
-from scipy.signal import correlate, find_peaks
 
 from ..geometry.scale import PIXELS_PER_METRE
 from ..util.arrays import Bools, Floats
+from .peaks import find_peaks
 
 #: Lines show if the edges along the wall correlate this well with themselves at some spacing.
 LEAST_REGULARITY = 0.25
@@ -66,13 +66,13 @@ def find_lines(log_grey: Floats, is_glazing: Bools, spacing: Spacing) -> Lines:
     # The blur makes one peak of a mullion's two edges, and the wider blur takes off the changes of the light.
     strength = gaussian_filter1d(edges, 1.5) - gaussian_filter1d(edges, PIXELS_PER_METRE)
 
-    autocorrelation = correlate(strength, strength)[len(strength) - 1 :]
+    autocorrelation = np.correlate(strength, strength, "full")[len(strength) - 1 :]
     autocorrelation /= autocorrelation[0] + 1e-12
-    lags, _ = find_peaks(autocorrelation, height=LEAST_REGULARITY)
+    lags = find_peaks(autocorrelation, height=LEAST_REGULARITY)
     lags = lags[(lags >= spacing.shortest * PIXELS_PER_METRE) & (lags <= spacing.longest * PIXELS_PER_METRE)]
     if not len(lags):
         return no_lines
     lag = lags[autocorrelation[lags] >= NEARLY_AS_REGULAR * autocorrelation[lags].max()][0]
-    peaks, _ = find_peaks(strength, height=0, distance=CLOSEST_SHARE * lag)
+    peaks = find_peaks(strength, height=0, distance=CLOSEST_SHARE * lag)
     # A difference lies between two pixels, which is the edge with the second one's number.
     return Lines(positions=peaks + 1.0, spacing=float(lag))

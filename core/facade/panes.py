@@ -6,13 +6,13 @@ from collections.abc import Iterator
 import cv2
 import numpy as np
 from scipy.ndimage import find_objects, gaussian_filter1d
-from scipy.signal import find_peaks
 
 from ..geometry.scale import PIXELS_PER_METRE
 from ..networks.prompter import MapClass
 from ..util.arrays import Bools, Boxes, Floats, Pixels
 from .facade_map import GLASS, FacadeMap
 from .mullions import PANE_HEIGHTS, PANE_WIDTHS, Lines, find_lines
+from .peaks import find_peaks
 
 #: A pixel is glass if the map gives it this chance of being a window or glazing.
 GLASS_CHANCE = 0.5
@@ -92,7 +92,7 @@ def _level_edges(is_in_patch: Bools) -> list[int]:
     # An edge wavers by a pixel or two, so its changes are gathered from the rows around it.
     blur = 1.5
     edge_lengths: Floats = gaussian_filter1d(changes, blur) * blur * np.sqrt(2 * np.pi)
-    peaks, _ = find_peaks(edge_lengths, height=STEP_SHARE * is_in_patch.sum(axis=1).max(), distance=THINNEST)
+    peaks = find_peaks(edge_lengths, height=STEP_SHARE * is_in_patch.sum(axis=1).max(), distance=THINNEST)
     edges = (peaks + 1 - THINNEST).clip(0, len(is_in_patch)).tolist()
     # A slanting top or bottom, as under a gable, makes no peak.
     if not edges or edges[0] > THINNEST:
