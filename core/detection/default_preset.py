@@ -21,6 +21,7 @@ from .loaded_networks import Networks
 from .mask_shapes import stretched
 from .openings import Openings, collect_openings
 from .proposing import Proposal, without_overlaps
+from .recent_proposals import recent_proposals
 from .refining import NO_CORRECTION, Correction, Sighting, correct_types
 from .score_fusion import LOUDEST_VERDICT
 from .wall_picture import WallPicture
@@ -62,6 +63,7 @@ def find_on_walls(
         return []
     with stopwatch.stage("prompter"):
         proposals = read_walls(walls, networks, sub_progress(progress, 0, 0.5, "Searching the walls"), stages)
+        recent_proposals.remember([wall.pixels for wall in walls], proposals)
     with stopwatch.stage("facades"):
         openings = collect_openings(walls, proposals, use_repetition=stages.repetition, use_map=stages.facade_map)
         samples_by_type = detailed_samples(walls, openings)

@@ -31,7 +31,8 @@ def number_floors(levels: Floats, has_a_say: Bools) -> Ints:
     rows = _row_levels(levels[has_a_say])
     gaps = np.diff(rows)
     storeys = gaps[gaps < HIGHEST_STOREY]
-    storey = float(np.median(storeys)) if len(storeys) else USUAL_STOREY
+    # Of two middle gaps the lower counts, since the higher may span a floor without windows.
+    storey = float(np.percentile(storeys, 50, method="lower")) if len(storeys) else USUAL_STOREY
     # A wide gap holds floors without windows. A ground floor is often taller, so a part of a storey is dropped.
     first_floor = max(int(rows[0] / storey - WINDOW_LEVEL + 0.3), 0)
     floor_of_row = first_floor + np.cumsum([0, *np.maximum(np.floor(gaps / storey + 0.3), 1)])

@@ -172,3 +172,7 @@ def test_each_cue_moves_an_undecided_score_its_own_way():
 
 def test_the_map_and_the_verifier_veto_a_box_on_plain_wall():
     assert cues(score=0.8, type_score=0.8, glass=0.02).fuse(-3) < 0.5
+
+
+def test_one_blind_floor_among_three_rows_keeps_its_number():
+    assert number_floors(np.array([1.7, 4.8, 11.0]), np.ones(3, bool)).tolist() == [0, 1, 3]
