@@ -18,7 +18,7 @@ import pytest
 from mathutils import Matrix
 
 from support.known_windows import use_known_windows
-from support.scene_helpers import reported_windows, select, windows_in_scene
+from support.scene_helpers import census, reported_windows, select, windows_in_scene
 from windowsmith.core.formats.wavefront import write_obj
 from windowsmith.core.shapes.outlines import transformed
 from windowsmith.scene.windows.searched import is_wholly_searched
@@ -178,6 +178,16 @@ class Player:
     def slide(self):
         bpy.context.scene.windowsmith.threshold = self.random.choice([0.5, 0.7])
 
+    def preview(self):
+        """Looks at the export, and goes back. The file may be saved and opened meanwhile."""
+        bpy.context.scene.windowsmith.detail = self.random.choice(["flat", "framed"])
+        objects = census()["objects"]
+        ops.preview(time=self.random.choice(["DAY", "NIGHT"]))
+        if self.random.random() < 0.3:
+            self.reopen()
+        ops.preview(time="OFF")
+        assert census()["objects"] == objects, str(self.log)
+
     def free_move(self, building):
         """Returns a random turn and shift after which a building's houses stand clear of all the others."""
         others = [house.placement[:3, 3] for house in self.houses if house.owner != building.name]
@@ -287,7 +297,7 @@ class Player:
         blenders = [self.move, self.apply, self.set_origin, self.duplicate, self.duplicate, self.join, self.join]
         self.end_step()
         for _ in range(STEPS):
-            actions = [*blenders, self.slide, self.undo, self.reopen, self.find]
+            actions = [*blenders, self.slide, self.preview, self.undo, self.reopen, self.find]
             if self.uncorrected():
                 actions += [*edits, *self.random.sample(bulk_edits, 2)]
             action = self.random.choice(actions)
