@@ -10,7 +10,9 @@ from ..scene.edit.doubtful import count_doubtful
 from ..scene.edit.groups import Grouping
 from ..scene.edit.last_correction import last_correction
 from ..scene.edit.walk import walk
+from ..scene.edit.wall_plane import to_scene
 from ..scene.properties import scene_properties
+from ..scene.unreadable import is_marked
 from ..scene.viewport.handles import TOOL_ID, is_tool_active
 from ..scene.viewport.selection import active_building, buildings_with_results, has_results
 from ..scene.windows.history import read_history
@@ -47,11 +49,30 @@ class WINDOWSMITH_PT_review(SidebarPanel):
         set_properties(row.operator("windowsmith.next_wall", text="", icon="TRIA_LEFT"), backward=True)
         place = "" if stop is None else f" ({stop.place + 1} of {len(stop.elevations)})"
         row.operator("windowsmith.next_wall", text=f"Next Wall{place}")
+        _draw_unreadable_switch(row, context)
         doubtful_count = count_doubtful()
         row = steps.row(align=True)
         row.enabled = doubtful_count > 0
         row.operator("windowsmith.next_doubtful", text=f"Next Doubtful ({doubtful_count:,})")
         steps.prop(scene_properties(), "threshold", slider=True)
+
+
+def _draw_unreadable_switch(layout: UILayout, context: Context) -> None:
+    """Draws the survey's mark for the largest wall in view. It is greyed out while the view is elsewhere."""
+    cell = layout.row(align=True)
+    stop = walk.stop_in_view(context)
+    building = active_building(context)
+    if stop is None or building is None or building != stop.building():
+        cell.enabled = False
+        cell.operator("windowsmith.mark_unreadable", text="", icon="HIDE_OFF")
+        return
+    point = to_scene(building, stop.elevation.origin)
+    towards = to_scene(building, stop.elevation.axes[2])
+    is_on = is_marked(building, point, towards)
+    button = cell.operator(
+        "windowsmith.mark_unreadable", text="", icon="HIDE_ON" if is_on else "HIDE_OFF", depress=is_on
+    )
+    set_properties(button, point=point, towards=towards)
 
 
 def _draw_figures(layout: UILayout, building: Object | None) -> None:

@@ -23,6 +23,7 @@ from ..mesh_arrays import attribute_values, write_uvs
 from ..read.coordinates import FULL_NAME, ORIGIN, far_origin, shift_in_scene, unit_scale
 from ..read.mesh import BATCH_IDS
 from ..read.shown_images import MODEL_FOLDER
+from ..surface_ids import store_surface_ids
 from ..windows.crop_materials import plain_material, remove_unused
 from ..windows.origins import CITY_LINK, mark_imported
 from ..windows.properties import MARK
@@ -69,6 +70,7 @@ def _new_mesh(city_mesh: CityMesh, origin: Floats, materials: _Materials) -> Mes
         mesh.attributes.new("surface_type", "INT", "FACE")
         attribute_values(mesh, "surface_type").foreach_set("value", type_numbers.astype(np.int32))
         mesh["surface_types"] = ",".join(type_names)
+    store_surface_ids(mesh, city_mesh.surface_ids)
     # One batch id for all: the file says that this is one building, however many separate structures it has.
     mesh.attributes.new(BATCH_IDS[0], "INT", "POINT")
     mesh.validate()
