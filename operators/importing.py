@@ -62,7 +62,8 @@ class WINDOWSMITH_OT_import_model(ImportHelper, JobOperator):  # type: ignore[mi
 
         imported = yield from import_models(self._chosen_paths(), scene_settings(), theme=self.theme)
         buildings = [obj for obj in imported.objects if is_building(obj)]
-        select_only(buildings, buildings[0] if buildings else None)
+        # The review begins with the active building.
+        select_only(buildings, max(buildings, key=lambda building: building.dimensions.length, default=None))
         if buildings and self.options.is_invoke and not bpy.app.background:
             open_sidebar()
             frame_buildings(buildings)

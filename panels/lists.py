@@ -28,6 +28,8 @@ if TYPE_CHECKING:
 
 #: The rows that a list shows at once.
 ROWS = 4
+#: The letters of a building's name that fit beside its numbers.
+LONGEST_NAME = 13
 
 
 class ObjectList(bpy.types.UIList):
@@ -95,7 +97,8 @@ class WINDOWSMITH_UL_buildings(ObjectList):
         row = layout.row(align=True)
         mark: IconItems = "CHECKBOX_HLT" if is_checked(obj) else "CHECKBOX_DEHLT"
         set_properties(row.operator("windowsmith.check", text="", icon=mark, emboss=False), building=obj.name)
-        row.label(text=obj.name)
+        # The ids of a city model differ at their ends, which is where Blender would cut them off.
+        row.label(text=obj.name if len(obj.name) <= LONGEST_NAME else f"...{obj.name[2 - LONGEST_NAME :]}")
         window_count = (table.is_shown & (table.kinds == "window")).sum()
         for text in (f"{window_count:,}", f"{doubtful_count:,}?" if doubtful_count else ""):
             cell = row.row(align=True)

@@ -17,6 +17,8 @@ from .wall_lookup import surfaces_under
 #: than this share of the open area of the building's largest wall, as a step between two roofs has.
 SHORTEST_SIDE = 2.5
 SMALLEST_SHARE = 0.05
+#: Nor does it if fewer square metres of it are in the open, however small the building is.
+SMALLEST_AREA = 10.0
 #: A wall is probed at about this many points each way.
 PROBES_ACROSS = 12
 #: Probes stand this many metres off the wall, so that doubled faces do not hide them.
@@ -51,7 +53,7 @@ def plan_elevations(surfaces: Sequence[Surface], occluders: Occluders, windows: 
     """
     with_windows = set(surfaces_under(surfaces, windows).tolist())
     walls = [_probe(surface, occluders) for surface in surfaces]
-    smallest_area = SMALLEST_SHARE * max((wall.open_area for wall in walls), default=0)
+    smallest_area = max([SMALLEST_AREA, *(SMALLEST_SHARE * wall.open_area for wall in walls)])
     waiting = []
     for number, wall in enumerate(walls):
         is_large = wall.surface.wall.size.min() >= SHORTEST_SIDE and wall.open_area > smallest_area

@@ -24,7 +24,7 @@ AMBER: Colour = (1, 0.72, 0.05, 1)
 GREEN: Colour = (0.2, 0.9, 0.2, 1)
 VIOLET: Colour = (0.8, 0.4, 1, 1)
 #: Fills the windows that Apply to Type would add or change.
-FAINT_CYAN: Colour = (*CYAN[:3], 0.25)
+FAINT_CYAN: Colour = (*CYAN[:3], 0.08)
 #: Low enough that the texture still shows through a tint.
 TINT_ALPHA = 0.6
 #: The overlay is drawn slightly nearer than it is, or it would flicker in and out of the surface that it lies on.

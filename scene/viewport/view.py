@@ -19,8 +19,9 @@ from . import cutaway
 from .cutaway import view_of
 from .selection import building_of_window
 
-#: A framed window is seen with this many of its diagonals around it, and no fewer metres. Its neighbours then show.
+#: A framed window is seen in a square of this many of its diagonals, so that its neighbours show.
 SURROUNDINGS_IN_DIAGONALS = 3
+#: Metres each way that a view holds at least. From nearer, an aerial texture is only a blur.
 LEAST_SURROUNDINGS = 12
 #: Metres in front of a framed window that are not cut off. The wall across a light well may be hardly further away.
 WINDOW_CLEARANCE = 1.0
@@ -142,7 +143,8 @@ def show_elevation(building: Object, elevation: Elevation) -> None:
     """Shows some of a building's walls textured, from straight in front, and without what stands before them."""
     # The view turns about the middle of its slab, so that is kept on the wall where it can be.
     behind = max(elevation.depth + DEPTH_MARGIN, elevation.clearance)
-    corners = [(x, y, z) for x, y in bx.corners(elevation.box) for z in (elevation.clearance, -behind)]
+    box = bx.around(bx.centres(elevation.box), np.maximum(bx.sizes(elevation.box), LEAST_SURROUNDINGS))
+    corners = [(x, y, z) for x, y in bx.corners(box) for z in (elevation.clearance, -behind)]
     points = to_scene(building, elevation.origin + np.array(corners) @ elevation.axes)
     axes = unit_vectors(to_scene(building, elevation.axes))
     for area in _viewport_areas():
@@ -157,7 +159,7 @@ def frame_window(window: Object) -> None:
     """Shows a window among its neighbours, as `show_elevation` shows a wall."""
     plane = WallPlane.through(window)
     box = plane.box_of(window)
-    side = max(SURROUNDINGS_IN_DIAGONALS * float(np.linalg.norm(bx.sizes(box))), LEAST_SURROUNDINGS)
+    side = SURROUNDINGS_IN_DIAGONALS * np.linalg.norm(bx.sizes(box))
     surroundings = bx.around(bx.centres(box), np.full(2, side))
     elevation = Elevation(origin=plane.origin, axes=plane.axes, box=surroundings, clearance=WINDOW_CLEARANCE)
     show_elevation(building_of_window(window), elevation)
