@@ -12,6 +12,8 @@ WIDTH = 24
 BLOCKS = 4
 #: Grey levels are divided by this on the way in, and multiplied by it on the way out.
 LEVEL_SCALE = 64
+#: Pictures are padded to multiples of this. Compiling the layers for a new size takes longer than enlarging a crop.
+SIDE_STEP = 16
 
 
 def _conv(inputs: int, outputs: int) -> nn.Conv2d:
@@ -35,11 +37,22 @@ class Edsr(nn.Module):
 
     def forward(self, rgb: Tensor, scale: int) -> Tensor:
         """Enlarges (n, 3, h, w) pictures in 0..255 by one of `SCALES`."""
-        shallow = self.head((rgb - rgb.mean(dim=(2, 3), keepdim=True)) / LEVEL_SCALE)
+        height, width = rgb.shape[2:]
+
+        def blanked(features: Tensor) -> Tensor:
+            """Zeroes the row below the picture and the column beside it, so that the padding changes nothing."""
+            features[:, :, height : height + 1].zero_()
+            features[:, :, :, width : width + 1].zero_()
+            return features
+
+        levels = (rgb - rgb.mean(dim=(2, 3), keepdim=True)) / LEVEL_SCALE
+        shallow = blanked(self.head(F.pad(levels, (0, -width % SIDE_STEP, 0, -height % SIDE_STEP))))
         deep = shallow
         for block in self.blocks:
-            deep = deep + block(deep)
-        detail = F.pixel_shuffle(self.tails[str(scale)](shallow + self.join(deep)), scale)
+            first, rectify, second = block.children()
+            deep = deep + blanked(second(rectify(blanked(first(deep)))))
+        tail = self.tails[str(scale)](shallow + blanked(self.join(deep)))
+        detail = F.pixel_shuffle(tail[:, :, :height, :width], scale)
         return F.interpolate(rgb, scale_factor=scale, mode="bilinear") + LEVEL_SCALE * detail
 
 

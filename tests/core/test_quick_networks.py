@@ -1,4 +1,4 @@
-"""The prompter on sheets and in 8 bits, against the network that is trained."""
+"""The quick forms of the prompter and of EDSR, against the networks as they are trained."""
 
 import numpy as np
 import pytest
@@ -9,6 +9,7 @@ from hypothesis import strategies as st
 from windowsmith.core.detection.cells import BOX, MAP, SCORE, read_on_sheets, read_tiles
 from windowsmith.core.detection.tiling import cut_into_tiles
 from windowsmith.core.geometry.wall_set import WallSet
+from windowsmith.core.networks import edsr
 from windowsmith.core.networks.device import Device
 from windowsmith.core.networks.prompter import load_prompter
 from windowsmith.core.networks.quick_prompter import QuickPrompter
@@ -63,3 +64,12 @@ def test_each_picture_gets_one_place_with_a_gap_around_it(shapes):
             around = picture_at[rows, max(place.column - 1, 0) : place.column + place.width + 1]
             assert set(around.ravel()) == {-1, index}
             assert (around == index).sum() == place.height * place.width
+
+
+def test_edsr_enlarges_a_crop_alike_with_and_without_padding(monkeypatch):
+    network = edsr.load_edsr(Folders().weights / "edsr.safetensors")
+    crop = 255 * torch.rand(1, 3, 21, 30, generator=torch.Generator().manual_seed(0))
+    with torch.inference_mode():
+        padded = network(crop, 3)
+        monkeypatch.setattr(edsr, "SIDE_STEP", 1)
+        torch.testing.assert_close(padded, network(crop, 3), atol=0.01, rtol=0)
