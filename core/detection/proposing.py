@@ -88,14 +88,14 @@ def _owned_candidates(tile: Tile, cells: Floats) -> Candidates:
     return found[is_owned.all(axis=1)]
 
 
-def _cell_counts(pixels: Ints) -> Ints:
+def cell_counts(pixels: Ints) -> Ints:
     """Returns the number of cells that it takes to cover so many pixels."""
     return (pixels + STRIDE - 1) // STRIDE
 
 
 def _blank_map(picture: Pixels) -> Floats:
     """Returns a picture's (rows, columns, classes) chances, all 0. Each class lies in one piece, to be read quickly."""
-    planes = np.zeros((len(MapClass), *_cell_counts(np.array(picture.shape[:2]))), np.float32)
+    planes = np.zeros((len(MapClass), *cell_counts(np.array(picture.shape[:2]))), np.float32)
     return np.moveaxis(planes, 0, -1)
 
 
@@ -103,7 +103,7 @@ def _paste_map(tile: Tile, cells: Floats, chances: Floats) -> None:
     """Copies the part of the map that the tile owns into its picture's `chances`."""
     corner = tile.corner // STRIDE
     x0, y0 = np.maximum(tile.owned[:2] // STRIDE, corner)
-    x1, y1 = np.minimum(_cell_counts(tile.owned[2:]), corner + cells.shape[1::-1])
+    x1, y1 = np.minimum(cell_counts(tile.owned[2:]), corner + cells.shape[1::-1])
     chances[y0:y1, x0:x1] = cells[y0 - corner[1] : y1 - corner[1], x0 - corner[0] : x1 - corner[0], MAP]
 
 

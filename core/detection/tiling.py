@@ -49,8 +49,11 @@ def _spans(is_wall: Bools) -> Iterator[tuple[int, int]]:
 
 def cut_into_tiles(picture_number: int, picture: Pixels) -> Iterator[Tile]:
     """Cuts a picture into tiles, without the space beside a gable, or between the scraps of a scanned wall."""
+    alpha = cv2.extractChannel(picture, 3)
+    if not cv2.countNonZero(alpha):
+        return
     smallest = np.ones((SMALLEST_WINDOW, SMALLEST_WINDOW), np.uint8)
-    has_room = cv2.morphologyEx(np.ascontiguousarray(picture[..., 3]), cv2.MORPH_OPEN, smallest, borderValue=0)
+    has_room = cv2.morphologyEx(alpha, cv2.MORPH_OPEN, smallest, borderValue=0)
     for top, bottom in _spans(has_room.any(axis=1)):
         for left, right in _spans(has_room[top:bottom].any(axis=0)):
             x, y, width, height = cv2.boundingRect(has_room[top:bottom, left:right])

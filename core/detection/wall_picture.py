@@ -1,14 +1,27 @@
 """A wall as detection sees it."""
 
-from collections.abc import Callable, Hashable
+from collections.abc import Callable, Hashable, Mapping
 from dataclasses import dataclass
 
 import cv2
 import numpy as np
 
+from ..geometry.repeats import Pattern
 from ..geometry.scale import PIXELS_PER_METRE
 from ..shapes import boxes as bx
-from ..util.arrays import Boxes, Pixels
+from ..util.arrays import Boxes, Floats, Ints, Pixels
+
+
+@dataclass(frozen=True)
+class Repeats:
+    """Where a wall shows images that its building repeats."""
+
+    #: (n, 3, 2): all the wall's triangles in its picture's pixels, from the back to the front.
+    triangles: Floats
+    #: (n, 3, 2): each one's affine map from those pixels to its UV.
+    to_uv: Floats
+    #: The indices of the triangles that show each pattern.
+    faces: Mapping[Pattern, Ints]
 
 
 @dataclass(frozen=True, eq=False)
@@ -25,6 +38,7 @@ class WallPicture:
     elevation: float = 0
     #: Takes a box in these pixels, a width and a height, and renders that part anew from the texture, as RGBA.
     render: Callable[[Boxes, int, int], Pixels] | None = None
+    repeats: Repeats | None = None
 
     def close_up(self, box: Boxes, width: int, height: int) -> Pixels:
         """Returns the part inside `box` at another size, as sharp as the texture allows."""

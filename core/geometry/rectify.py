@@ -48,7 +48,7 @@ def _fill_block(surface: Surface, block: Pixels, top_left: Floats, pixel_step: F
     if not len(rows):
         return
     first_centre = top_left + pixel_step / 2
-    triangle_at = _rasterise((surface.flat[rows] - first_centre) / pixel_step, width, height)
+    triangle_at = rasterise((surface.flat[rows] - first_centre) / pixel_step, width, height)
     is_on_wall = triangle_at >= 0
     u, v = _uv_grids(surface.to_uv[rows], triangle_at, first_centre, pixel_step)
 
@@ -63,7 +63,7 @@ def _fill_block(surface: Surface, block: Pixels, top_left: Floats, pixel_step: F
         cv2.copyTo(cv2.cvtColor(colours, cv2.COLOR_RGB2RGBA), shows_it.view(np.uint8), block)
 
 
-def _rasterise(triangles: Floats, width: int, height: int) -> Ints:
+def rasterise(triangles: Floats, width: int, height: int) -> Ints:
     """Returns the index of the last of (n, 3, 2) triangles that covers each pixel, or -1."""
     triangle_at = np.full((height, width), -1, np.int32)
     fixed_point = np.round(triangles * 2**_SUBPIXEL_BITS).astype(np.int32)

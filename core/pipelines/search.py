@@ -13,6 +13,7 @@ from ..detection.default_preset import find_on_walls
 from ..detection.loaded_networks import Networks
 from ..detection.point_prompts import add_at_points
 from ..detection.wall_picture import WallPicture
+from ..geometry.repeats import find_patterns
 from ..geometry.surface import Surface, apply_maps
 from ..geometry.unwrap import TextureToWall
 from ..model import Building, Outline, Region
@@ -103,8 +104,12 @@ class Search:
         views = {surface: WallView.whole(surface) for surface in surfaces}
         pictures: dict[Surface, WallPicture] = {}
         with self.stopwatch.stage("rectify"):
-            for surface, view in views.items():
-                pictures[surface] = view.picture(surface.building, surface.wall.origin[2] - feet[surface.building])
+            for building, own in itertools.groupby(surfaces, lambda surface: surface.building):
+                walls_of_building = list(own)
+                patterns = find_patterns(walls_of_building)
+                for surface in walls_of_building:
+                    elevation = surface.wall.origin[2] - feet[building]
+                    pictures[surface] = views[surface].picture(building, elevation, patterns.get(surface))
         searched = [surface for surface in surfaces if not self._has_only_points(surface)]
         walls = [pictures[surface] for surface in searched]
         found = dict(

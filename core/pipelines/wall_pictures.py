@@ -1,14 +1,15 @@
 """Renders a part of a wall for detection, and converts between its pixels and the wall's metres."""
 
-from collections.abc import Hashable
+from collections.abc import Hashable, Mapping
 from dataclasses import dataclass
 
 import numpy as np
 
-from ..detection.wall_picture import WallPicture
+from ..detection.wall_picture import Repeats, WallPicture
 from ..geometry.rectify import rectify
+from ..geometry.repeats import Pattern
 from ..geometry.scale import PIXELS_PER_METRE
-from ..geometry.surface import Surface
+from ..geometry.surface import Surface, affine_maps
 from ..shapes import boxes as bx
 from ..util.arrays import Boxes, Floats, Ints, Pixels
 
@@ -49,8 +50,10 @@ class WallView:
         """Renders the part inside a box of the view's pixels, at any size."""
         return rectify(self.surface, bx.bounds(self.to_metres(bx.corners(box))), width, height)
 
-    def picture(self, building: Hashable = None, elevation: float = 0) -> WallPicture:
-        """Renders the whole view. The arguments are those of `WallPicture`."""
+    def picture(
+        self, building: Hashable = None, elevation: float = 0, patterns: Mapping[Pattern, Ints] | None = None
+    ) -> WallPicture:
+        """Renders the whole view. The arguments are those of `WallPicture`, and the wall's part of `find_patterns`."""
         width, height = self.size.tolist()
         return WallPicture(
             pixels=self.render(np.array([0.0, 0, width, height]), width, height),
@@ -58,4 +61,9 @@ class WallView:
             building=building,
             elevation=elevation,
             render=self.render,
+            repeats=self._repeats(patterns) if patterns else None,
         )
+
+    def _repeats(self, patterns: Mapping[Pattern, Ints]) -> Repeats:
+        triangles = self.to_pixels(self.surface.flat)
+        return Repeats(triangles=triangles, to_uv=affine_maps(triangles, self.surface.uvs), faces=patterns)
