@@ -1,0 +1,55 @@
+"""Tells which of a room's faces stand against another building."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import shapely
+
+from ..geometry.visibility import NARROWEST_GAP, Occluders
+from ..model import Building
+from ..util.arrays import Floats
+from .flat_faces import FlatFace
+from .site import SiteBuilding
+
+#: Along each side of a face.
+PROBE_COUNT = 7
+#: Metres. Rays start this far inside a face, so that they meet a wall in its own plane.
+INSET = 0.1
+#: The upward part of a wall's unit normal is less than this, either way.
+STEEP = 0.5
+
+
+def adjoining_faces(faces: Sequence[FlatFace], neighbours: Sequence[SiteBuilding]) -> list[bool]:
+    """Returns whether the neighbours cover most of each face."""
+    occluders = Occluders([_as_mesh(neighbour) for neighbour in neighbours])
+    adjoins = []
+    for face in faces:
+        points = _probes(face)
+        normals = np.broadcast_to(face.plane.normal, points.shape)
+        is_open = occluders.is_clear(points - INSET * normals, normals, INSET + NARROWEST_GAP)
+        if abs(face.plane.normal[2]) < STEEP:
+            # A wall may also lie deep inside another building.
+            is_open &= occluders.sees_the_sky(points, normals)
+        adjoins.append(2 * np.count_nonzero(is_open) < len(points))
+    return adjoins
+
+
+def _as_mesh(building: SiteBuilding) -> Building:
+    count = len(building.triangles)
+    return Building(
+        name=building.name,
+        vertices=building.triangles.reshape(-1, 3),
+        triangles=np.arange(3 * count).reshape(-1, 3),
+        uvs=np.zeros((count, 3, 2)),
+        textures=(),
+        texture_of=np.full(count, -1),
+    )
+
+
+def _probes(face: FlatFace) -> Floats:
+    """Returns points that are spread evenly over a face. There is at least one."""
+    left, bottom, right, top = face.shape.bounds
+    shares = (np.arange(PROBE_COUNT) + 0.5) / PROBE_COUNT
+    x, y = np.meshgrid(left + shares * (right - left), bottom + shares * (top - bottom))
+    on_face = np.stack([x, y], axis=-1)[shapely.contains_xy(face.shape, x, y)]
+    return face.plane.lift(np.vstack([on_face, shapely.get_coordinates(face.shape.point_on_surface())]))
