@@ -16,6 +16,7 @@ import numpy as np
 from ...core.formats.image_files import outside_image_warnings
 from ...core.formats.kinds import BLENDER_EXPORTS, CITY_EXPORTS
 from ...core.model import Region, regions_from
+from ...core.settings import Settings
 from ...core.util.outputs import StagedOutputs
 from ...core.util.progress import Progress
 from ...core.util.steps import run_blocking
@@ -47,13 +48,10 @@ class CitySearch:
         return self.finder.images
 
 
-def search_city(
-    task: BatchTask, progress: Progress, *, survey: bool = False, lod3: bool = False, regions: Sequence[Region] = ()
-) -> CitySearch:
-    """Finds the windows of a city model. One whose walls are all unreadable is not refused: a survey can say so.
+def search_city(task: BatchTask, progress: Progress, *, lod3: bool, regions: Sequence[Region]) -> CitySearch:
+    """Finds the windows of a city model.
 
     Args:
-        survey: Whether its facades are wanted.
         lod3: Whether it is going to be written as CityGML or CityJSON.
     """
     from ...core.city.sources import open_city
@@ -63,12 +61,17 @@ def search_city(
     settings = task.settings
     city = open_city(task.input, settings.up, settings.unit, settings.theme)
     finder = CityFinder(settings, task.folders, regions)
-    wanted = Wanted(facades=survey, lod3=lod3, settings=settings, folders=task.folders)
+    wanted = Wanted(lod3=lod3, settings=settings, folders=task.folders)
     results = enrich_city(city, finder, wanted, progress)
-    warnings = city.warnings + finder.warnings(is_written=lod3)
-    if settings.crs or settings.scale:
-        warnings.append("--crs and --scale are for meshes; this city model was read in its own reference system.")
+    warnings = [*city.warnings, *finder.warnings(is_written=lod3), *ignored_option_warnings(settings)]
     return CitySearch(results=results, finder=finder, warnings=warnings)
+
+
+def ignored_option_warnings(settings: Settings) -> list[str]:
+    """Returns a sentence if options were given that do not apply to a city model."""
+    if settings.crs or settings.scale:
+        return ["--crs and --scale are for meshes; this city model was read in its own reference system."]
+    return []
 
 
 def enrich_city_model(task: EnrichTask, outputs: StagedOutputs, progress: Progress) -> Enriched:
@@ -85,7 +88,7 @@ def enrich_city_model(task: EnrichTask, outputs: StagedOutputs, progress: Progre
     exports = BlenderExports(origin=[0.0, 0.0, 0.0], warnings=[])
     if BLENDER_EXPORTS.intersection(task.exports):
         exports = _export_through_blender(task, search.results, outputs, progress)
-    outside = outside_image_warnings(task.input.parent, search.finder.readable_images | written.copied)
+    outside = outside_image_warnings(task.input.parent, search.finder.tally.readable_images | written.copied)
     return Enriched(
         buildings=search.results.reported_buildings(),
         building_count=search.results.building_count,

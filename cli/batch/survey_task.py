@@ -1,15 +1,17 @@
 """The tasks of `windowsmith survey` and `windowsmith capture`."""
 
 import uuid
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from pathlib import Path
 
 from ...core.formats.kinds import PICTURE_SUFFIXES, is_tileset, suffix_of
 from ...core.settings import ViewSettings
+from ...core.survey.facade import Facade
 from ...core.util.outputs import StagedOutputs
 from ...core.util.progress import Progress
 from ...core.util.wording import counted
-from .handover import write_handover
+from .handover import hand_over_early, write_handover
 from .tasks import BatchTask, TaskResult
 
 
@@ -27,6 +29,8 @@ class SurveyTask(BatchTask):
     marked: bool = False
     #: No other task has this name, even in another run into the same folder.
     handover_name: str = field(default_factory=_unique_handover_name, compare=False)
+    #: Stores what the task has handed over early. A worker cannot, so there it waits until the run is stopped.
+    store_done: Callable[[], None] | None = field(default=None, compare=False)
 
     def run(self, outputs: StagedOutputs, progress: Progress) -> TaskResult:
         """Surveys the input."""
@@ -43,6 +47,12 @@ class SurveyTask(BatchTask):
             warnings=list(dict.fromkeys(surveyed.warnings)),
             fingerprint=self.fingerprint(surveyed.sources),
         )
+
+    def keep(self, facades: Iterable[Facade], unsaved_id: str | None = None) -> None:
+        """Hands over the buildings that are done, while others are still to come."""
+        hand_over_early(self.working_folder, facades, unsaved_id)
+        if self.store_done is not None:
+            self.store_done()
 
     def subtasks(self) -> list[BatchTask]:
         """Returns a task for each part of a tileset."""

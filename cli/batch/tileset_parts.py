@@ -1,15 +1,19 @@
 """Searches a tileset part by part. Each result waits in a hidden folder, so that a stopped run goes on from there."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 
 from ...core.errors import InputError
-from ...core.formats import serialiser
 from ...core.pipelines.search_tileset import SearchedPart, search_part
 from ...core.pipelines.tileset_results import TilesetResults
+from ...core.survey.facade import Facade
 from ...core.tiles.plan import Part, Plan, plan_tileset
 from ...core.util.outputs import StagedOutputs
 from ...core.util.progress import Progress, no_progress, sub_progress
 from ...core.util.wording import counted
+from .handover import hand_over_early
+from .resuming import kept_or_made
 from .tasks import BatchTask, TaskResult
 
 
@@ -23,20 +27,22 @@ class PartTask(BatchTask):
 
     def run(self, outputs: StagedOutputs, progress: Progress) -> TaskResult:
         """Leaves its result for the task that puts the tileset together."""
-        return TaskResult(summary=counted(len(self.result(progress).buildings), "building"))
+        searched = self.result(progress)
+        if self.survey:
+            hand_over_early(self.working_folder, _facades_of(searched))
+        return TaskResult(summary=counted(len(searched.buildings), "building"))
 
     def result(self, progress: Progress) -> SearchedPart:
         """Returns what an earlier run or a worker has left for the same files and settings, or else searches."""
         fingerprint = self.fingerprint(path for path in self.part.files(self.input) if path.is_file())
         if fingerprint is None:
             raise InputError("Its files changed while they were read; try again.")
-        saved = self.working_folder / f"{fingerprint.digest}.json"
-        if saved.is_file():
-            return serialiser.load(saved)
-        searched = search_part(self.part, self.input, self.settings, self.folders, progress, survey=self.survey)
-        saved.parent.mkdir(parents=True, exist_ok=True)
-        serialiser.save(searched, saved)
-        return searched
+        search = partial(search_part, self.part, self.input, self.settings, self.folders, progress, survey=self.survey)
+        return kept_or_made(self.working_folder / f"{fingerprint.digest}.json", search)
+
+
+def _facades_of(part: SearchedPart) -> list[Facade]:
+    return [facade for building in part.buildings for facade in building.facades]
 
 
 def _part_task(task: BatchTask, part: Part, *, survey: bool) -> PartTask:
@@ -60,11 +66,20 @@ def part_tasks(task: BatchTask, *, survey: bool) -> list[BatchTask]:
     return [_part_task(task, part, survey=survey) for part in plan.parts]
 
 
-def search_tileset(task: BatchTask, progress: Progress, *, survey: bool = False) -> TilesetResults:
-    """Finds the windows of a tileset. One whose walls are all unreadable is not refused: a survey can say so."""
+def search_tileset(
+    task: BatchTask, progress: Progress, *, on_surveyed: Callable[[list[Facade]], None] | None = None
+) -> TilesetResults:
+    """Finds the windows of a tileset. One whose walls are all unreadable is not refused: a survey can say so.
+
+    Args:
+        on_surveyed: With it, the facades are surveyed too. It gets those of each part but the last.
+    """
     plan = _plan_for(task, progress)
     results = TilesetResults(plan)
     for number, part in enumerate(plan.parts):
         part_progress = sub_progress(progress, number / len(plan.parts), (number + 1) / len(plan.parts))
-        results.add(_part_task(task, part, survey=survey).result(part_progress))
+        searched = _part_task(task, part, survey=on_surveyed is not None).result(part_progress)
+        results.add(searched)
+        if on_surveyed is not None and part is not plan.parts[-1]:
+            on_surveyed(_facades_of(searched))
     return results

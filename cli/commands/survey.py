@@ -1,25 +1,27 @@
 """Survey the facades of models or pictures into a database, CSV tables, a GeoPackage and a page for checking."""
 
+import shutil
 import sys
 from argparse import ArgumentParser, Namespace
+from collections.abc import Sequence
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from ...core.formats.kinds import MODEL_SUFFIXES, PICTURE_SUFFIXES, TILESET_NAME, suffix_of
+from ...core.errors import EngineError
+from ...core.formats.kinds import MODEL_SUFFIXES, PICTURE_SUFFIXES
 from ...core.settings import Settings
 from ...core.survey.database import Database
 from ...core.survey.publishing import open_survey, publish
-from ...core.survey.source import SurveySource
-from ...core.util.names import valid_text
 from ...core.util.wording import counted
-from ..batch.cluster_options import add_cluster_options, cluster_from
-from ..batch.handover import take_handover
-from ..batch.planning import folder_name_of, plan_inputs
+from ..batch.cluster_options import NO_CLUSTER, ClusterOptions, add_cluster_options, cluster_from
+from ..batch.planning import plan_inputs
 from ..batch.resuming import up_to_date_record
 from ..batch.running import run_tasks
+from ..batch.survey_hbjson import export_hbjson, require_honeybee
+from ..batch.survey_storing import SurveyStore
 from ..batch.survey_task import SurveyTask
-from ..batch.tasks import TaskResult
 from ..options import UsageError, add_inputs, add_machine_options, add_settings, folders_from, settings_from
 
 if TYPE_CHECKING:
@@ -40,6 +42,12 @@ def declare(parser: ArgumentParser) -> None:
     parser.add_argument(
         "--marked", action="store_true", help="also write each picture with its facades and windows drawn in"
     )
+    parser.add_argument(
+        "--export",
+        choices=["hbjson"],
+        type=str.lower,
+        help="also write each model as NAME.hbjson, with closed rooms for energy and daylight studies",
+    )
     add_settings(
         parser, only=("preset", "threshold", "up", "unit", "scale", "crs", "theme", "device", "sam", "resizer")
     )
@@ -49,25 +57,53 @@ def declare(parser: ArgumentParser) -> None:
 
 def run(arguments: Namespace) -> int:
     """Surveys each input that is not up to date, and writes the survey's files. Returns the exit status."""
+    if arguments.export:
+        require_honeybee()
     register = _register_from(arguments)
     tasks = _tasks_from(arguments)
+    cluster = cluster_from(arguments)
     with open_survey(arguments.output) as database:
-        pending = [task for task in tasks if arguments.again or not _is_up_to_date(task, database)]
-        status = run_tasks(
-            pending,
-            cluster=cluster_from(arguments),
-            up_to_date_count=len(tasks) - len(pending),
-            on_result=partial(_store, database, arguments.output),
-        )
         if register is not None:
             database.replace_register(register.rows)
-        published = publish(database)
-        for note in published.notes:
-            _warn(note)
-        for line in published.unmatched_lines:
-            print(line)
-        print(f"{published.table}: {counted(database.facade_count(), 'facade')}")
+        pending = [task for task in tasks if arguments.again or not _is_up_to_date(task, database)]
+        if arguments.again:
+            for task in pending:
+                shutil.rmtree(task.working_folder, ignore_errors=True)
+        try:
+            status = _survey(pending, database, cluster, up_to_date_count=len(tasks) - len(pending))
+        except (KeyboardInterrupt, EngineError):
+            if database.facade_count():
+                _warn("Stopped; writing the files of the buildings that are done.")
+                _publish(database)
+            raise
+        _publish(database)
+        if arguments.export and not export_hbjson(tasks, database, _warn):
+            status = 1
     return status
+
+
+def _survey(tasks: Sequence[SurveyTask], database: Database, cluster: ClusterOptions, up_to_date_count: int) -> int:
+    """Runs the tasks. The database gets the buildings that are done, also of a task that fails or is stopped."""
+    store = SurveyStore(database, _warn)
+    if cluster == NO_CLUSTER:
+        tasks = [replace(task, store_done=partial(store.store_done, task)) for task in tasks]
+    try:
+        return run_tasks(tasks, cluster=cluster, up_to_date_count=up_to_date_count, on_result=store.store_finished)
+    finally:
+        for task in tasks:
+            store.store_done(task)
+
+
+def _publish(database: Database) -> None:
+    """Writes the survey's files, and tells the user about them."""
+    published = publish(database)
+    for note in published.notes:
+        _warn(note)
+    for name in database.inputs.unfinished():
+        _warn(f"The survey of {name} is not finished; run the same command again to go on with it.")
+    for line in published.unmatched_lines:
+        print(line)
+    print(f"{published.table}: {counted(database.facade_count(), 'facade')}")
 
 
 def _register_from(arguments: Namespace) -> "Register | None":
@@ -111,20 +147,6 @@ def _is_up_to_date(task: SurveyTask, database: Database) -> bool:
         return False
     writes_a_file = task.marked and task.is_picture
     return not writes_a_file or up_to_date_record(task) is not None
-
-
-def _store(database: Database, output: Path, task: SurveyTask, result: TaskResult) -> None:
-    """Moves a finished task's facades into the database. Its input is named by its path within the run."""
-    folder = task.destination.folder.relative_to(output)
-    if suffix_of(task.input) == TILESET_NAME:
-        folder /= folder_name_of(task.input)
-    name = (folder / task.input.name).as_posix()
-    is_known = database.inputs.name_of(task.input) is not None
-    with take_handover(task.destination.folder / task.handover_name) as handover:
-        source = SurveySource(path=task.input, name=name, unsaved_id=handover.unsaved_id)
-        stored_name = database.store_input(source, handover.facades, result.fingerprint)
-    if not is_known and stored_name != valid_text(name):
-        _warn(f'The survey has another input called {name}, so the rows of {task.input} have "{stored_name}".')
 
 
 def _warn(sentence: str) -> None:

@@ -2,7 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Sequence
-from dataclasses import replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 import numpy as np
@@ -19,6 +19,36 @@ from ..model import Building, Region, Texture, Window
 from ..settings import Folders, Settings
 from ..util.progress import Progress
 from ..util.wording import counted
+
+
+@dataclass(kw_only=True)
+class CityTally:
+    """What the user should know of the search of a city, or of some of its groups."""
+
+    #: On single images and buildings. It is a set that keeps its order.
+    sentences: dict[str, None] = field(default_factory=dict)
+    #: The image files that were searched, and could be read.
+    readable_images: set[Path] = field(default_factory=set)
+    #: The buildings that have no textured wall, and those whose windows are in the file.
+    bare_count: int = 0
+    modelled_count: int = 0
+
+    def add(self, other: "CityTally") -> None:
+        """Takes in the tally of further groups."""
+        self.sentences |= other.sentences
+        self.readable_images |= other.readable_images
+        self.bare_count += other.bare_count
+        self.modelled_count += other.modelled_count
+
+    def warnings(self) -> list[str]:
+        """Returns it as sentences."""
+        warnings = list(self.sentences)
+        if self.bare_count:
+            warnings.append(f"Not searched, for lack of a textured wall: {counted(self.bare_count, 'building')}.")
+        if self.modelled_count:
+            count = counted(self.modelled_count, "building")
+            warnings.append(f"The file already has the windows of {count}; those were kept, and not searched for.")
+        return warnings
 
 
 class CityFinder:
@@ -38,13 +68,9 @@ class CityFinder:
         self.device = ""
         self.seconds: dict[str, float] = defaultdict(float)
         self._textures: set[Texture] = set()
-        #: The image files that were searched, and could be read.
-        self.readable_images: set[Path] = set()
+        self.tally = CityTally()
         self._names_given: Counter[str] = Counter()
-        self._warnings: dict[str, None] = {}
         self._reasons: list[Unsearchable] = []
-        self._bare_count = 0
-        self._modelled_count = 0
         self._unwritable_ids: list[str] = []
 
     def prepare(self, obj: CityObject, mesh: Building) -> Building:
@@ -63,7 +89,7 @@ class CityFinder:
         named = []
         for obj, mesh, own in zip(objects, wall_set.buildings, found, strict=True):
             if obj.has_windows:
-                self._modelled_count += 1
+                self.tally.modelled_count += 1
                 windows = _with_wall_numbers(windows_in_file(obj), mesh, wall_set)
             else:
                 taken_ids: set[str] = set()
@@ -75,20 +101,21 @@ class CityFinder:
 
     def _note_causes(self, objects: Sequence[CityObject], wall_set: WallSet) -> None:
         """Notes a group's images, and why any of its buildings cannot be searched."""
-        self._warnings.update(dict.fromkeys(wall_set.image_warnings))
+        self.tally.sentences.update(dict.fromkeys(wall_set.image_warnings))
         for obj, mesh in zip(objects, wall_set.buildings, strict=True):
             self._textures.update(mesh.textures)
             unreadable = wall_set.unreadable_textures(mesh)
-            self.readable_images.update(one.path for index, one in enumerate(mesh.textures) if index not in unreadable)
+            readable = [one.path for index, one in enumerate(mesh.textures) if index not in unreadable]
+            self.tally.readable_images.update(readable)
             reason = wall_set.unsearchable.get(mesh)
             if reason is None or obj.has_windows:
                 continue
             # Cities have thousands of untextured buildings, so those are only counted.
             if reason.cause == Cause.NO_TEXTURED_WALL:
-                self._bare_count += 1
+                self.tally.bare_count += 1
             else:
                 self._reasons.append(reason)
-                self._warnings[reason.message] = None
+                self.tally.sentences[reason.message] = None
 
     def _search(
         self, objects: Sequence[CityObject], wall_set: WallSet, progress: Progress
@@ -120,12 +147,7 @@ class CityFinder:
 
     def warnings(self, *, is_written: bool) -> list[str]:
         """Returns what the user should know of the search. `is_written` says that there is a city export."""
-        warnings = list(self._warnings)
-        if self._bare_count:
-            warnings.append(f"Not searched, for lack of a textured wall: {counted(self._bare_count, 'building')}.")
-        if self._modelled_count:
-            count = counted(self._modelled_count, "building")
-            warnings.append(f"The file already has the windows of {count}; those were kept, and not searched for.")
+        warnings = self.tally.warnings()
         if is_written:
             warnings += [
                 f'"{object_id}" has an LoD3 already, which is not changed; its windows are not in the city export.'
@@ -138,7 +160,7 @@ class CityFinder:
         for region in self._regions:
             if not any(is_named_by(texture, region) for texture in self._textures):
                 raise unknown_image_error(region, self._textures)
-        if self.device or self._modelled_count:
+        if self.device or self.tally.modelled_count:
             return
         if self._reasons:
             raise UnsearchableError(min(self._reasons, key=lambda reason: reason.cause.value))

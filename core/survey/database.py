@@ -1,6 +1,7 @@
 """The survey's database, facades.sqlite: stores facades and the register, and reads them back joined."""
 
 import itertools
+import math
 import sqlite3
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
@@ -31,6 +32,8 @@ REGISTER_PREFIX = "register_"
 LOCK_TIMEOUT = 120
 #: New rows stand under this input until it is known whose rows they replace. No input has an empty name.
 _NEW_ROWS = ""
+#: Of latitude.
+_METRES_PER_DEGREE = 111_000
 _SQL_TYPES = {"TEXT": str, "INTEGER": int, "REAL": float}
 
 #: A row's value in each column, in their order. None is an empty cell.
@@ -76,7 +79,9 @@ class Database:
 
     def store_input(self, source: SurveySource, facades: Iterable[Facade], fingerprint: Fingerprint | None) -> str:
         """Replaces all the rows of an input, in one transaction. Returns its name in the `input` column."""
-        return self._store(source, facades, fingerprint, present_buildings=None)
+        with transaction(self._connection):
+            self._insert_new_rows(facades)
+            return self._take_over(source, fingerprint, self._earlier_names(source))
 
     def store_buildings(
         self, source: SurveySource, facades: Iterable[Facade], present_buildings: Collection[str] = ()
@@ -85,42 +90,63 @@ class Database:
 
         `present_buildings` names all that the input has now, and tells a building that was renamed from its twin.
         """
-        return self._store(source, facades, None, present_buildings=set(present_buildings))
+        with transaction(self._connection):
+            self._insert_new_rows(facades)
+            earlier_names = self._earlier_names(source)
+            for earlier_name in earlier_names:
+                self._delete_renamed(earlier_name, set(present_buildings))
+                self._keep_other_buildings(earlier_name)
+            return self._take_over(source, None, earlier_names)
 
-    def _store(
-        self,
-        source: SurveySource,
-        facades: Iterable[Facade],
-        fingerprint: Fingerprint | None,
-        *,
-        present_buildings: set[str] | None,
-    ) -> str:
-        """Stores facades, which come building by building, in place of what the same input gave before.
+    def store_unfinished(self, source: SurveySource, facades: Iterable[Facade]) -> str:
+        """Adds some buildings of an input that is still being surveyed, in one transaction. Returns its name.
 
-        With `present_buildings`, the input's other buildings keep their rows.
+        They replace their namesakes. Its other rows stay until `store_input`.
         """
         with transaction(self._connection):
-            for _, building_facades in itertools.groupby(facades, key=lambda facade: facade.building):
-                self._insert_building(list(building_facades))
-
-            known_name = self.inputs.name_of(source.path)
-            earlier_names = [] if known_name is None else [known_name]
-            earlier_names += self.inputs.former_names(source, _NEW_ROWS)
+            self._insert_new_rows(facades)
+            name = self.inputs.name_of(source.path)
+            if name is not None and name in self.inputs.unfinished():
+                # A city comes in thousands of batches, and none may cost time for those before it.
+                namesakes = "input = ? AND building IN (SELECT building FROM buildings WHERE input = ?)"
+                self._connection.execute(f"DELETE FROM buildings WHERE {namesakes}", [name, _NEW_ROWS])
+                self._name_new_rows(name, source)
+                return name
+            earlier_names = self._earlier_names(source)
             for earlier_name in earlier_names:
-                if present_buildings is not None:
-                    self._delete_renamed(earlier_name, present_buildings)
-                    # A building that has new rows stays behind, and is deleted with its old input.
-                    move = "UPDATE OR IGNORE buildings SET input = ? WHERE input = ?"
-                    self._connection.execute(move, [_NEW_ROWS, earlier_name])
-                self.inputs.forget(earlier_name)
+                self._keep_other_buildings(earlier_name)
+            name = self._take_over(source, None, earlier_names)
+            self.inputs.mark_unfinished(name)
+            return name
 
-            name = known_name or self.inputs.free_name(source)
-            self.inputs.record(name, source, fingerprint)
-            self._connection.execute(
-                "UPDATE buildings SET input = ?, source = ? WHERE input = ?",
-                [name, valid_text(source.file_name), _NEW_ROWS],
-            )
+    def _insert_new_rows(self, facades: Iterable[Facade]) -> None:
+        """Stores facades, which come building by building, as the new rows."""
+        for _, building_facades in itertools.groupby(facades, key=lambda facade: facade.building):
+            self._insert_building(list(building_facades))
+
+    def _earlier_names(self, source: SurveySource) -> list[str]:
+        """Returns the names under which the input of the new rows has been stored before."""
+        known_name = self.inputs.name_of(source.path)
+        former_names = self.inputs.former_names(source, _NEW_ROWS)
+        return former_names if known_name is None else [known_name, *former_names]
+
+    def _keep_other_buildings(self, earlier_name: str) -> None:
+        """Adds an input's buildings to the new rows. One that has new rows stays behind."""
+        self._connection.execute("UPDATE OR IGNORE buildings SET input = ? WHERE input = ?", [_NEW_ROWS, earlier_name])
+
+    def _take_over(self, source: SurveySource, fingerprint: Fingerprint | None, earlier_names: Sequence[str]) -> str:
+        """Makes the new rows the input's, in place of those under its earlier names. Returns its name."""
+        known_name = self.inputs.name_of(source.path)
+        for earlier_name in earlier_names:
+            self.inputs.forget(earlier_name)
+        name = known_name or self.inputs.free_name(source)
+        self.inputs.record(name, source, fingerprint)
+        self._name_new_rows(name, source)
         return name
+
+    def _name_new_rows(self, name: str, source: SurveySource) -> None:
+        update = "UPDATE buildings SET input = ?, source = ? WHERE input = ?"
+        self._connection.execute(update, [name, valid_text(source.file_name), _NEW_ROWS])
 
     def _delete_renamed(self, input_name: str, present_buildings: set[str]) -> None:
         """Deletes each building of an input whose name is gone, and whose walls a new building has."""
@@ -232,10 +258,27 @@ class Database:
 
     def buildings(self, input_name: str | None = None) -> Iterator[StoredBuilding]:
         """Yields every building, or those of one input, with its facades, in the order of input and name."""
+        if input_name is None:
+            return self._read_buildings("SELECT * FROM buildings ORDER BY input, building", [])
+        return self._read_buildings("SELECT * FROM buildings WHERE input = ? ORDER BY building", [input_name])
+
+    def buildings_near(self, input_name: str, metres: float) -> Iterator[StoredBuilding]:
+        """Yields the other inputs' buildings whose middle is about so near to the box around an input's middles."""
+        query = "SELECT min(longitude), max(longitude), min(latitude), max(latitude) FROM buildings WHERE input = ?"
+        west, east, south, north = self._connection.execute(query, [input_name]).fetchone()
+        if west is None:
+            return iter(())
+        up = metres / _METRES_PER_DEGREE
+        across = up / math.cos(math.radians(north))
+        query = """
+            SELECT * FROM buildings WHERE input != ? AND longitude BETWEEN ? AND ? AND latitude BETWEEN ? AND ?
+            ORDER BY input, building"""
+        return self._read_buildings(query, [input_name, west - across, east + across, south - up, north + up])
+
+    def _read_buildings(self, query: str, parameters: Sequence[str | float]) -> Iterator[StoredBuilding]:
         facade_columns = self.columns()
         building_columns = self.building_columns()
-        query = "SELECT * FROM buildings WHERE :input IS NULL OR input = :input ORDER BY input, building"
-        for row in self._connection.execute(query, {"input": input_name}):
+        for row in self._connection.execute(query, parameters):
             shared = {column: row[column] for column in NAME_COLUMNS} | self._register_cells(row)
             facades = [
                 StoredFacade(cells=_cells(vars(facade) | shared, facade_columns), facade=facade)

@@ -14,6 +14,9 @@ from .source import SurveySource
 #: Two releases may measure one building's walls this differently, as a share of their area.
 SAME_WALL_AREA = 0.02
 
+#: Stands in `made_from` while only some of an input's buildings have been surveyed.
+_UNFINISHED = "unfinished"
+
 #: Counts the buildings that two inputs share: by name and wall area, or in pictures by a facade's thumbnail.
 _SHARED_BUILDINGS = f"""
 SELECT count(*) FROM buildings old JOIN buildings new USING (building)
@@ -117,6 +120,15 @@ class KnownInputs:
             "VALUES (:input, :made_from, :identity, :unsaved_id)",
             values,
         )
+
+    def mark_unfinished(self, name: str) -> None:
+        """Notes that only some of an input's buildings have been surveyed. The next `record` ends that."""
+        self._connection.execute("UPDATE inputs SET made_from = ? WHERE input = ?", [_UNFINISHED, name])
+
+    def unfinished(self) -> list[str]:
+        """Returns the names of the inputs whose survey was stopped part of the way."""
+        query = "SELECT input FROM inputs WHERE made_from = ? ORDER BY input"
+        return [row["input"] for row in self._connection.execute(query, [_UNFINISHED])]
 
     def forget(self, name: str) -> None:
         """Deletes an input with all its buildings."""

@@ -13,6 +13,7 @@ import openpyxl
 import pytest
 
 from support.helpers import windowsmith
+from support.links import needs_links
 from support.survey_helpers import BLUE, RED, query, rows, write_shed, write_street, write_street_labels
 from windowsmith.core.survey.database import open_database
 from windowsmith.core.survey.facade import Facade
@@ -82,6 +83,7 @@ def test_inputs_of_one_name_keep_their_own_rows_and_marked_pictures(survey, nort
     assert sorted(path.name for path in out.glob("*.jpg")) == ["street-2.marked.jpg", "street.marked.jpg"]
 
 
+@needs_links
 def test_one_input_counts_once_by_whichever_path(survey, north, out, tmp_path, monkeypatch, capsys):
     (tmp_path / "link").symlink_to(north.parent)
     monkeypatch.chdir(north.parent)
@@ -298,3 +300,14 @@ def test_the_files_of_release_0_2_0_are_replaced_unless_they_were_changed(releas
     assert survey(south) == 0
     assert [path.name.replace("-new", "") for path in released.glob("*-new*")] == [changed] * bool(changed)
     assert not changed or (released / changed).read_bytes() == content
+
+
+def test_hbjson_is_refused_for_pictures_and_without_its_library(survey, north, out, capsys, monkeypatch):
+    with monkeypatch.context() as patch, pytest.raises(SystemExit):
+        patch.setitem(sys.modules, "honeybee", None)
+        survey(north, "--export", "hbjson")
+    assert "install windowsmith[hbjson]" in capsys.readouterr().err
+    assert not out.exists()
+    assert survey(north, "--export", "hbjson") == 1
+    assert "needs models" in capsys.readouterr().err
+    assert len(rows(out)) == 1

@@ -80,7 +80,7 @@ def test_buildings_come_first_with_their_totals_and_ratios_by_direction(open_pag
     assert listed_names(page) == ["House"]
     assert page.locator("#total-wall").text_content() == "Wall area216 m²86% of it seen"
     assert page.locator("#total-glass small").text_content() == "3.0 m² more estimated"
-    assert page.locator("#directions output").all_text_contents() == ["5.0%", "6.3%", "5.0%", "6.3%"]
+    assert page.locator("#directions .number").all_text_contents() == ["5.0%", "6.3%", "5.0%", "6.3%"]
 
 
 def test_filters_and_sorting(open_page, street):

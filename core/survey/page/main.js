@@ -67,16 +67,18 @@ function showPage() {
   document.getElementById("next-page").disabled = end === listed.length;
 }
 
+/** Says what the page lacks, or else how to use it. */
 function showScope() {
-  const scope = document.getElementById("scope");
+  const warnings = figures.unfinishedInputs.map((name) => `The survey of ${name} is not finished; run the command again.`);
   if (buildings.length < figures.buildingCount) {
-    scope.className = "warning";
-    scope.textContent =
-      `This page and its totals cover the first ${wholeNumber(buildings.length)} of ${counted(figures.buildingCount, "building")}. ` +
-      "buildings.csv, facades.csv and facades.gpkg have them all.";
-  } else {
-    scope.textContent = "Click a building for its facades, and a facade to see what was found on it.";
+    warnings.push(
+      `This page and its totals cover the first ${wholeNumber(buildings.length)} of ${counted(figures.buildingCount, "building")}.`,
+      "buildings.csv, facades.csv and facades.gpkg have them all.",
+    );
   }
+  const scope = document.getElementById("scope");
+  scope.classList.toggle("warning", warnings.length > 0);
+  scope.textContent = warnings.join(" ") || "Click a building for its facades, and a facade to see what was found on it.";
 }
 
 for (const button of document.querySelectorAll("[data-list]")) button.addEventListener("click", () => chooseList(button.dataset.list));

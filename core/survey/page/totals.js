@@ -31,7 +31,7 @@ function directionsTile(someFacades) {
   );
   const highest = Math.max(...ratios) || 1;
   const lines = DIRECTIONS.map((direction, index) =>
-    element("div", {}, asWords(direction), bar(ratios[index] / highest), element("output", {}, shownOr(ratios[index], asPercent))),
+    element("div", {}, asWords(direction), bar(ratios[index] / highest), element("span", { className: "number" }, shownOr(ratios[index], asPercent))),
   );
   return element("div", { id: "directions" }, element("h2", {}, "Window ratio by direction"), ...lines);
 }

@@ -60,6 +60,7 @@ class Page:
             "buildingColumns": self._database.building_columns(),
             "facadeColumns": self._database.columns(),
             "buildingCount": self._database.building_count(),
+            "unfinishedInputs": self._database.inputs.unfinished(),
             "buildings": self._buildings,
         }
         start = Template(_text_of("page.html")).substitute(
