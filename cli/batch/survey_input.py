@@ -80,19 +80,25 @@ def _survey_picture(task: SurveyTask, outputs: StagedOutputs) -> SurveyedInput:
     from ...core.survey.picture_figures import survey_picture
 
     rgb = read_picture(task.input)
+    as_the_paper = task.settings.preset == "paper"
+    read_materials = None
     if task.labels is not None:
         found = facades_from_labels(task.labels, task.input, rgb)
         device = ""
     else:
         from ...core.pipelines.find_in_picture import PictureSearch
+        from ...core.survey.wall_reader import WallReader
 
         search = PictureSearch(task.settings, task.folders)
         found = search.find(rgb)
         device = str(search.device)
+        if not as_the_paper:
+            read_materials = WallReader(task.settings, task.folders).materials
     if task.marked:
         write_marked(rgb, found, outputs.folder / f"{outputs.name}.marked.jpg")
+    name = valid_text(task.input.stem)
     return SurveyedInput(
-        facades=survey_picture(rgb, valid_text(task.input.stem), found, as_the_paper=task.settings.preset == "paper"),
+        facades=survey_picture(rgb, name, found, as_the_paper=as_the_paper, read_materials=read_materials),
         building_count=1,
         device=device,
         warnings=[] if found else ["No facade was found in this picture."],

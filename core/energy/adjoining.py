@@ -1,4 +1,4 @@
-"""Tells which of a room's faces stand against another building."""
+"""Tells which of a room's faces stand against another building, or against another of its own wings."""
 
 from collections.abc import Sequence
 
@@ -8,7 +8,7 @@ import shapely
 from ..geometry.visibility import NARROWEST_GAP, Occluders
 from ..model import Building
 from ..util.arrays import Floats
-from .flat_faces import FlatFace
+from .flat_faces import FlatFace, triangles_of
 from .site import SiteBuilding
 
 #: Along each side of a face.
@@ -20,25 +20,28 @@ STEEP = 0.5
 
 
 def adjoining_faces(faces: Sequence[FlatFace], neighbours: Sequence[SiteBuilding]) -> list[bool]:
-    """Returns whether the neighbours cover most of each face."""
-    occluders = Occluders([_as_mesh(neighbour) for neighbour in neighbours])
+    """Returns whether most of each face is shut off from the open air."""
+    meshes = [_as_mesh(neighbour.triangles) for neighbour in neighbours]
+    others = Occluders(meshes)
+    own = np.concatenate([face.plane.lift(triangles_of(face.shape)) for face in faces])
+    everything = Occluders([*meshes, _as_mesh(own)])
     adjoins = []
     for face in faces:
         points = _probes(face)
         normals = np.broadcast_to(face.plane.normal, points.shape)
-        is_open = occluders.is_clear(points - INSET * normals, normals, INSET + NARROWEST_GAP)
+        is_open = others.is_clear(points - INSET * normals, normals, INSET + NARROWEST_GAP)
         if abs(face.plane.normal[2]) < STEEP:
-            # A wall may also lie deep inside another building.
-            is_open &= occluders.sees_the_sky(points, normals)
+            # A wall may also lie deep inside another building, or a hand's breadth from its own building's next wing.
+            is_open &= everything.sees_the_sky(points, normals)
         adjoins.append(2 * np.count_nonzero(is_open) < len(points))
     return adjoins
 
 
-def _as_mesh(building: SiteBuilding) -> Building:
-    count = len(building.triangles)
+def _as_mesh(triangles: Floats) -> Building:
+    count = len(triangles)
     return Building(
-        name=building.name,
-        vertices=building.triangles.reshape(-1, 3),
+        name="",
+        vertices=triangles.reshape(-1, 3),
         triangles=np.arange(3 * count).reshape(-1, 3),
         uvs=np.zeros((count, 3, 2)),
         textures=(),

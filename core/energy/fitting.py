@@ -43,9 +43,11 @@ def fit_openings(openings: Sequence[SiteOpening], faces: Sequence[FlatFace]) -> 
         distances = abs(((opening.corners.mean(axis=0) - origins) * normals).sum(axis=1))
         candidates = np.flatnonzero((normals @ normal_of(opening.corners) > FACING_ALIKE) & (distances < REACH))
         pieces = {index: faces[index].plane.shape_of([opening.corners]) & insides[index] for index in candidates}
+        if not pieces:
+            continue
         # Of two walls that both hold it, one behind the other, the nearer wins.
-        index = max(pieces, key=lambda index: pieces[index].area / (REACH + distances[index]), default=None)
-        outline = None if index is None else _beside(pieces[index], on_face[index])
+        index = max(pieces, key=lambda index: pieces[index].area / (REACH + distances[index]))
+        outline = _beside(pieces[index], on_face[index])
         if outline is not None:
             on_face[index].append(outline)
             on_its_face = FlatFace(plane=faces[index].plane, shape=outline)

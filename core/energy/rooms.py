@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
+import numpy as np
 import shapely
 from honeybee.aperture import Aperture
 from honeybee.boundarycondition import Ground, Outdoors, _BoundaryCondition
@@ -27,6 +28,8 @@ ANGLE_TOLERANCE = 1.0
 DETAILS = (0.4, 0.7, 1.2, 2.0)
 #: Metres. Nobody walks under a floor that comes this near to the building's foot, so it lies on the ground.
 HEADROOM = 2.0
+#: As many as most faces have.
+CORNERS_TO_TRY = 4
 #: A hundredth of a millimetre, which keeps the file short.
 DECIMALS = 5
 
@@ -88,14 +91,8 @@ def _faces_to_try(building: SiteBuilding, rooms_beside: Sequence[Room]) -> Itera
 
 def _valid_room(identifier: str, shell: Sequence[list[Floats]], rooms_beside: Sequence[Room]) -> Room | None:
     """Returns the room within a closed shell, or None if Honeybee finds fault with it."""
-    faces = [
-        Face(f"{identifier}_Face{number}", face_3d(rings), boundary_condition=Outdoors())
-        for number, rings in enumerate(shell)
-    ]
-    normals = [face.normal for face in faces]
-    room = Room(identifier, faces, TOLERANCE)
-    # Honeybee turns the faces round that it takes to look inwards, as where two wings run into one another.
-    if any(face.normal.dot(normal) < 0 for face, normal in zip(room.faces, normals, strict=True)):
+    room = _outward_room(identifier, shell)
+    if room is None:
         return None
     if Model("Check", [room], tolerance=TOLERANCE, angle_tolerance=ANGLE_TOLERANCE).check_all(raise_exception=False):
         return None
@@ -104,6 +101,30 @@ def _valid_room(identifier: str, shell: Sequence[list[Floats]], rooms_beside: Se
         if is_level and Room.check_room_volume_collisions([other, room], TOLERANCE):
             return None
     return room
+
+
+def _outward_room(identifier: str, shell: Sequence[list[Floats]]) -> Room | None:
+    """Returns a room in which Honeybee agrees that every face looks outwards, or None where wings run into each other.
+
+    Honeybee turns a face round if a ray from beside its first corner says so. That ray may graze the next face, so a
+    face that is turned gets another first corner.
+    """
+    first_corners = np.zeros(len(shell), int)
+    for _ in range(CORNERS_TO_TRY):
+        geometries = [
+            face_3d([np.roll(exterior, -first, axis=0), *holes])
+            for (exterior, *holes), first in zip(shell, first_corners, strict=True)
+        ]
+        faces = [
+            Face(f"{identifier}_Face{number}", geometry, boundary_condition=Outdoors())
+            for number, geometry in enumerate(geometries)
+        ]
+        room = Room(identifier, faces, TOLERANCE)
+        is_turned = [face.normal.dot(geometry.normal) < 0 for face, geometry in zip(faces, geometries, strict=True)]
+        if not any(is_turned):
+            return room
+        first_corners += is_turned
+    return None
 
 
 def _add_opening(room: Room, opening: FittedOpening) -> bool:

@@ -12,8 +12,9 @@ from ..model import Building
 from ..settings import Folders, Settings
 from ..survey.building_notes import BuildingNotes
 from ..survey.facade import Facade
+from ..survey.openings_on_walls import FoundOpening
 from ..survey.placing import placed
-from ..survey.walls import FoundOpening, survey_wall_set
+from ..survey.walls import survey_wall_set
 from ..util.progress import Progress
 
 #: Square metres of wall with which a batch ends. That is seconds of work on a CPU, and still fills a GPU.

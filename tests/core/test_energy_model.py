@@ -72,6 +72,13 @@ def test_wings_that_stand_back_to_back_make_one_room(tmp_path):
     assert "Simplified" not in warnings
 
 
+def test_walls_that_a_crack_keeps_apart_are_adiabatic(tmp_path):
+    wings = np.concatenate([prism(rectangle()), prism(rectangle(10.1, 0, 5, 8))])
+    house = [replace(facade, openings=[]) for facade in block("House")]
+    model, _ = export(tmp_path, with_triangles(house, wings))
+    assert boundary_areas(tmp_path, model, 0)["Adiabatic"] == 2 * 48
+
+
 def test_a_building_that_does_not_close_is_simplified_and_keeps_its_windows(tmp_path):
     without_west_wall = np.delete(prism(rectangle()), [6, 7], axis=0)
     penthouse = prism(rectangle(2, 2, 4, 4), foot=5, height=4)[:10]
