@@ -181,7 +181,7 @@ class WINDOWSMITH_OT_export_labels(FolderOperator, JobOperator):
 
 
 class WINDOWSMITH_OT_copy_unity_scripts(FolderOperator, QuickOperator):
-    """Copy the two C# scripts that give each window a component into a Unity project's Assets folder"""
+    """Copy the package that finds and lights windows into the Assets or Packages folder of a Unity project"""
 
     bl_idname = "windowsmith.copy_unity_scripts"
     bl_label = "Copy Unity Scripts"

@@ -15,16 +15,11 @@ from ..console import quiet_blender
 from ..options import add_machine_options, add_settings, folders_from, settings_from
 
 _EXPORT_SETTINGS = ExportSettings(detail="framed", lit=0.55)
-#: The picture's height in pixels, and its samples for each.
-_QUICK_PICTURE = (480, 12)
-_FINE_PICTURE = (640, 48)
 
 
 @dataclass(frozen=True, kw_only=True)
 class DemoTask(EnrichTask):
     """Enriches the generated building, and renders it as it came, with framed windows, and at night."""
-
-    has_fine_picture: bool = False
 
     def run(self, outputs: StagedOutputs, progress: Progress) -> TaskResult:
         """Writes the exports and the picture."""
@@ -35,9 +30,7 @@ class DemoTask(EnrichTask):
         # The enriched building is still in Blender's scene.
         [(building, windows)] = windows_by_building().items()
         with quiet_blender():
-            path = outputs.folder / f"{outputs.name}.png"
-            height, samples = _FINE_PICTURE if self.has_fine_picture else _QUICK_PICTURE
-            render_showcase(building, windows, self.export_settings, path, height=height, samples=samples)
+            render_showcase(building, windows, self.export_settings, outputs.folder / f"{outputs.name}.png")
         return result
 
 
@@ -52,7 +45,6 @@ class DemoModel:
 def declare(parser: ArgumentParser) -> None:
     """Adds the command's arguments."""
     parser.add_argument("-o", "--output", type=Path, default=Path("windowsmith-demo"), metavar="DIR")
-    parser.add_argument("--fine", action="store_true", help="render a larger picture with less noise, which is slower")
     add_settings(parser, only=("device",))
     add_machine_options(parser)
 
@@ -68,7 +60,6 @@ def run(arguments: Namespace) -> int:
         folders=folders_from(arguments),
         exports=["blend", "fbx"],
         export_settings=_EXPORT_SETTINGS,
-        has_fine_picture=arguments.fine,
     )
     results: list[TaskResult] = []
     status = run_tasks([task], on_result=lambda _, result: results.append(result))

@@ -20,7 +20,7 @@ from .nodes import PART, ExportNode, give_meshes
 from .openings import Opening, cut_openings
 from .panes import Pane, PanePictures, by_window, corners_of
 from .textures import readable_pixels
-from .wall_colour import wall_spots
+from .wall_colour import WallSpot, wall_spots
 
 #: Metres that the distant level's panes stand before its wall. A depth buffer cannot tell less apart from far away.
 _FAR_OFFSET = 0.05
@@ -48,7 +48,6 @@ class Detailer:
         self._settings = settings
         self._copies = copies
         self._materials = materials
-        self._wall_pixels = lru_cache(_WALL_IMAGES_KEPT)(readable_pixels)
 
     def detail(self) -> dict[Pane, Cell]:
         """Does it all, and returns the cell of each pane that can be lit."""
@@ -61,15 +60,16 @@ class Detailer:
             types = {building: sort_into_types(building.panes, pictures) for building in self._with_lights}
         cells = self._make_cells(pictures, types)
 
+        spots = self._wall_spots() if settings.is_framed or settings.openings else {}
         if settings.is_framed:
-            self._frame(types, cells)
+            self._frame(types, cells, spots)
         else:
             glaze_flat_windows(list(cells), cells)
         for building in self._hierarchy.buildings:
             if settings.lod:
                 self._add_distant_level(building, cells)
             if settings.is_framed or settings.openings:
-                self._cut_openings(building)
+                self._cut_openings(building, spots)
         return cells
 
     def _make_cells(self, pictures: PanePictures, types: Mapping[CopiedBuilding, list[PaneType]]) -> dict[Pane, Cell]:
@@ -83,10 +83,23 @@ class Detailer:
         ]
         return SheetMaker(pictures, crop_types, self._materials).make(lights)
 
-    def _frame(self, types: Mapping[CopiedBuilding, list[PaneType]], cells: Mapping[Pane, Cell]) -> None:
+    def _wall_spots(self) -> dict[Pane, WallSpot]:
+        """Returns a spot of wall beside each pane, unless its building has no faces."""
+        pixels_of = lru_cache(_WALL_IMAGES_KEPT)(readable_pixels)
+        spots: dict[Pane, WallSpot] = {}
+        for building in self._hierarchy.buildings:
+            mesh = building.node.mesh
+            if mesh is not None and mesh.polygons:
+                found = wall_spots(mesh, building.node.matrix[:3, 3], building.panes, pixels_of)
+                spots.update(zip(building.panes, found, strict=True))
+        return spots
+
+    def _frame(
+        self, types: Mapping[CopiedBuilding, list[PaneType]], cells: Mapping[Pane, Cell], spots: Mapping[Pane, WallSpot]
+    ) -> None:
         """Gives each window its type's model, and each building one mesh with all its glass."""
         recess = self._settings.recess
-        framer = Framer(self._copies, recess, parents={node.parent for node in self._hierarchy.nodes})
+        framer = Framer(self._copies, recess, spots, parents={node.parent for node in self._hierarchy.nodes})
         for building, own_types in types.items():
             self._hierarchy.nodes += separate_panes(building)
             framer.frame(building, own_types)
@@ -119,7 +132,7 @@ class Detailer:
             )
         )
 
-    def _cut_openings(self, building: CopiedBuilding) -> None:
+    def _cut_openings(self, building: CopiedBuilding, spots: Mapping[Pane, WallSpot]) -> None:
         """Cuts a building's holes, and moves its windows into them if they are flat."""
         settings = self._settings
         mesh = building.node.mesh
@@ -128,9 +141,9 @@ class Detailer:
             return
         position = building.node.matrix[:3, 3]
         openings = []
-        for pane, spot in zip(panes, wall_spots(mesh, position, panes, self._wall_pixels), strict=True):
+        for pane in panes:
             depth = recess_of(pane, settings.recess) if settings.is_framed else settings.recess
-            openings.append(Opening(outline=pane.outline - position, depth=depth, colour_from=spot))
+            openings.append(Opening(outline=pane.outline - position, depth=depth, colour_from=spots[pane]))
         cut_openings(mesh, openings)
         if not settings.is_framed:
             for own_panes in by_window(panes).values():

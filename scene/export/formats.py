@@ -3,8 +3,10 @@
 The staged objects already have Y up and are in metres, so no exporter may turn or scale them.
 """
 
+import io
 import math
 from collections.abc import Callable
+from contextlib import redirect_stdout
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -45,17 +47,19 @@ class MeshFormat:
 
 def _write_fbx(staged: Staged, path: Path) -> None:
     """Writes an FBX file that Unity imports with unit scales and no rotation."""
-    bpy.ops.export_scene.fbx(
-        filepath=str(path),
-        collection=staged.collection.name,
-        use_space_transform=False,
-        apply_unit_scale=False,
-        apply_scale_options="FBX_SCALE_ALL",
-        use_mesh_modifiers=False,
-        use_custom_props=True,
-        path_mode="RELATIVE",
-        bake_anim=False,
-    )
+    # The exporter prints a needless warning for each object that shares its mesh.
+    with redirect_stdout(io.StringIO()):
+        bpy.ops.export_scene.fbx(
+            filepath=str(path),
+            collection=staged.collection.name,
+            use_space_transform=False,
+            apply_unit_scale=False,
+            apply_scale_options="FBX_SCALE_ALL",
+            use_mesh_modifiers=False,
+            use_custom_props=True,
+            path_mode="RELATIVE",
+            bake_anim=False,
+        )
     add_face_objects(path, [_face_object(node) for node in staged.loose_faces])
 
 

@@ -20,29 +20,26 @@ from .failures import writing
 from .preview_model import make_preview_model, set_lamps
 from .textures import as_bytes, encode_png
 
-#: The camera stands in the street to the south-east: so many diagonals of the building from its middle, and so high.
-_TOWARDS_CAMERA = (0.5, -0.87)
-_CAMERA_DISTANCE = 0.95
-_EYE_SHARE = 0.16
-#: Millimetres. With it the camera takes in the building's height, and the nearer part of its width.
+#: The camera stands in the street to the south-east, so many diagonals of the building from the middle of its front.
+_TOWARDS_CAMERA = (0.6, -0.8)
+_CAMERA_DISTANCE = 0.56
+#: As shares of the building's height: the camera's own, and that in the middle of the picture.
+_EYE_SHARE = 0.12
+_AIM_SHARE = 0.46
+#: Millimetres. With it the camera takes in the nearer part of the building, where the frames can be made out.
 _LENS = 40
 _GROUND_COLOUR = (0.17, 0.17, 0.165, 1)
 #: In diagonals of the building.
 _GROUND_SIZE = 200
-#: Pixels of white between two pictures.
+#: With a single bounce, the denoiser needs no more samples.
+_SAMPLES = 8
+#: Pixels along a picture's side, and of white between two pictures.
+_SIDE = 600
 _GAP = 6
 
 
-def render_showcase(
-    building: Object, windows: Sequence[Object], settings: ExportSettings, path: Path, *, height: int, samples: int
-) -> None:
-    """Writes a PNG file with three square pictures side by side.
-
-    Args:
-        settings: Those of the export that the second and the third picture show.
-        height: In pixels.
-        samples: For each pixel. More leave less noise.
-    """
+def render_showcase(building: Object, windows: Sequence[Object], settings: ExportSettings, path: Path) -> None:
+    """Writes a PNG file with three square pictures side by side. The last two show an export with some settings."""
     scene = current_scene()
     model, _ = make_preview_model([building], settings)
     sun = new_sun("Sun")
@@ -50,7 +47,7 @@ def render_showcase(
     assert isinstance(sun.data, SunLight)
     scene.collection.objects.link(sun)
     _add_camera_and_ground(scene, building)
-    _set_up_renderer(scene, height, samples)
+    _set_up_renderer(scene)
 
     for window in windows:
         window.hide_render = True
@@ -61,7 +58,7 @@ def render_showcase(
     for time in TIMES_OF_DAY.values():
         set_time(sky, sun.data, time)
         set_lamps(time.lamps)
-        pictures += [np.full((height, _GAP, 3), 255, np.uint8), _rendered(scene)]
+        pictures += [np.full((_SIDE, _GAP, 3), 255, np.uint8), _rendered(scene)]
     write_bytes(path, encode_png(np.hstack(pictures)).data)
 
 
@@ -69,7 +66,8 @@ def _add_camera_and_ground(scene: Scene, building: Object) -> None:
     corners = np.array([building.matrix_world @ Vector(corner) for corner in building.bound_box])
     low = corners.min(axis=0)
     high = corners.max(axis=0)
-    x, y, _ = (low + high) / 2
+    x = (low[0] + high[0]) / 2
+    y = low[1]
     diagonal = float(np.linalg.norm(high - low))
     distance = _CAMERA_DISTANCE * diagonal
 
@@ -77,7 +75,7 @@ def _add_camera_and_ground(scene: Scene, building: Object) -> None:
     lens.lens = _LENS
     lens.clip_end = _GROUND_SIZE * diagonal
     # A level camera with a shifted lens keeps the walls upright.
-    lens.shift_y = (0.62 - _EYE_SHARE) * (high[2] - low[2]) / distance * _LENS / lens.sensor_width
+    lens.shift_y = (_AIM_SHARE - _EYE_SHARE) * (high[2] - low[2]) / distance * _LENS / lens.sensor_width
     camera = scene.camera = bpy.data.objects.new("Camera", lens)
     direction = Vector((*_TOWARDS_CAMERA, 0)).normalized()
     camera.location = Vector((x, y, low[2] + _EYE_SHARE * (high[2] - low[2]))) + direction * distance
@@ -90,17 +88,17 @@ def _add_camera_and_ground(scene: Scene, building: Object) -> None:
     principled(asphalt).inputs["Base Color"].default_value = _GROUND_COLOUR  # type: ignore[attr-defined]
 
 
-def _set_up_renderer(scene: Scene, height: int, samples: int) -> None:
+def _set_up_renderer(scene: Scene) -> None:
     # Cycles needs no graphics card.
     scene.render.engine = "CYCLES"  # type: ignore[assignment]
     assert scene.cycles is not None
     assert scene.view_settings is not None
-    scene.cycles.samples = samples
-    scene.cycles.use_denoising = False
+    scene.cycles.samples = _SAMPLES
+    scene.cycles.use_denoising = True
     scene.cycles.max_bounces = 1
     scene.view_settings.view_transform = "Standard"  # type: ignore[assignment]
-    scene.render.resolution_x = height
-    scene.render.resolution_y = height
+    scene.render.resolution_x = _SIDE
+    scene.render.resolution_y = _SIDE
 
 
 def _rendered(scene: Scene) -> Pixels:

@@ -1,4 +1,4 @@
-"""Finds a spot of plain wall beside each window, from which its reveals take their colour."""
+"""Finds a spot of plain wall beside each window, from which its reveals and its sill take their colour."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -27,6 +27,8 @@ class WallSpot:
 
     face: int
     point: Floats
+    #: sRGB in 0..1.
+    colour: Floats
 
 
 def wall_spots(
@@ -46,10 +48,11 @@ def wall_spots(
     points = np.einsum("nc,ncd->nd", weights, triangles[nearest])
     faces = face_of_each_triangle(mesh)[nearest]
 
-    colours = _colours(mesh, nearest, faces, weights, pixels_of).reshape(len(panes), len(_PLACES), 3)
-    most_usual = abs(colours - np.median(colours, axis=1, keepdims=True)).sum(axis=2).argmin(axis=1)
+    colours = _colours(mesh, nearest, faces, weights, pixels_of)
+    by_pane = colours.reshape(len(panes), len(_PLACES), 3)
+    most_usual = abs(by_pane - np.median(by_pane, axis=1, keepdims=True)).sum(axis=2).argmin(axis=1)
     chosen = np.arange(len(panes)) * len(_PLACES) + most_usual
-    return [WallSpot(face=int(faces[number]), point=points[number]) for number in chosen.tolist()]
+    return [WallSpot(face=int(faces[each]), point=points[each], colour=colours[each]) for each in chosen.tolist()]
 
 
 def _weights(points: Floats, triangles: Floats) -> Floats:
@@ -63,8 +66,8 @@ def _weights(points: Floats, triangles: Floats) -> Floats:
 def _colours(
     mesh: Mesh, triangles: Ints, faces: Ints, weights: Floats, pixels_of: Callable[[Image], Pixels | None]
 ) -> Floats:
-    """Returns the RGB of the texel at some places on a mesh's triangles. One that shows no image is black."""
-    colours = np.zeros((len(triangles), 3))
+    """Returns the RGB of the texel at some places on a mesh's triangles. One that shows no image is grey."""
+    colours = np.full((len(triangles), 3), 0.5)
     if not (mesh.uv_layers and mesh.materials):
         return colours
     corners = read_array(mesh.loop_triangles, "loops", np.int32, 3)[triangles]
@@ -78,5 +81,5 @@ def _colours(
             uvs = source.to_image(np.einsum("nc,ncd->nd", weights[places], corner_uvs))
             size = pixels.shape[1::-1]
             columns, rows = (np.floor(np.nan_to_num(uvs) * size).astype(int) % size).T
-            colours[places] = pixels[rows, columns, :3]
+            colours[places] = pixels[rows, columns, :3] / 255
     return colours

@@ -1,6 +1,6 @@
 """Replaces the copied windows' flat meshes by one model for each type."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -15,10 +15,12 @@ from ..hierarchy import Y_UP, CopiedBuilding
 from ..materials import MaterialCopier
 from ..nodes import ExportNode
 from ..panes import Pane, by_window
+from ..wall_colour import WallSpot
 from .joinery import Joinery, model_balcony, model_door, model_window
 from .own_objects import OwnObjects, fitting_matrix
 from .palette import paint_from_palette
 from .pane_types import PaneType
+from .styles import stone_for
 
 #: Metres. A curtain wall's glass lies just behind its mullions, however deep the building's windows sit.
 _GLAZING_RECESS = 0.04
@@ -49,12 +51,16 @@ class Framer:
 
     Args:
         recess: Metres that the glass lies behind the wall's face.
+        spots: The wall beside the panes.
         parents: The nodes that have children.
     """
 
-    def __init__(self, copies: Copies, recess: float, parents: set[ExportNode | None]) -> None:
+    def __init__(
+        self, copies: Copies, recess: float, spots: Mapping[Pane, WallSpot], parents: set[ExportNode | None]
+    ) -> None:
         self._copies = copies
         self._recess = recess
+        self._spots = spots
         self._parents = parents
         self._own_objects = OwnObjects()
         self._generated: dict[Mesh, Joinery] = {}
@@ -85,12 +91,13 @@ class Framer:
         recess = recess_of(first, self._recess)
         if own_object := self._own_objects.standing_for(pane_type.panes):
             return self._fitted_copy(own_object, pane_type.size, _CLEAR_OF_GLASS - recess)
+        stone = stone_for([self._spots[pane].colour for pane in pane_type.panes if pane in self._spots])
         if first.is_balcony:
-            model = model_balcony(pane_type.outline, pane_type.style)
+            model = model_balcony(pane_type.outline, pane_type.style, stone)
         elif first.labels.kind == "door":
-            model = model_door(pane_type.outline, pane_type.style, recess)
+            model = model_door(pane_type.outline, pane_type.style, stone, recess)
         else:
-            model = model_window(pane_type.outline, pane_type.style, recess, is_glazing=first.is_glazing)
+            model = model_window(pane_type.outline, pane_type.style, stone, recess, is_glazing=first.is_glazing)
         mesh = self._copies.new_mesh(name, model.vertices, model.quads)
         self._generated[mesh] = model
         return mesh

@@ -1,7 +1,7 @@
 """Models a window's frame, a door or a balcony from its outline and its style.
 
 Each lies around the middle of its opening, in metres, with X right, Y up and Z outward. The wall's face is at Z = 0.
-Faces that nobody can see, such as those against the glass, are left out.
+Faces that nobody can see, such as those against the glass, are left out. `stone` is the colour of sills and slabs.
 """
 
 import itertools
@@ -53,7 +53,6 @@ _HANDRAIL_HEIGHT = 0.05
 _HANDRAIL_GAP = 0.14
 _POST_SPACING = 1.0
 
-_STONE = np.array([0.74, 0.73, 0.70])
 _STEEL = np.array([0.78, 0.78, 0.76])
 _IRON = np.array([0.2, 0.2, 0.21])
 
@@ -96,7 +95,7 @@ class Joinery:
             self.add(corners, (_SIDES[side] for side in sides), colour)
 
 
-def model_window(outline: Floats, style: Style, recess: float, *, is_glazing: bool) -> Joinery:
+def model_window(outline: Floats, style: Style, stone: Floats, recess: float, *, is_glazing: bool) -> Joinery:
     """Returns a frame with its bars and its sill, for glass that lies `recess` behind the wall's face."""
     model = Joinery()
     _add_frame(model, outline, -recess, _GLAZING_FRAME_WIDTH if is_glazing else FRAME_WIDTH, style.frame_colour)
@@ -113,11 +112,11 @@ def model_window(outline: Floats, style: Style, recess: float, *, is_glazing: bo
         across = _span_at(outline[:, ::-1], y)
         model.add_box(across, _around(y, BAR_WIDTH), depth, style.frame_colour, ("front", "top", "bottom"))
     if not is_glazing:
-        _add_sill(model, outline, recess)
+        _add_sill(model, outline, recess, stone)
     return model
 
 
-def model_door(outline: Floats, style: Style, recess: float) -> Joinery:
+def model_door(outline: Floats, style: Style, stone: Floats, recess: float) -> Joinery:
     """Returns a door frame with half-glazed leaves, their handles, and a step."""
     model = Joinery()
     _add_frame(model, outline, -recess, FRAME_WIDTH, style.frame_colour)
@@ -133,15 +132,15 @@ def model_door(outline: Floats, style: Style, recess: float) -> Joinery:
     for number, across in enumerate(itertools.pairwise(edges)):
         # The handles of a pair of leaves stand side by side.
         _add_leaf(model, across, (bottom, leaf_top), -recess, style.main_colour, opens_at_left=number % 2 == 1)
-    _add_sill(model, outline, recess)
+    _add_sill(model, outline, recess, stone)
     return model
 
 
-def model_balcony(outline: Floats, style: Style) -> Joinery:
+def model_balcony(outline: Floats, style: Style, stone: Floats) -> Joinery:
     """Returns a slab that projects from the wall, with a parapet and a handrail on its three open sides."""
     model = Joinery()
     left, bottom, right, top = bx.bounds(outline).tolist()
-    model.add_box((left, right), (bottom - _SLAB_HEIGHT, bottom), (0, _BALCONY_DEPTH), _STONE)
+    model.add_box((left, right), (bottom - _SLAB_HEIGHT, bottom), (0, _BALCONY_DEPTH), stone)
     rail_top = min(top, bottom + _HIGHEST_PARAPET)
     rail_bottom = rail_top - _HANDRAIL_HEIGHT
     parapet_top = rail_bottom - _HANDRAIL_GAP
@@ -199,14 +198,14 @@ def _add_frame(model: Joinery, outline: Floats, glass: float, width: float, colo
     model.add(([x, y, z] for points, z in rings for x, y in points.tolist()), quads, colour)
 
 
-def _add_sill(model: Joinery, outline: Floats, recess: float) -> None:
+def _add_sill(model: Joinery, outline: Floats, recess: float, stone: Floats) -> None:
     """Adds a stone along the bottom of an opening that has a level bottom."""
     left, bottom, right, _ = bx.bounds(outline).tolist()
     top = bottom + _SILL_RISE
     start, end = _span_at(outline[:, ::-1], bottom + _SILL_HEIGHT)
     if end - start >= _SILL_SHARE * (right - left):
         across = (start - _SILL_OVERHANG, end + _SILL_OVERHANG)
-        model.add_box(across, (top - _SILL_HEIGHT, top), (-recess, _SILL_PROJECTION), _STONE)
+        model.add_box(across, (top - _SILL_HEIGHT, top), (-recess, _SILL_PROJECTION), stone)
 
 
 def _add_leaf(model: Joinery, x: _Span, y: _Span, glass: float, colour: Floats, *, opens_at_left: bool) -> None:

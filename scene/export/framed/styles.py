@@ -25,6 +25,13 @@ _RIM = 0.1
 _MOST_SHARPENING = 2.0
 #: Brightness by which a frame that is not blurred differs from its glass.
 _SHARP_CONTRAST = 0.45
+#: A frame that differs from its glass by less than the first of these is lost in the blur. It gets the second.
+_INVISIBLE_CONTRAST = 0.08
+_ASSUMED_CONTRAST = 0.2
+#: Stone is this much brighter than its wall, and has this share of the wall's hue. A fixed colour would glare on a
+#: facade that was photographed in the shade.
+_STONE_BRIGHTENING = 0.13
+_STONE_HUE = 0.3
 #: No paint is darker or brighter.
 _PAINT_RANGE = (0.08, 0.92)
 
@@ -69,6 +76,13 @@ def read_style(pictures: Sequence[Floats], size: Floats) -> Style:
         frame_colour=_sharpened(seen_colour, main_colour),
         main_colour=main_colour,
     )
+
+
+def stone_for(wall_colours: Sequence[Floats]) -> Floats:
+    """Returns a colour for the sills on a wall of about these colours."""
+    wall = np.median(wall_colours, axis=0) if wall_colours else np.full(3, 0.5)
+    stone: Floats = wall.mean() + _STONE_HUE * (wall - wall.mean()) + _STONE_BRIGHTENING
+    return stone.clip(*_PAINT_RANGE)
 
 
 def _bar_sign(grey: Floats, width: float, height: float) -> int:
@@ -120,5 +134,7 @@ def _rim_colour(picture: Floats, size: Floats) -> Floats:
 def _sharpened(seen_colour: Floats, glass_colour: Floats) -> Floats:
     """Returns the colour that a frame had before a photograph's blur mixed it with the glass."""
     contrast = float(seen_colour.mean() - glass_colour.mean())
-    factor = np.clip(_SHARP_CONTRAST / max(abs(contrast), 1e-3), 1, _MOST_SHARPENING)
+    if abs(contrast) < _INVISIBLE_CONTRAST:
+        return (glass_colour + _ASSUMED_CONTRAST).clip(*_PAINT_RANGE)
+    factor = np.clip(_SHARP_CONTRAST / abs(contrast), 1, _MOST_SHARPENING)
     return (seen_colour + (factor - 1) * contrast).clip(*_PAINT_RANGE)

@@ -22,6 +22,8 @@ _DAYLIGHT_RANGE = (0.62, 1.2)
 #: The colour of curtains behind glass by day, and how much of the glass's own they hide.
 _CLOTH = np.array([0.66, 0.64, 0.59])
 _CLOTH_OPACITY = 0.7
+#: Curtains are at most this much brighter than their glass, or they would glare on a facade in the shade.
+_CLOTH_CONTRAST = 0.3
 
 
 @dataclass(frozen=True)
@@ -38,7 +40,9 @@ class Room:
         darkest, brightest = _DAYLIGHT_RANGE
         behind_glass = glass_colours[:, None, None] * (darkest + (brightest - darkest) * self.lit)
         opacity = _CLOTH_OPACITY * self.cloth
-        return (behind_glass * (1 - opacity) + _CLOTH * opacity).clip(0, 1)
+        dimming = ((glass_colours.mean(axis=1) + _CLOTH_CONTRAST) / _CLOTH.mean()).clip(max=1)
+        cloth = np.outer(dimming, _CLOTH)[:, None, None]
+        return (behind_glass * (1 - opacity) + cloth * opacity).clip(0, 1)
 
 
 def shrunk(picture: Floats, side: int) -> Floats:
