@@ -24,6 +24,7 @@ from .proposing import Proposal, without_overlaps
 from .recent_proposals import recent_proposals
 from .refining import NO_CORRECTION, Correction, Sighting, correct_types
 from .score_fusion import LOUDEST_VERDICT
+from .stamping import read_each_texel_once
 from .wall_picture import WallPicture
 
 #: With fewer texels a metre a window is a blob, in which the other networks see no more than the prompter did.
@@ -94,12 +95,16 @@ def read_walls(
     walls: Sequence[WallPicture], networks: Networks, progress: Progress = no_progress, stages: Stages = ALL_STAGES
 ) -> list[Proposal]:
     """Returns each wall's candidates and facade map."""
-    return networks.proposer.propose_many(
-        [wall.pixels for wall in walls],
-        progress,
-        second_opinion=networks.second_opinion if stages.second_opinion else None,
-        too_coarse={number for number, wall in enumerate(walls) if wall.density < DETAIL_FROM},
-    )
+
+    def read(pictures: Sequence[WallPicture]) -> list[Proposal]:
+        return networks.proposer.propose_many(
+            [picture.pixels for picture in pictures],
+            progress,
+            second_opinion=networks.second_opinion if stages.second_opinion else None,
+            too_coarse={number for number, picture in enumerate(pictures) if picture.density < DETAIL_FROM},
+        )
+
+    return read_each_texel_once(walls, read)
 
 
 def detailed_samples(walls: Sequence[WallPicture], openings: Openings) -> list[list[Sighting]]:
