@@ -10,6 +10,7 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from enum import Enum, auto
+from functools import partial
 from pathlib import Path
 
 if sys.platform == "win32":
@@ -18,6 +19,9 @@ else:
     import fcntl
 
 _SECONDS_BETWEEN_TRIES = 0.02
+#: Windows refuses to open a file while it is being deleted, with the same error as for a folder that is not ours.
+#: A refusal that lasts for this many tries is taken to be the second kind.
+_RETRIES_TO_OPEN = 100 if sys.platform == "win32" else 0
 
 
 class LockState(Enum):
@@ -33,7 +37,7 @@ class LockState(Enum):
 @contextmanager
 def try_lock(path: Path) -> Iterator[LockState]:
     """Takes the lock at `path` for the block if it is free. The lock's file exists only while it is held."""
-    descriptor = os.open(path, os.O_RDWR | os.O_CREAT, 0o666)
+    descriptor = _open_lock_file(path)
     state = _lock_descriptor(descriptor)
     if state is LockState.ACQUIRED and not _is_still_at(path, descriptor):
         # Its last holder deleted the file after we had opened it, so nobody else would see our lock.
@@ -68,6 +72,16 @@ def is_held(path: Path) -> bool:
     except OSError:
         return True
     return not os.access(path, os.W_OK)
+
+
+def _open_lock_file(path: Path) -> int:
+    """Opens or makes a lock's file, also while its last holder is deleting it."""
+    open_file = partial(os.open, path, os.O_RDWR | os.O_CREAT, 0o666)
+    for _ in range(_RETRIES_TO_OPEN):
+        with suppress(PermissionError):
+            return open_file()
+        time.sleep(_SECONDS_BETWEEN_TRIES)
+    return open_file()
 
 
 def _lock_descriptor(descriptor: int) -> LockState:

@@ -74,10 +74,17 @@ def _is_complete(dist_info: Path) -> bool:
             # Python makes compiled files again by itself, and the record has no size for itself.
             if row["path"].endswith(".pyc") or not row["size"]:
                 continue
-            path = dist_info.parent / row["path"]
-            if not path.is_file() or path.stat().st_size != int(row["size"]):
+            if _size_of(dist_info.parent / row["path"]) != int(row["size"]):
                 return False
     return True
+
+
+def _size_of(path: Path) -> int | None:
+    """Returns a file's size, or None if it is missing. It asks the disk once, as PyTorch has many thousand files."""
+    try:
+        return path.stat().st_size
+    except OSError:
+        return None
 
 
 def engine_environment() -> Environment:
