@@ -239,7 +239,7 @@ def test_a_wall_is_corrected_with_the_tools_keys_and_the_building_checked(found)
     assert found.run("control_under_pointer('VIEW_3D')") == "windowsmith.remove"
 
     found.press("C")
-    assert found.run("addon_module('scene.edit.checked').is_checked(active())")
+    assert found.run("addon_module('scene.edit.checked').is_checked(bpy.data.objects['Apartments'])")
     assert found.run("area().spaces[0].clip_end") < 100
     found.press("NUMPAD_4")
     found.wait_until("area().spaces[0].clip_end == 1000 and area().spaces[0].region_3d.is_perspective")
@@ -248,10 +248,10 @@ def test_a_wall_is_corrected_with_the_tools_keys_and_the_building_checked(found)
 def test_blenders_own_box_takes_no_window_of_the_back_wall(found):
     selected_depths = "{round(obj.matrix_world.translation.y) for obj in windows().values() if obj.select_get()}"
     found.drag_between((-5.7, FRONT, 13), (-0.3, FRONT, 7.5))
-    assert found.run(selected_depths) == {FRONT}
+    assert found.run(selected_depths) == [FRONT]
     found.run("area().spaces[0].shading.show_xray = True")
     found.drag_between((-5.7, FRONT, 13), (-0.3, FRONT, 7.5))
-    assert found.run(selected_depths) > {FRONT}
+    assert set(found.run(selected_depths)) > {FRONT}
 
 
 def test_corrections_survive_saving_and_a_new_run_and_reach_the_fbx(found):
