@@ -62,4 +62,4 @@ class WINDOWSMITH_OT_enrich(JobOperator):
         last_correction.forget()
         if self.options.is_invoke:
             show_textures()
-        return Success(outcome.summary, outcome.warnings)
+        return Success(f"Found {outcome.summary}", outcome.warnings)

@@ -12,8 +12,9 @@ from bpy.types import Object
 
 from ...core.model import WindowKind
 from ...core.shapes import boxes as bx
+from ...core.shapes.on_wall import SAME_WALL
 from ...core.shapes.outlines import axes_facing, rectangle_of
-from ...core.shapes.same_window import all_matches
+from ...core.shapes.same_window import all_matches, best_matches
 from ...core.util.arrays import Bools, Floats
 from ..windows.changes import ChangeDetector
 from ..windows.index import index
@@ -31,6 +32,10 @@ from .wall_plane import WallPlane
 IN_PLACE = 0.01
 #: The lowest correlation of the texture at which a place looks like the one that was redrawn.
 LIKENESS = 0.5
+#: It takes this much to overrule a window that the search was sure of, outside the drawn one's row and column.
+CLOSE_LIKENESS = 0.65
+#: A place is in that row or column if it is off by less than this share of its size.
+IN_LINE_SHARE = 0.25
 #: Windows in a row with less wall than this between them, in metres, are redrawn as one group, of at most so many.
 WIDEST_PIER = 0.6
 LARGEST_GROUP = 4
@@ -216,6 +221,8 @@ class Redrawing(Correction):
         assert window is not None
         group = _group_around(editor, table, window)
         places = similar_outlines(editor, group.rectangle, LIKENESS, whole_building=whole_building)
+        close_places = similar_outlines(editor, group.rectangle, CLOSE_LIKENESS, whole_building=whole_building)
+        may_overrule = (best_matches(places, close_places) >= 0) | _are_in_line(places, group.rectangle)
 
         outlines = table.outlines()
         matches = all_matches(places, outlines)
@@ -224,15 +231,25 @@ class Redrawing(Correction):
         for number, place in enumerate(places):
             rows = matches.other_indices[matches.indices == number]
             rows = rows[table.kinds[rows] != "balcony"]
-            if any(changes.is_changed(table.objects[row]) for row in rows):
+            shown_rows = rows[table.is_shown[rows]]
+            if not (may_overrule[number] or table.is_doubtful[shown_rows].all()):
                 continue
             corners, axes = rectangle_of(place)
-            found = [(outlines[row] - corners[0]) @ axes[:2].T for row in rows[table.is_shown[rows]]]
-            if _needs_redrawing(found, group.shapes):
+            found = [(outlines[row] - corners[0]) @ axes[:2].T for row in shown_rows]
+            covered = [table.objects[row] for row in rows]
+            if _needs_redrawing(found, group.shapes) and not any(map(changes.is_changed, covered)):
                 plan.added += [corners[0] + shape @ axes[:2] for shape in group.shapes]
-                plan.removed += [table.objects[row] for row in rows]
+                plan.removed += covered
         plan.removed = list(dict.fromkeys(plan.removed))
         return plan
+
+
+def _are_in_line(places: Sequence[Floats], example: Floats) -> Bools:
+    """Returns whether each of some (4, 3) rectangles is on the example's wall, and in its row or its column."""
+    corners, axes = rectangle_of(example)
+    size = ((corners[2] - corners[0]) @ axes.T)[:2]
+    offsets = abs((np.reshape(places, (-1, 4, 3)).mean(axis=1) - corners.mean(axis=0)) @ axes.T)
+    return (offsets[:, :2] < IN_LINE_SHARE * size).any(axis=1) & (offsets[:, 2] < SAME_WALL.depth)
 
 
 def _group_around(editor: Editor, table: Table, window: Object) -> _Group:

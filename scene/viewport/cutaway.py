@@ -56,6 +56,11 @@ def cut(viewport: SpaceView3D, thickness: float) -> None:
         bpy.app.timers.register(_restore_turned, first_interval=PAUSE)
 
 
+def is_cut(viewport: SpaceView3D) -> bool:
+    """Returns whether a viewport still faces the wall that it was turned to."""
+    return viewport.as_pointer() in _cuts
+
+
 def is_any_cut() -> bool:
     """Returns whether some viewport still faces the wall that it was turned to."""
     return bool(_cuts)
@@ -83,7 +88,7 @@ def _cut_viewports() -> Iterator[tuple[SpaceView3D, _Cut]]:
     for screen in bpy.data.screens:
         for area in screen.areas:
             for editor in area.spaces:
-                if isinstance(editor, SpaceView3D) and editor.as_pointer() in _cuts:
+                if isinstance(editor, SpaceView3D) and is_cut(editor):
                     yield editor, _cuts[editor.as_pointer()]
 
 

@@ -38,6 +38,9 @@ def draw_hints() -> None:
     context = bpy.context
     if context.area is None or not is_tool_active(context):
         return
+    # The review of doubtful windows has keys of its own, and names them in the header.
+    if context.window is not None and "WINDOWSMITH_OT_next_doubtful" in context.window.modal_operators:
+        return
     left, bottom, right, _ = uncovered_box(context.area)
     bar = np.array([left, bottom, right, bottom + HINTS_HEIGHT * ui_scale()])
     draw_box(bar, BACKDROP)

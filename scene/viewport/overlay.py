@@ -9,7 +9,9 @@ import bpy
 import gpu
 import numpy as np
 from bpy.types import Object, SpaceView3D
+from mathutils import Vector
 
+from ...core.shapes.outlines import unit_vectors
 from ..context import current_view
 from ..edit.last_correction import last_correction
 from ..edit.wall_plane import to_scene
@@ -17,6 +19,7 @@ from ..properties import scene_properties
 from ..status import SurveyedFacade, status
 from ..windows.index import index
 from ..windows.table import Table
+from . import cutaway
 from .drawing import BLUE, CYAN, RED, Batch, Colour, alpha_blending
 from .legends import legend_entry
 
@@ -25,6 +28,8 @@ GREEN: Colour = (0.2, 0.9, 0.2, 1)
 VIOLET: Colour = (0.8, 0.4, 1, 1)
 #: Fills the windows that Apply to Type would add or change.
 FAINT_CYAN: Colour = (*CYAN[:3], 0.08)
+#: From the front, a side wall's window would be a stray line. It is left out under this cosine to the view.
+EDGE_ON = 0.2
 #: Low enough that the texture still shows through a tint.
 TINT_ALPHA = 0.6
 #: The overlay is drawn slightly nearer than it is, or it would flicker in and out of the surface that it lies on.
@@ -39,6 +44,8 @@ class _Outlines:
 
     table: Table
     selected: frozenset[Object]
+    #: Points at the viewer while a wall is shown from the front, and is None otherwise.
+    towards_viewer: Vector | None
     batches: list[Batch]
 
 
@@ -67,7 +74,9 @@ def draw_overlay() -> None:
             _draw_tints(properties.colouring)
         if properties.overlay:
             _draw_outlines(viewport)
-            _draw_preview()
+    # It lies on the wall, where the windows that it replaces would hide it.
+    with alpha_blending():
+        _draw_preview()
 
 
 def clear_cache() -> None:
@@ -104,22 +113,30 @@ def _draw_on_building(building: Object, batches: list[Batch]) -> None:
 def _draw_outlines(viewport: SpaceView3D) -> None:
     """Outlines the windows of each visible building."""
     selected = frozenset(bpy.context.selected_objects)
+    towards_viewer = current_view().view_rotation @ Vector((0, 0, 1)) if cutaway.is_cut(viewport) else None
     for building, table in index.tables().items():
         if not building.visible_get(viewport=viewport):
             continue
         cached = _outlines.get(building.session_uid)
-        if cached is None or cached.table is not table or cached.selected != selected:
-            cached = _Outlines(table, selected, _outline_batches(table, selected))
+        if cached is None or (cached.table, cached.selected, cached.towards_viewer) != (
+            table,
+            selected,
+            towards_viewer,
+        ):
+            cached = _Outlines(table, selected, towards_viewer, _outline_batches(table, selected, towards_viewer))
             _outlines[building.session_uid] = cached
         _draw_on_building(building, cached.batches)
 
 
-def _outline_batches(table: Table, selected: frozenset[Object]) -> list[Batch]:
+def _outline_batches(table: Table, selected: frozenset[Object], towards_viewer: Vector | None) -> list[Batch]:
     """Returns the edges of a building's windows: blue if selected, else amber if doubtful, else by their kind."""
     rings = table.rings
     edges = np.stack([rings.points, rings.points[rings.following]], axis=1)
     is_selected = np.array([window in selected for window in table.objects], bool)
     is_unselected = table.is_shown & ~is_selected
+    if towards_viewer is not None:
+        normals = unit_vectors(to_scene(table.building, table.frames().normals))
+        is_unselected &= abs(normals @ np.array(towards_viewer)) > EDGE_ON
     is_plain = is_unselected & ~table.is_doubtful
     windows_by_colour = {
         RED: is_plain & (table.kinds == "window"),

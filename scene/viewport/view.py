@@ -31,6 +31,8 @@ DEPTH_MARGIN = 1.0
 MARGIN = 0.06
 #: The interface's pixels at the viewport's bottom that the hints take.
 HINTS_HEIGHT = 44
+#: Those at its right that Blender's buttons for zooming and panning take.
+GIZMOS_WIDTH = 30
 #: Millimetres. With the viewport's focal length, this gives its angle of view along its longer side.
 SENSOR_WIDTH = 72
 #: Points from buildings at their viewer: Blender's front, a little to the right and above, so that they look solid.
@@ -86,7 +88,7 @@ def _look_at(area: Area, axes: Floats, points: Floats, *, in_perspective: bool) 
     viewport = _viewport_of(area)
     main = next(region for region in area.regions if region.type == "WINDOW")
     main_size = np.array([main.width, main.height])
-    room = uncovered_box(area) + np.array([0, HINTS_HEIGHT * ui_scale(), 0, 0])
+    room = uncovered_box(area) + np.array([0, HINTS_HEIGHT, -GIZMOS_WIDTH, 0]) * ui_scale()
     room_size = np.maximum(bx.sizes(room), 1) * (1 - MARGIN)
     # What one pixel spans at a distance of 1.
     pixel_angle = SENSOR_WIDTH / viewport.lens / max(main_size.max(), 1)
