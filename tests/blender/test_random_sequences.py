@@ -18,7 +18,7 @@ import pytest
 from mathutils import Matrix
 
 from support.known_windows import use_known_windows
-from support.scene_helpers import census, reported_windows, select, windows_in_scene
+from support.scene_helpers import reported_windows, select, windows_in_scene
 from windowsmith.core.formats.wavefront import write_obj
 from windowsmith.core.shapes.outlines import transformed
 from windowsmith.scene.windows.searched import is_wholly_searched
@@ -181,12 +181,12 @@ class Player:
     def preview(self):
         """Looks at the export, and goes back. The file may be saved and opened meanwhile."""
         bpy.context.scene.windowsmith.detail = self.random.choice(["flat", "framed"])
-        objects = census()["objects"]
+        count = len(bpy.data.objects)
         ops.preview(time=self.random.choice(["DAY", "NIGHT"]))
         if self.random.random() < 0.3:
             self.reopen()
         ops.preview(time="OFF")
-        assert census()["objects"] == objects, str(self.log)
+        assert len(bpy.data.objects) == count, str(self.log)
 
     def free_move(self, building):
         """Returns a random turn and shift after which a building's houses stand clear of all the others."""
