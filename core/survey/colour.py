@@ -16,7 +16,7 @@ LEAST_BARE_SHARE = 0.1
 MOST_CELLS = 300
 SAME_COLOUR = 9
 #: A wall that is darker than a lit one by more than this factor is dark paint, not shade.
-DEEPEST_SHADE = 6
+DEEPEST_SHADE = 5
 #: How far two walls' chromaticities (their shares of red, green and blue) may differ for one paint: in the same light,
 #: and if one is half as bright or less.
 SAME_PAINT = 0.03
@@ -24,8 +24,15 @@ SAME_PAINT_IN_SHADE = 0.065
 #: How far the sky's light may move a shaded wall's chromaticity towards blue.
 SKYLIGHT = 0.13
 TOWARDS_BLUE = np.array([-1, 0, 1]) / np.sqrt(2)
+#: A wall with less than this share of the largest one's area may be a cornice or a glint, and sets no other's colour.
+TELLING_AREA_SHARE = 0.1
 #: A paint's colour is the mean over its walls that have this share of the brightness of its best lit one.
 WELL_LIT = 0.85
+#: A wall is overexposed if a channel reaches this level. It may then have lost all but this share of its hue,
+OVEREXPOSED = 238
+HUE_LEFT = 0.4
+#: so a wall of the same paint is preferred, if that has this share of its brightness.
+WELL_EXPOSED = 0.7
 
 
 @dataclass(frozen=True)
@@ -78,7 +85,8 @@ def paints_of(hidden_cells: Mapping[FacadeView, Bools]) -> list[Paint]:
         photographed[view] = _main_colour(view.cell_colours[is_visible if is_glass else is_bare])
         # Glass is dark and blue of itself, and would pass for haze or for shade.
         hazes[view] = haze_of(view.picture[view.on_wall & ~is_opening, :3], photographed[view])
-        shades[view] = shade_of(photographed[view]) if hazes[view].any() and not is_glass else 0
+        shade = shade_of(photographed[view], view.picture[view.on_wall, :3], is_hazy=bool(hazes[view].any()))
+        shades[view] = 0 if is_glass else shade
 
     pixels = np.concatenate([view.picture[view.on_wall, :3] for view in hidden_cells])
     white = white_of(pixels, list(photographed.values()), is_hazy=any(haze.any() for haze in hazes.values()))
@@ -102,7 +110,8 @@ def _main_colour(colours: Floats) -> Floats:
 def agreed_paints(walls: Sequence[WallColour]) -> list[Paint]:
     """Sorts a building's walls by their paint, and gives each the colour that its paint has where it is best lit."""
     groups: list[list[WallColour]] = []
-    for wall in sorted(walls, key=lambda wall: wall.rgb.sum(), reverse=True):
+    least_area = TELLING_AREA_SHARE * max(wall.area for wall in walls)
+    for wall in sorted(walls, key=lambda wall: (wall.area >= least_area, wall.rgb.sum()), reverse=True):
         differences = [_paint_difference(wall.rgb, group[0].rgb) for group in groups]
         if min(differences, default=np.inf) < 1:
             groups[int(np.argmin(differences))].append(wall)
@@ -110,13 +119,18 @@ def agreed_paints(walls: Sequence[WallColour]) -> list[Paint]:
             groups.append([wall])
     paints: dict[WallColour, Paint] = {}
     for group in groups:
-        paints |= dict.fromkeys(group, _paint_of_group(group))
+        telling = [wall for wall in group if wall.area >= least_area] or group
+        paints |= dict.fromkeys(group, _paint_of_group(telling))
     return [paints[wall] for wall in walls]
 
 
 def _paint_of_group(walls: Sequence[WallColour]) -> Paint:
     """Returns the paint that some walls share. The best lit comes first."""
-    well_lit = [wall for wall in walls if wall.rgb.sum() >= WELL_LIT * walls[0].rgb.sum()]
+    well_exposed = [
+        wall for wall in walls if wall.rgb.max() < OVEREXPOSED and wall.rgb.sum() >= WELL_EXPOSED * walls[0].rgb.sum()
+    ]
+    telling = well_exposed or walls
+    well_lit = [wall for wall in telling if wall.rgb.sum() >= WELL_LIT * telling[0].rgb.sum()]
     colours = [in_sunlight(wall.rgb, wall.level, wall.shade) for wall in well_lit]
     rgb = np.average(colours, axis=0, weights=[wall.area for wall in well_lit])
     name = palette_name(rgb)
@@ -126,10 +140,14 @@ def _paint_of_group(walls: Sequence[WallColour]) -> Paint:
 def _paint_difference(darker: Floats, brighter: Floats) -> float:
     """Returns how unlike two walls' paints are. Under 1, the darker may be the brighter in less light."""
     gain = (brighter.sum() + 1) / (darker.sum() + 1)
-    if gain > DEEPEST_SHADE:
+    if not 1 / DEEPEST_SHADE < gain < DEEPEST_SHADE:
         return np.inf
-    shade = min(gain - 1, 1)
-    difference = _chromaticity(darker) - _chromaticity(brighter)
+    shade = np.clip(gain - 1, 0, 1)
+    hue = _chromaticity(brighter) - 1 / 3
+    darker_hue = _chromaticity(darker) - 1 / 3
+    if brighter.max() >= OVEREXPOSED and hue.any():
+        hue = hue * np.clip(darker_hue @ hue / (hue @ hue), 1, 1 / HUE_LEFT)
+    difference = darker_hue - hue
     skylight = np.clip(difference @ TOWARDS_BLUE, 0, shade * SKYLIGHT)
     tolerance = SAME_PAINT + shade * (SAME_PAINT_IN_SHADE - SAME_PAINT)
     return float(np.linalg.norm(difference - skylight * TOWARDS_BLUE) / tolerance)

@@ -28,6 +28,9 @@ BLUENESS_IN_SUN = -0.12
 BLUENESS_IN_SHADE = 0.3
 #: A wall in shade is darker than the first level, and one above the second is in the sun, whatever its hue.
 SHADE_LEVELS = (110, 160)
+#: Without haze, a wall under the first level is in shade if not even its frames reach the second.
+DARK_WALL = 55
+DIM_HIGHLIGHTS = 130
 #: The sun would make a shaded wall this many times as bright, up to the level that follows.
 SUNLIGHT = 2.2
 BRIGHTEST_GUESS = 205
@@ -71,8 +74,11 @@ def without_cast(rgb: Floats, haze: Floats, white: Floats) -> Floats:
     return ((rgb - haze) * 255 / (white - haze)).clip(0, 255)
 
 
-def shade_of(photographed: Floats) -> float:
-    """Returns how far a hazy wall is lit by the sky alone, from 0 to 1, given its colour as it was photographed."""
+def shade_of(photographed: Floats, pixels: Pixels, *, is_hazy: bool) -> float:
+    """Returns how far a wall is lit by the sky alone, from 0 to 1, given its colour and its (n, 3) pixels."""
+    if not is_hazy:
+        is_dark = photographed.max() < DARK_WALL and _extreme(pixels, brightest=True).mean() < DIM_HIGHLIGHTS
+        return float(is_dark)
     red, _, blue = photographed
     blueness = (blue - red) / (photographed.mean() + 1)
     by_hue = np.interp(blueness, [BLUENESS_IN_SUN, BLUENESS_IN_SHADE], [0, 1])

@@ -20,6 +20,8 @@ from .hidden import find_hidden, hidden_rings
 LEAST_VISIBLE_SHARE = 0.35
 #: So many visible cells, which are 15 m², tell the colour and the material of a facade.
 FEWEST_TELLING_CELLS = 184
+#: A facade with a lower ratio is not made of glass, however bright its windows are.
+LEAST_RATIO_OF_GLASS = 0.5
 #: Millimetres, or thousandths of a pixel.
 _DECIMALS = 3
 
@@ -81,12 +83,17 @@ def _with_openings(facade: Facade, view: FacadeView, *, as_the_paper: bool) -> F
 
 
 def _with_surface(facade: Facade, paint: Paint, material: str | None) -> Facade:
+    """Returns a facade with its colour and its material. Its windows decide whether that can be glass."""
+    if facade.facade_type == CURTAIN_WALL:
+        material = "glass"
+    elif material == "glass" and (facade.window_ratio or 0) < LEAST_RATIO_OF_GLASS:
+        material = None
     return replace(
         facade,
         wall_rgb=paint.as_hex(),
         wall_colour=paint.paper_name,
         colour_name=paint.name,
-        material="glass" if facade.facade_type == CURTAIN_WALL else material,
+        material=material,
     )
 
 

@@ -35,7 +35,7 @@ PALETTE = {
     "white": NamedColour("f5f5f3 e4e3df e0e3e8", ("silver",)),
     "cream": NamedColour("f0e8d0 e4d8be eadcb0 d7cfbb", ("silver",)),
     "beige": NamedColour("c8b59b b09e88 c8aa82 c0b0a0", ("silver",)),
-    "grey": NamedColour("bcbcbc 969696 787878 a6a29a 8e969e b4bac2", ("silver",)),
+    "grey": NamedColour("c6c6c3 b4b4b4 969696 787878 a6a29a 8e969e b4bac2", ("silver",)),
     "dark grey": NamedColour("505050 484e56 56524c", ("black",)),
     "black": NamedColour("000000 202022", ("black",)),
     "yellow": NamedColour("e6c864 e1c882 c8a03c f0dc28", ("orange",)),

@@ -15,6 +15,7 @@ from ..geometry.wall_set import WallSet
 from ..model import Building, Outline
 from ..settings import Folders, Settings
 from ..util.arrays import Bools, Pixels
+from ..util.progress import Progress, no_progress
 from .building_notes import BuildingNotes
 from .facade import NOT_SEARCHED, UNREADABLE, Facade, Opening
 from .facade_view import FacadeView
@@ -59,6 +60,7 @@ def survey_wall_set(
     settings: Settings | None = None,
     folders: Folders | None = None,
     notes: Sequence[BuildingNotes] = (),
+    progress: Progress = no_progress,
 ) -> list[list[SurveyedWall]]:
     """Returns, for each building, its facades in the open. A wall that was never searched gets no figures.
 
@@ -69,10 +71,11 @@ def survey_wall_set(
     """
     surveyor = _Surveyor(settings or Settings(), folders or Folders())
     on_walls = openings_by_wall(wall_set, openings)
-    surveyed = []
+    surveyed: list[list[SurveyedWall]] = []
     for building, own_notes in zip(wall_set.buildings, notes or [BuildingNotes()] * len(openings), strict=True):
         building_walls = []
         for part in wall_set.parts[building]:
+            progress(len(surveyed) / len(openings), "Surveying")
             building_walls += surveyor.survey(part, _open_walls(wall_set, part, on_walls), own_notes)
         surveyed.append(building_walls)
     return surveyed
@@ -190,7 +193,8 @@ def _view(wall: _OpenWall, picture: Pixels, foot: float) -> FacadeView:
     """Returns the view of a wall, given its whole picture. What other geometry shuts in is left out."""
     is_open = cv2.resize(wall.is_open.view(np.uint8), picture.shape[1::-1], interpolation=cv2.INTER_NEAREST)
     in_the_open = picture.copy()
-    if is_open.any():
+    # A wall that is wholly shut in gets here only because it has windows, which then need a wall to lie on.
+    if (picture[..., 3] * is_open).any():
         in_the_open[..., 3] *= is_open
     width, height = np.array(picture.shape[1::-1]) / PIXELS_PER_METRE
     return FacadeView(

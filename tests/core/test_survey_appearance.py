@@ -1,6 +1,7 @@
 """What the survey reads from a wall's picture: its hidden parts, its floors, its colour and its material."""
 
 from dataclasses import replace
+from types import SimpleNamespace
 
 import cv2
 import numpy as np
@@ -9,15 +10,19 @@ import shapely
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from support.city_models import WallPicture, box_house, gml_building, write_gml
 from support.helpers import flat_wall
 from support.painted_walls import as_windows, repainted
 from windowsmith.core.city.mesh_frame import mesh_frame
+from windowsmith.core.city.sources import open_city
 from windowsmith.core.geometry.wall_set import WallSet
 from windowsmith.core.model import Outline
+from windowsmith.core.pipelines.city import Wanted, enrich_city
 from windowsmith.core.settings import Settings
 from windowsmith.core.shapes import boxes as bx
 from windowsmith.core.survey import floors
 from windowsmith.core.survey.building_figures import sum_up_building
+from windowsmith.core.survey.colour import WallColour, agreed_paints
 from windowsmith.core.survey.facade import Facade
 from windowsmith.core.survey.palette import REFERENCES
 from windowsmith.core.survey.picture_figures import survey_picture
@@ -179,6 +184,17 @@ def test_one_paint_has_one_name_in_the_sun_and_in_hazy_shade(colour, name, paper
     assert facades[0].wall_rgb == facades[1].wall_rgb
 
 
+def test_an_overexposed_wall_takes_the_colour_of_a_well_exposed_one():
+    facades = colours_of(painted((250, 238, 224)), painted((204, 178, 152)))
+    assert [facade.wall_rgb for facade in facades] == ["#ccb298"] * 2
+
+
+def test_a_bright_sliver_does_not_set_its_buildings_colour():
+    sliver = WallColour(rgb=np.full(3, 235.0), level=235, area=2)
+    front = WallColour(rgb=np.full(3, 120.0), level=120, area=100)
+    assert [paint.as_hex() for paint in agreed_paints([sliver, front])] == ["#787878"] * 2
+
+
 def test_two_paints_of_one_building_stay_apart():
     facades = colours_of(painted(RED_BRICK), painted(CREAM), painted(RED_BRICK) * 0.5, painted(CREAM) * 0.5)
     assert [facade.colour_name for facade in facades] == ["brick red", "cream"] * 2
@@ -233,3 +249,19 @@ def test_panes_are_glazing_in_training_data_and_inferred_windows_are_ignored(hou
     building = replace(house.building, searched=np.isclose(house.building.corners()[..., 1], 9).all(axis=1))
     [wall] = wall_pictures(WallSet([building]), [openings], no_progress)
     assert {name: len(found) for name, found in wall.outlines.items()} == {"window": 11, "glazing": 3, "ignore": 2}
+
+
+def test_a_facade_names_the_surface_or_else_the_polygon_that_it_comes_from(house, tmp_path):
+    picture = WallPicture.of_generated(house)
+    picture.copy_to(tmp_path)
+    box = box_house(picture)
+    member = gml_building(box, "face").replace("<bldg:WallSurface>", '<bldg:WallSurface gml:id="front">', 1)
+    write_gml(tmp_path / "city.gml", [member])
+    no_windows = SimpleNamespace(prepare=lambda _, mesh: mesh, windows=lambda objects, *_: [[] for _ in objects])
+    wanted = Wanted(facades=True, settings=Settings(preset="paper"))
+    results = enrich_city(open_city(tmp_path / "city.gml"), no_windows, wanted, no_progress)
+
+    walls = {f"face{number}": face for number, face in enumerate(box.faces) if face.type == "WallSurface"}
+    walls["front"] = walls.pop(next(iter(walls)))
+    middles = {facade.surface_id: np.mean(facade.outline[0][0], axis=0) for facade in results.facades()}
+    assert middles == {name: pytest.approx(face.ring.mean(axis=0), abs=0.01) for name, face in walls.items()}

@@ -94,7 +94,11 @@ class SurveyFacades(Task[SurveyedBuildings]):
         frame = mesh_frame(self.crs, self.model.buildings[0].vertices[0] + self.shift)
         placed = []
         facades = []
-        for walls in survey_wall_set(wall_set, self.model.openings, self.settings, context.folders, self.model.notes):
+        model = self.model
+        surveyed = survey_wall_set(
+            wall_set, model.openings, self.settings, context.folders, model.notes, context.progress
+        )
+        for walls in surveyed:
             own_facades = placing.placed([wall.facade for wall in walls], frame, self.shift)
             triangles = [surface.wall.to_world(surface.corners) for _, surface in walls]
             placed.append([PlacedFacade(*pair) for pair in zip(own_facades, triangles, strict=True)])
