@@ -2,13 +2,11 @@
 
 import hashlib
 from collections import OrderedDict
-from collections.abc import Sequence
-from functools import lru_cache
-from pathlib import Path
+from collections.abc import Callable, Sequence
 
-from ..networks.device import Device
 from ..util.arrays import Pixels
-from .proposing import Proposal, Proposer
+from .proposing import Proposal
+from .wall_picture import WallPicture
 
 #: The maps of about 400,000 m² of wall, which is more than a group of a city's buildings has.
 MOST_BYTES = 64_000_000
@@ -33,27 +31,20 @@ class RecentProposals:
             _, oldest = self._by_digest.popitem(last=False)
             self._bytes -= oldest.facade_map.chances.nbytes
 
-    def recall_or_propose(self, pictures: Sequence[Pixels], weights_folder: Path, device: Device) -> list[Proposal]:
-        """Returns each picture's proposal. The prompter is loaded only if some picture is new."""
-        known = [self._by_digest.get(_digest(picture)) for picture in pictures]
-        new_pictures = [picture for picture, proposal in zip(pictures, known, strict=True) if proposal is None]
-        new: list[Proposal] = []
-        if new_pictures:
-            version = (weights_folder / "prompter.safetensors").stat().st_mtime_ns
-            new = _load_proposer(weights_folder, device, version).propose_many(new_pictures)
-            self.remember(new_pictures, new)
+    def recall_or_read(
+        self, walls: Sequence[WallPicture], read: Callable[[Sequence[WallPicture]], list[Proposal]]
+    ) -> list[Proposal]:
+        """Returns each wall's proposal. `read` is called only if some are new, and only for those."""
+        known = [self._by_digest.get(_digest(wall.pixels)) for wall in walls]
+        new_walls = [wall for wall, proposal in zip(walls, known, strict=True) if proposal is None]
+        new = read(new_walls) if new_walls else []
+        self.remember([wall.pixels for wall in new_walls], new)
         in_turn = iter(new)
         return [proposal or next(in_turn) for proposal in known]
 
 
 def _digest(picture: Pixels) -> bytes:
     return hashlib.sha256(repr(picture.shape).encode() + picture.tobytes()).digest()
-
-
-@lru_cache(maxsize=1)
-def _load_proposer(weights_folder: Path, device: Device, version: int) -> Proposer:
-    """Loads the prompter alone. `version` only keys the cache."""
-    return Proposer(weights_folder, device)
 
 
 recent_proposals = RecentProposals()

@@ -37,7 +37,7 @@ class FacadeView:
     density: float
     #: Metres from its building's foot to the picture's bottom edge.
     elevation: float = 0
-    #: For each cell, the facade map's chance that it shows something other than this facade.
+    #: For each cell, how likely the facade map makes it that a window there would be missed.
     hidden_chance: Floats | None = None
 
     @cached_property

@@ -22,6 +22,11 @@ BLACK_LEVEL = 22
 SHADE_LEVEL = 60
 SHADE_SHARE = 0.4
 LIT_PERCENTILE = 85
+#: Hazy shade is under this level, and bluer than red by the second figure. A blind wall is even there. One whose cells
+#: differ from their neighbours by the third figure has something on it that cannot be made out.
+MURKY_LEVEL = 95
+MURKY_BLUE = 12
+BLOTCHINESS = 3
 #: Patches and gaps that are narrower than this many cells are noise, or could hold no window.
 NARROWEST = 5
 #: A window that reaches into a hidden patch is often missed. So the patch grows by this many cells.
@@ -34,7 +39,7 @@ USUAL_SURROUND = 0.7
 def find_hidden(view: FacadeView) -> Bools:
     """Returns which of a facade's cells are hidden."""
     is_seen = view.cells_under(_with_surrounds(view.pixel_boxes(view.windows)))
-    is_covered = _is_foliage(view) | _is_in_deep_shade(view)
+    is_covered = _is_foliage(view) | _is_in_deep_shade(view) | _is_murky(view)
     if view.hidden_chance is not None:
         is_covered |= _local_mean(view.hidden_chance, view.wall_share) > LEAST_HIDDEN_CHANCE
     inferred = view.pixel_boxes(filter(is_inferred, view.openings))
@@ -82,6 +87,14 @@ def _is_in_deep_shade(view: FacadeView) -> Bools:
     lit_level = np.percentile(grey[view.wall_share > 0], LIT_PERCENTILE)
     darkest_visible = np.clip(SHADE_SHARE * lit_level, BLACK_LEVEL, SHADE_LEVEL)
     return _local_mean(grey < darkest_visible, view.wall_share) > 1 / 2
+
+
+def _is_murky(view: FacadeView) -> Bools:
+    grey = view.cell_colours.mean(axis=-1)
+    level = _local_mean(grey, view.wall_share)
+    blueness = _local_mean(view.cell_colours[..., 2] - view.cell_colours[..., 0], view.wall_share)
+    blotchiness = _local_mean(abs(grey - level), view.wall_share)
+    return (level < MURKY_LEVEL) & (blueness > MURKY_BLUE) & (blotchiness > BLOTCHINESS)
 
 
 def _with_surrounds(boxes: Boxes) -> Boxes:

@@ -35,7 +35,9 @@ DIM_HIGHLIGHTS = 130
 SUNLIGHT = 2.2
 BRIGHTEST_GUESS = 205
 #: Little of a colour shows in shade, and the noise is magnified with it, so only this share of its hue is believed.
-HUE_BELIEVED_IN_SHADE = 0.7
+#: Green and blue are believed less, since trees and the sky cast them on any wall.
+WARM_HUE_BELIEVED = 0.7
+COOL_HUE_BELIEVED = 0.25
 
 
 def _extreme(pixels: Pixels, *, brightest: bool) -> Floats:
@@ -94,6 +96,7 @@ def in_sunlight(rgb: Floats, level: float, shade: float) -> Floats:
         shade: As `shade_of` gives it.
     """
     hue = (rgb + 1) / (rgb.mean() + 1) - 1
-    lit = (level + 1) * SUNLIGHT**shade * (1 + hue * HUE_BELIEVED_IN_SHADE**shade) - 1
+    believed = WARM_HUE_BELIEVED if hue.argmax() == 0 else COOL_HUE_BELIEVED
+    lit = (level + 1) * SUNLIGHT**shade * (1 + hue * believed**shade) - 1
     brightest = np.clip(rgb.max(), BRIGHTEST_GUESS if shade else 255, 255)
     return lit.clip(0) * min(brightest / max(lit.max(), 1), 1)

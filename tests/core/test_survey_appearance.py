@@ -15,10 +15,12 @@ from support.helpers import flat_wall
 from support.painted_walls import as_windows, repainted
 from windowsmith.core.city.mesh_frame import mesh_frame
 from windowsmith.core.city.sources import open_city
+from windowsmith.core.detection.proposing import Proposer
 from windowsmith.core.geometry.wall_set import WallSet
 from windowsmith.core.model import Outline
 from windowsmith.core.pipelines.city import Wanted, enrich_city
-from windowsmith.core.settings import Settings
+from windowsmith.core.pipelines.find_windows import find_windows
+from windowsmith.core.settings import Folders, Settings
 from windowsmith.core.shapes import boxes as bx
 from windowsmith.core.survey import floors
 from windowsmith.core.survey.building_figures import sum_up_building
@@ -232,6 +234,14 @@ def corrugated_sheet(pixels_per_metre):
 def test_the_material_is_named_only_on_a_sharp_texture(models, tmp_path, pixels_per_metre, material):
     [facade] = survey(flat_wall(tmp_path, corrugated_sheet(pixels_per_metre), 12, 9), [])
     assert (facade.status, facade.material) == ("measured", material)
+
+
+def test_the_survey_of_searched_walls_does_not_run_the_prompter_again(models, tmp_path, monkeypatch):
+    wall_set = WallSet([flat_wall(tmp_path, corrugated_sheet(14), 12, 9)])
+    findings = find_windows(wall_set, Settings(), Folders(), None)
+    monkeypatch.delattr(Proposer, "propose_many")
+    [[wall]] = survey_wall_set(wall_set, findings.windows)
+    assert wall.facade.status == "measured"
 
 
 def test_azimuths_count_from_true_north(clear):
