@@ -48,18 +48,18 @@ def _fill_block(surface: Surface, block: Pixels, top_left: Floats, pixel_step: F
     if not len(rows):
         return
     first_centre = top_left + pixel_step / 2
-    triangle_at = rasterise((surface.flat[rows] - first_centre) / pixel_step, width, height)
+    # NumPy would otherwise widen the indices anew for each look-up.
+    triangle_at = rasterise((surface.flat[rows] - first_centre) / pixel_step, width, height).astype(np.intp)
     is_on_wall = triangle_at >= 0
     u, v = _uv_grids(surface.to_uv[rows], triangle_at, first_centre, pixel_step)
 
     # A texture much sharper than the picture is read from a mipmap, or its bricks would alias.
     levels = mipmap_levels(surface.densities[rows, 1] * abs(pixel_step).min())
     mipmaps, mipmap_of = np.unique(surface.texture_of[rows] * MIPMAP_LEVELS + levels, return_inverse=True)
-    mipmap_at = mipmap_of[triangle_at]
     for index, mipmap in enumerate(mipmaps.tolist()):
         texture_index, level = divmod(mipmap, MIPMAP_LEVELS)
         colours = surface.store.sample(surface.building.textures[texture_index], level, u, v)
-        shows_it = (mipmap_at == index) & is_on_wall
+        shows_it = is_on_wall if len(mipmaps) == 1 else (mipmap_of == index)[triangle_at] & is_on_wall
         cv2.copyTo(cv2.cvtColor(colours, cv2.COLOR_RGB2RGBA), shows_it.view(np.uint8), block)
 
 

@@ -4,11 +4,10 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 import shapely
-from scipy.sparse import csr_array
 
 from ..model import Building, Wall
 from ..shapes.outlines import axes_facing
-from ..util.arrays import Bools, Floats, Ints
+from ..util.arrays import Bools, Floats, Ints, ranks_within
 from .facets import SMALL_AREA, SMALLEST_ROOF, STEEPEST_LEAN, STEEPEST_LEAN_OF_ROOF, Facets, find_facets, is_steep
 from .visibility import Occluders
 
@@ -156,7 +155,9 @@ def _is_roof(wall: Wall, foot: float) -> bool:
 
 def _grow_all(building: Building, facets: Facets, is_free: Bools, most_lean: float) -> list[Wall]:
     """Returns, in the order of their numbers, the walls that the free facets form around those that are facades."""
-    triangles_by_facet = csr_array((np.ones(len(facets.triangles), bool), (facets.facet_of, facets.triangles)))
+    in_facet_order = facets.triangles[np.lexsort((facets.triangles, facets.facet_of))]
+    counts = np.bincount(facets.facet_of, minlength=len(facets.areas))
+    starts = np.cumsum(counts) - counts
     grower = _RegionGrower(facets, is_free)
     walls = []
     # Areas are rounded so that equal facets keep their order wherever the building stands.
@@ -168,7 +169,9 @@ def _grow_all(building: Building, facets: Facets, is_free: Bools, most_lean: flo
         open_area = facets.areas[grown.facets] @ facets.is_facade[grown.facets]
         if open_area < SMALLEST_AREA or not is_steep(grown.normal, most_lean):
             continue
-        wall = _make_wall(building, triangles_by_facet[grown.facets].indices, grown)
+        own_counts = counts[grown.facets]
+        triangles = in_facet_order[starts[grown.facets].repeat(own_counts) + ranks_within(own_counts)]
+        wall = _make_wall(building, triangles, grown)
         if wall.size.min() >= SHORTEST_SIDE:
             walls.append(wall)
     return sorted(walls, key=_numbering_key)

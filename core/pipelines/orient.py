@@ -53,12 +53,14 @@ def windows_only_when(buildings: Sequence[Building], pose: Floats, other: Floats
 
 def _windows_around(building: Building, triangle: int, normal: Floats, proposer: Proposer, store: TextureStore) -> int:
     """Renders the wall around one triangle from the front, and counts the windows in that view."""
-    corners = building.corners()
-    middle = corners[triangle].mean(axis=0)
+    middle = building.vertices[building.triangles[triangle]].mean(axis=0)
     span = _VIEW_SIDE / PIXELS_PER_METRE
-    is_near = ((corners.min(axis=1) < middle + span) & (corners.max(axis=1) > middle - span)).all(axis=1)
-    is_in_plane = abs((corners - middle) @ normal).max(axis=1) < _WALL_DEPTH
-    wall = building.only(np.flatnonzero(is_near & is_in_plane))
+    offsets = building.vertices - middle
+    first, second, third = (abs(offsets @ normal) < _WALL_DEPTH)[building.triangles.T]
+    in_plane = np.flatnonzero(first & second & third)
+    corners = offsets[building.triangles[in_plane]]
+    is_near = ((corners.min(axis=1) < span) & (corners.max(axis=1) > -span)).all(axis=1)
+    wall = building.only(in_plane[is_near])
 
     camera = Camera.aimed(middle, normal, _CAMERA_DISTANCE, span, (_VIEW_SIDE, _VIEW_SIDE))
     rgb, seen = render([wall], camera, store)
