@@ -12,7 +12,7 @@ from argparse import ArgumentParser, RawDescriptionHelpFormatter
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager, nullcontext
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from unittest.mock import patch
 
@@ -20,11 +20,13 @@ import torch
 from scipy.spatial import KDTree
 from torch.utils.flop_counter import FlopCounterMode
 
+from ..core.detection import second_opinion
 from ..core.detection.loaded_networks import networks_for
 from ..core.geometry.wall_set import WallSet
 from ..core.model import Findings, Window
 from ..core.networks import batching, sam, verifier
 from ..core.networks.device import Device
+from ..core.networks.dino import Dino
 from ..core.networks.weights import load_weights, read_weights
 from ..core.pipelines import find_windows
 from ..core.settings import Folders, Settings
@@ -125,8 +127,13 @@ def count_operations(model: Path) -> Counter[str]:
                 yield
             counts[name] += counter.get_total_flops()
 
-    # The counter sees only its own thread.
-    with patch.object(find_windows, "Stopwatch", OperationCounter), patch.object(batching, "lane_count", lambda: 1):
+    # The counter sees only its own thread, and no layer that runs in integers.
+    in_floats = replace(Device.choose(), uses_integers=False)
+    with (
+        patch.object(find_windows, "Stopwatch", OperationCounter),
+        patch.object(batching, "lane_count", lambda: 1),
+        patch.object(Device, "choose", lambda _: in_floats),
+    ):
         search(model, Settings())
     return counts
 
@@ -143,7 +150,7 @@ def print_rates(model: Path, timed: TimedSearch, device: Device) -> None:
 
 @contextmanager
 def random_weights() -> Iterator[None]:
-    """Within the block, SAM2 and ResNet-50 get random weights in place of the downloaded ones."""
+    """Within the block, SAM2, ResNet-50 and DINOv2 get random weights in place of the downloaded ones."""
 
     @contextmanager
     def same_on_every_device() -> Iterator[None]:
@@ -157,7 +164,15 @@ def random_weights() -> Iterator[None]:
         if source.name != DOWNLOADED_FILE:
             load_weights(network, weights, source)
 
+    def random_dino(_: Path) -> Dino:
+        with same_on_every_device():
+            network = Dino()
+        for embedding in (network.class_token, network.positions):
+            embedding.data.zero_()
+        return network.eval()
+
     with ExitStack() as stack:
+        stack.enter_context(patch.object(second_opinion, "load_dino", random_dino))
         for module in (sam, verifier):
             stack.enter_context(patch.object(module, "WithoutRandomWeights", same_on_every_device))
             stack.enter_context(patch.object(module, "read_weights", read_ours_only))
@@ -215,7 +230,7 @@ def main() -> None:
     parser.add_argument(
         "--random-weights",
         action="store_true",
-        help="where SAM2 and ResNet-50 cannot be downloaded; the windows then mean nothing, and the times are rough",
+        help="where the published models cannot be downloaded; the windows then mean nothing, and the times are rough",
     )
     arguments = parser.parse_args()
     if arguments.action == "save":
