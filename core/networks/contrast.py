@@ -26,7 +26,7 @@ def split_detail_and_colour(rgba: Tensor, inside: Tensor | None = None) -> tuple
         its two hues, the local brightness and hues, the local contrast, and whether it is on the wall.
     """
     # PyTorch is slow along three or four channels, so each gets a plane of its own.
-    planes = rgba.to(torch.float32, memory_format=torch.contiguous_format, copy=True).contiguous()
+    planes = torch.empty(rgba.shape, device=rgba.device).copy_(rgba)
     rgb = planes[:, :3]
     on_wall = planes[:, 3:].div_(255)
     in_cells = reduced(planes, CELL)

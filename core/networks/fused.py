@@ -71,9 +71,9 @@ class Features:
         """Returns ResNet's max pooling (3 x 3, stride 2) for even sides. PyTorch's own takes many times as long."""
         values = self.values
         rows = torch.maximum(values[:, :, 0::2], values[:, :, 1::2])
-        torch.maximum(rows[:, :, 1:], values[:, :, 1:-1:2], out=rows[:, :, 1:])
+        rows[:, :, 1:] = torch.maximum(rows[:, :, 1:], values[:, :, 1:-1:2])
         pooled = torch.maximum(rows[..., 0::2], rows[..., 1::2])
-        torch.maximum(pooled[..., 1:], rows[..., 1:-1:2], out=pooled[..., 1:])
+        pooled[..., 1:] = torch.maximum(pooled[..., 1:], rows[..., 1:-1:2])
         return replace(self, values=pooled)
 
 

@@ -10,6 +10,7 @@ from dataclasses import dataclass, replace
 
 import cv2
 import numpy as np
+import torch
 from torch import Tensor
 
 from ..util.arrays import Ints, Pixels
@@ -121,6 +122,8 @@ class SheetBorders:
 
     def blanked(self, features: Features) -> Features:
         """Zeroes the cells around each picture, in place, as padding would. That is enough for a 3 x 3 filter."""
+        # A GPU's convolution is free to answer in another layout.
+        features = replace(features, values=features.values.contiguous(memory_format=torch.channels_last))
         height = features.values.shape[2]
         if height not in self._rims:
             self._rims[height] = self._device.upload(self._rim(height // self._picture_at.shape[1]))

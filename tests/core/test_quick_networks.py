@@ -14,6 +14,7 @@ from windowsmith.core.networks.device import Device
 from windowsmith.core.networks.prompter import load_prompter
 from windowsmith.core.networks.quick_prompter import QuickPrompter
 from windowsmith.core.networks.sheets import SQUARE, lay_out_sheets
+from windowsmith.core.networks.weights import read_weights, write_weights
 from windowsmith.core.pipelines.wall_pictures import WallView
 from windowsmith.core.settings import Folders
 from windowsmith.core.util.progress import no_progress
@@ -21,12 +22,12 @@ from windowsmith.core.util.progress import no_progress
 FULL_PRECISION = Device(torch.device("cpu"), torch.float32)
 
 
-def both_readings(house, device):
+def both_readings(house, device, weights_folder=None):
     """Returns the cells of some walls as the quick form reads them together, and as the network reads each alone."""
     walls = [WallView.whole(wall).picture().pixels for wall in WallSet([house.building]).legible(house.building)]
     pictures = [*walls[:3], walls[0][:96, :64], walls[1][20:29, 5:140]]
     tiles = [tile for picture in pictures for tile in cut_into_tiles(0, picture)]
-    network = load_prompter(Folders().weights / "prompter.safetensors").eval()
+    network = load_prompter((weights_folder or Folders().weights) / "prompter.safetensors").eval()
     together = dict(read_on_sheets(QuickPrompter(network, device), device, tiles, no_progress))
     alone = dict(read_tiles(network, FULL_PRECISION, tiles, no_progress))
     return [np.vstack([np.vstack(cells[index]) for index in range(len(tiles))]) for cells in (together, alone)]
@@ -48,6 +49,16 @@ def test_eight_bits_move_a_window_by_a_fraction_of_a_pixel(house):
     assert len(errors) > 50
     assert errors[:, BOX].mean() < 0.25
     assert errors[:, SCORE].mean() < 0.03
+
+
+def test_a_prompter_of_version_1_bears_eight_bits_although_its_newer_branches_are_all_zero(house, tmp_path):
+    weights = read_weights(Folders().weights / "prompter.safetensors")
+    old = {key: value for key, value in weights.items() if key.startswith(("trunk", "lateral", "blend", "head"))}
+    for part in ("weight", "bias"):
+        old[f"predict.{part}"] = torch.cat([weights[f"predict_scores.{part}"][:2], weights[f"predict_boxes.{part}"]])
+    write_weights(old, tmp_path / "prompter.safetensors")
+    quick, alone = both_readings(house, Device.choose("cpu"), tmp_path)
+    assert abs(quick - alone)[alone[:, SCORE] > 0.1, SCORE].mean() < 0.03
 
 
 @given(st.lists(st.tuples(st.integers(1, 1200), st.integers(1, 1200) | st.integers(1, 100)), max_size=40))
