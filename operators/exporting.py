@@ -4,6 +4,7 @@ import shutil
 from contextlib import AbstractContextManager
 from pathlib import Path
 
+import bpy
 from bpy.props import BoolProperty, EnumProperty, StringProperty
 from bpy.types import Context, Event, Object
 from bpy_extras.io_utils import ExportHelper
@@ -15,6 +16,7 @@ from ..core.util.paths import PACKAGE_FOLDER
 from ..core.util.steps import Steps
 from ..core.util.wording import counted
 from ..scene.edit.handlers import refit_changed_windows
+from ..scene.export.preview_state import is_previewing
 from ..scene.properties import scene_properties, scene_settings, with_settings
 from ..scene.viewport.selection import chosen_objects, visible_meshes
 from ..scene.windows.objects import buildings_among
@@ -77,7 +79,11 @@ class ExportOperator(ExportHelper, WindowsmithOperator):
         """
         from ..scene.export.preview import close_preview
 
-        close_preview()
+        if is_previewing():
+            close_preview()
+            if not bpy.app.background:
+                # An export has no undo step of its own, and a change that none holds would corrupt the next undo.
+                bpy.ops.ed.undo_push(message="Close Preview")
         refit_changed_windows()
         meshes = buildings_among(chosen_objects(context)) if self.selected_only else visible_meshes(context)
         if not meshes:

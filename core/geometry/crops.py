@@ -11,13 +11,16 @@ from ..formats.pictures import encode_png
 from ..model import Window
 from ..shapes import boxes as bx
 from ..shapes.packing import ATLAS_PAGE, GUTTER, PAGE, bounds_of, pasted, shelf_pack
-from ..util.arrays import Boxes, Floats, Pixels, group_indices
+from ..util.arrays import Bools, Boxes, Floats, Pixels, group_indices
 from .rectify import fill_holes, rectify
 from .surface import Surface, apply_maps
 from .twins import find_twins
 
 #: A crop is filtered twice, here and in the renderer. Two pixels a texel keep that from blurring it.
 PIXELS_PER_TEXEL = 2
+#: A shared crop with more texels than this along a side gets one pixel for each. The blur is too fine to see there,
+#: and a game's one large window would otherwise outgrow its whole texture.
+MOST_DOUBLED_TEXELS = 200
 #: A crop's sides in pixels. The longest still fits on a page once it is rounded up and has its gutter.
 SHORTEST_SIDE = 2
 LONGEST_SIDE = 0.95 * PAGE
@@ -111,7 +114,8 @@ def _cut_all(subjects: Sequence[_Subject]) -> Iterator[_Crop]:
 def _cut_from_wall(surface: Surface, subjects: Sequence[_Subject]) -> Iterator[_Crop]:
     """Yields the crops of one wall, in any order. Neighbours are rectified together, which is quicker."""
     boxes = bounds_of([np.concatenate(list(subject.outlines.values())) for subject in subjects])
-    scales = _pixels_per_metre(surface, boxes)
+    is_shared = np.array([len(subject.outlines) > 1 for subject in subjects])
+    scales = _pixels_per_metre(surface, boxes, is_shared)
     # These count pixels from the wall's origin, with y up.
     bottom_lefts = np.floor(boxes[:, :2] * scales) - GUTTER
     top_rights = np.ceil(boxes[:, 2:] * scales) + GUTTER
@@ -134,13 +138,15 @@ def _cut_from_wall(surface: Surface, subjects: Sequence[_Subject]) -> Iterator[_
             )
 
 
-def _pixels_per_metre(surface: Surface, boxes: Boxes) -> Floats:
+def _pixels_per_metre(surface: Surface, boxes: Boxes, is_shared: Bools) -> Floats:
     """Returns each box's resolution across and up, as (n, 2), from the sharpest texture under it."""
     box_indices, rows = surface.near_each(boxes)
     sharpest = np.zeros(len(boxes))
     np.maximum.at(sharpest, box_indices, surface.densities[rows, 0])
     sizes = bx.sizes(boxes)
-    scales = np.clip(sharpest[:, None] * PIXELS_PER_TEXEL, SHORTEST_SIDE / sizes, LONGEST_SIDE / sizes)
+    is_large = sharpest * sizes.max(axis=1) > MOST_DOUBLED_TEXELS
+    wanted = sharpest * np.where(is_shared & is_large, 1, PIXELS_PER_TEXEL)
+    scales = np.clip(wanted[:, None], SHORTEST_SIDE / sizes, LONGEST_SIDE / sizes)
     return 2 ** (np.ceil(np.log2(scales) * STEPS_PER_DOUBLING) / STEPS_PER_DOUBLING)
 
 

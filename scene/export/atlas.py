@@ -8,13 +8,11 @@ from itertools import compress
 import numpy as np
 from bpy.types import Image, Material
 
-from ...core.errors import InputError
 from ...core.shapes.packing import GUTTER, PAGE, bounds_of, next_power_of_two, pasted, shelf_pack
 from ...core.util.arrays import Floats, Ints, Pixels
 from ..mesh_arrays import write_uvs
 from ..read.colour_source import colour_source
 from ..read.faces import read_uvs
-from ..read.images import stored_header
 from ..windows.crop_materials import is_crop, shading_digest
 from .copies import Copies
 from .materials import MaterialCopier
@@ -25,8 +23,6 @@ from .textures import encode_png, readable_pixels
 _UV_ROUNDING = 0.01
 #: Rows of pictures fill about this share of a page.
 _PAGE_FILL = 0.8
-#: A page of which the windows show less than this share is packed anew.
-_LEAST_USED = 0.3
 
 
 @dataclass(frozen=True)
@@ -130,17 +126,19 @@ def _write_pasted(page: Page, placed: Sequence[tuple[_Crop, tuple[int, int]]], m
 
 
 def _is_good_page(image: Image, uses: Sequence[_Use]) -> bool:
-    """Returns whether an image is an atlas page that Unity takes as it is, and that these windows make good use of."""
-    if not image.name.startswith("windows_"):
+    """Returns whether an image is an atlas page that Unity takes as it is, and that holds only these windows' crops.
+
+    Any other crop may be of a building that the user has left out of the export.
+    """
+    pixels = readable_pixels(image) if image.name.startswith("windows_") else None
+    if pixels is None or any(side > PAGE or side != next_power_of_two(side) for side in pixels.shape[:2]):
         return False
-    try:
-        header = stored_header(image)
-    except InputError:
-        return False
-    if header is None or any(side > PAGE or side != next_power_of_two(side) for side in (header.width, header.height)):
-        return False
-    low, high = bounds_of([use.uvs for use in uses]).reshape(-1, 2, 2).swapaxes(0, 1)
-    return bool((high - low).prod(axis=1).sum() >= _LEAST_USED)
+    corners = bounds_of([use.uvs for use in uses]) * np.tile(pixels.shape[1::-1], 2)
+    margin = GUTTER + 1
+    boxes = np.nan_to_num(corners + np.array([-margin, -margin, margin, margin])).round().clip(0, PAGE).astype(int)
+    for left, bottom, right, top in boxes.tolist():
+        pixels[bottom:top, left:right] = 0
+    return not pixels[..., :3].any()
 
 
 def _whole_buildings(crops: Sequence[_Crop]) -> Iterator[list[_Crop]]:

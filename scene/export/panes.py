@@ -67,6 +67,12 @@ class Pane:
         """Its width and height in metres. Neither is zero, so that one can divide by them."""
         return np.maximum(np.ptp(self.flat, axis=0), 1e-3)
 
+    @cached_property
+    def shape(self) -> Floats:
+        """`flat` stretched to the size 1, from the corner that is nearest to its bottom left."""
+        shape = self.flat / self.size
+        return np.roll(shape, -int(shape.sum(axis=1).argmin()), axis=0)
+
     @property
     def is_balcony(self) -> bool:
         """Whether it stands before the wall, and so has no opening, glass or light."""

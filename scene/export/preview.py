@@ -11,7 +11,7 @@ from ..custom_properties import properties_of
 from ..properties import scene_properties
 from .daylight import TIMES_OF_DAY, new_sky, new_sun, set_time
 from .preview_model import NAME, PREVIEW, is_preview, make_preview_model, remove_preview_data, set_lamps
-from .preview_state import SETTINGS, SOURCE, TIME, is_previewing, write_settings
+from .preview_state import SETTINGS, SOURCE, TIME, is_previewing, show_scene, write_settings
 
 #: The preview scene's custom property that holds how each viewport was shaded before.
 _SHADINGS = "_windowsmith_shadings"
@@ -64,6 +64,7 @@ def close_preview() -> None:
             setattr(shading, name, value)
     _go_to(source, ExportSettings.read_from(scene_properties()))
     remove_preview_data()
+    scene.pop(SETTINGS, None)
     # A camera or a lamp that the user has added stays, for the next preview.
     if not scene.objects:
         bpy.data.scenes.remove(scene)
@@ -79,12 +80,11 @@ def _new_scene() -> Scene:
 
 
 def _go_to(scene: Scene, settings: ExportSettings) -> None:
-    """Shows a scene in each window that shows the current one, with some settings in its Export panel."""
-    leaving = current_scene()
-    for window in window_manager().windows:
-        if window.scene == leaving:
-            window.scene = scene
+    """Shows a scene, with some settings in its Export panel."""
+    origin = scene_properties().origin
+    show_scene(scene)
     write_settings(settings)
+    scene_properties().origin = origin
 
 
 def _shadings() -> Iterator[View3DShading]:

@@ -1,7 +1,9 @@
 """What the current scene says of the preview. The panel reads it on every redraw, so this imports next to nothing."""
 
+from bpy.types import Scene
+
 from ...core.settings import ExportSettings
-from ..context import current_scene
+from ..context import current_scene, window_manager
 from ..custom_properties import properties_of
 from ..properties import scene_properties
 
@@ -31,3 +33,17 @@ def write_settings(settings: ExportSettings) -> None:
     """Sets what the current scene's Export panel shows."""
     for name, _, _ in settings.options():
         setattr(scene_properties(), name, getattr(settings, name))
+
+
+def show_scene(scene: Scene) -> None:
+    """Shows a scene in each window that shows the current one."""
+    leaving = current_scene()
+    for window in window_manager().windows:
+        if window.scene == leaving:
+            window.scene = scene
+
+
+def show_source_scene() -> None:
+    """Goes to the user's own scene, in a file that was saved during a preview."""
+    if is_previewing():
+        show_scene(properties_of(current_scene())[SOURCE])

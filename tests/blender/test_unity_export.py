@@ -11,6 +11,7 @@ from mathutils import Euler, Matrix
 
 from support.exports import TO_Z_UP, area, export, read_fbx, read_glb, windows_among
 from support.helpers import assert_same_windows, windowsmith
+from support.known_windows import use_known_windows
 from support.scene_helpers import image_node, select, windows_in_scene
 from windowsmith.core.formats.pictures import read_picture
 from windowsmith.core.formats.wavefront import write_obj
@@ -277,3 +278,22 @@ def test_windows_added_to_the_fbx_have_the_nodes_that_blender_gives_them(enriche
             assert np.allclose(added[name][key], node[key], atol=1e-5)
         for key in ("parent", "properties", "materials", "textures"):
             assert added[name][key] == node[key]
+
+
+def test_an_atlas_page_is_copied_only_while_all_its_crops_are_exported(building, house, tmp_path, monkeypatch):
+    def written_page(folder):
+        bpy.ops.windowsmith.export_unity(filepath=str(tmp_path / folder / "house.fbx"))
+        [page] = (tmp_path / folder / "Textures").glob("windows_*")
+        return page.read_bytes()
+
+    use_known_windows(monkeypatch, house)
+    bpy.ops.windowsmith.enrich(crops="atlas")
+    made = image_node(windows_in_scene()[0]).image.packed_file.data
+    assert written_page("all") == made
+    bpy.data.objects.remove(windows_in_scene()[-1])
+    assert written_page("fewer") != made
+    windows = windows_among(read_fbx(tmp_path / "all" / "house.fbx")[1]).values()
+    north = [node for node in windows if node["faces"][0][:, 1].min() > 9]
+    assert len(north) == 16
+    for node in north:
+        assert_shows_the_north_wall(node, tmp_path / "all", house)

@@ -46,16 +46,10 @@ def sort_into_types(panes: Sequence[Pane], pictures: PanePictures) -> list[PaneT
     return [_type_of(group, pictures) for alike in groups.values() for group in alike]
 
 
-def _shape_of(pane: Pane) -> Floats:
-    """Returns a pane's outline stretched to the size 1, from the corner that is nearest to its bottom left."""
-    shape = pane.flat / pane.size
-    return np.roll(shape, -int(shape.sum(axis=1).argmin()), axis=0)
-
-
 def _can_share(first: Pane, second: Pane) -> bool:
     """Returns whether the model of one pane fits another when it is stretched."""
     stretch = np.maximum(first.size / second.size, second.size / first.size).max()
-    return bool(stretch <= _MOST_STRETCH and abs(_shape_of(first) - _shape_of(second)).max() <= _SAME_SHAPE)
+    return bool(stretch <= _MOST_STRETCH and abs(first.shape - second.shape).max() <= _SAME_SHAPE)
 
 
 def _type_of(panes: list[Pane], pictures: PanePictures) -> PaneType:
@@ -63,4 +57,4 @@ def _type_of(panes: list[Pane], pictures: PanePictures) -> PaneType:
     size = np.median([pane.size for pane in panes], axis=0)
     clearest = sorted(panes, key=lambda pane: -pane.labels.score)[:_PICTURES_READ]
     style = read_style([pictures.sample(pane, PICTURE_SIDE) for pane in clearest], size)
-    return PaneType(panes=panes, outline=_shape_of(panes[0]) * size, style=style)
+    return PaneType(panes=panes, outline=panes[0].shape * size, style=style)
