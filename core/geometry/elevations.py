@@ -14,10 +14,10 @@ from .visibility import NARROWEST_GAP, Occluders
 from .wall_lookup import surfaces_under
 
 #: A wall without windows gets no view of its own if it has a side of fewer metres, as the side of a bay has, or less
-#: than this share of the open area of the building's largest wall, as a step between two roofs has.
+#: than this share of the area of the building's largest wall, as a step between two roofs has.
 SHORTEST_SIDE = 2.5
 SMALLEST_SHARE = 0.05
-#: Nor does it if fewer square metres of it are in the open, however small the building is.
+#: Nor does it if it has fewer square metres, however small the building is.
 SMALLEST_AREA = 10.0
 #: A wall is probed at about this many points each way.
 PROBES_ACROSS = 12
@@ -49,14 +49,15 @@ def plan_elevations(surfaces: Sequence[Surface], occluders: Occluders, windows: 
     """Returns the views, beginning with that of the largest wall.
 
     Args:
+        surfaces: The walls that a search goes over.
         windows: The outlines of the building's windows. A wall that has one is shown however small it is.
     """
     with_windows = set(surfaces_under(surfaces, windows).tolist())
     walls = [_probe(surface, occluders) for surface in surfaces]
-    smallest_area = max([SMALLEST_AREA, *(SMALLEST_SHARE * wall.open_area for wall in walls)])
+    smallest_area = max([SMALLEST_AREA, *(SMALLEST_SHARE * surface.areas.sum() for surface in surfaces)])
     waiting = []
     for number, wall in enumerate(walls):
-        is_large = wall.surface.wall.size.min() >= SHORTEST_SIDE and wall.open_area > smallest_area
+        is_large = wall.surface.wall.size.min() >= SHORTEST_SIDE and wall.surface.areas.sum() > smallest_area
         if is_large or number in with_windows:
             waiting.append(wall)
     waiting.sort(key=lambda wall: -wall.open_area)
@@ -77,7 +78,7 @@ def plan_elevations(surfaces: Sequence[Surface], occluders: Occluders, windows: 
 
 
 def _probe(surface: Surface, occluders: Occluders) -> _OpenWall:
-    """Finds the open part of a wall. One that is wholly hidden keeps a single probe, to have a place."""
+    """Finds the open part of a wall. Where that is so small that every probe misses it, the whole wall stands in."""
     steps = (np.arange(PROBES_ACROSS) + 0.5) / PROBES_ACROSS
     grid = np.stack(np.meshgrid(steps, steps), axis=-1).reshape(-1, 2) * surface.wall.size
     # The middle of the largest triangle is on the wall even if the whole grid misses it.
@@ -86,7 +87,7 @@ def _probe(surface: Surface, occluders: Occluders) -> _OpenWall:
     probes = surface.lift(points[rows >= 0], rows[rows >= 0]) + PROBE_OFFSET * surface.wall.normal
     is_open = occluders.sees_the_sky(probes, surface.wall.normal)
     open_area = float(surface.areas.sum() * is_open.mean())
-    return _OpenWall(surface=surface, probes=probes[is_open] if is_open.any() else probes[:1], open_area=open_area)
+    return _OpenWall(surface=surface, probes=probes[is_open] if is_open.any() else probes, open_area=open_area)
 
 
 def _elevation_of(wall: _OpenWall, occluders: Occluders) -> Elevation:

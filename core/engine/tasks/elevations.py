@@ -7,7 +7,6 @@ from ...model import Building
 from ...shapes.elevation import Elevation
 from ...util.arrays import Floats
 from ..task import Task, TaskContext
-from .wall_set_cache import cached_wall_set
 
 
 @dataclass(frozen=True)
@@ -23,8 +22,7 @@ class PlanElevations(Task[list[Elevation]]):
     def run(self, context: TaskContext) -> list[Elevation]:
         """Returns the views, beginning with that of the largest wall."""
         from ...geometry.elevations import plan_elevations
-        from ...geometry.visibility import Occluders
+        from ...geometry.wall_set import WallSet
 
-        wall_set = cached_wall_set([self.building])
-        walls = wall_set.legible(wall_set.buildings[0])
-        return plan_elevations(list(walls), Occluders([self.building, *self.neighbours]), self.windows)
+        wall_set = WallSet([self.building], self.neighbours)
+        return plan_elevations(list(wall_set.legible(self.building)), wall_set.occluders, self.windows)
