@@ -26,6 +26,7 @@ from .. import engine
 from ..context import current_scene, current_view_layer
 from ..custom_properties import properties_of
 from ..export.nodes import PART
+from ..export.preview_state import show_source_scene
 from ..operator_errors import OperatorError, real_operator_errors
 from ..read.coordinates import CRS, ORIGIN, shift_in_scene
 from ..read.images import image_cache_folder
@@ -163,6 +164,7 @@ def open_model(path: Path, origin: list[float] | None = None, up: str = "auto", 
     shutil.rmtree(image_cache_folder(), ignore_errors=True)
     if suffix_of(path) == ".blend" and path.is_file():
         sources = _open_blend(path)
+        show_source_scene()
         repair_scene()
     else:
         if origin and any(origin):
