@@ -138,11 +138,12 @@ def real_shots(model: Path, types: FacadeTypes) -> Iterator[Shot]:
 
 
 def pictures_row(shots: Iterable[Shot], preset: str) -> dict[str, float]:
-    """Surveys pictures. Precision is of all the facades that are reported, and the rest is of those aimed at."""
+    """Surveys pictures. Precision and "all found" are of all facades in view, and the rest is of those aimed at."""
     search = PictureSearch(Settings(preset=preset), Folders())
     seconds = []
     matches = []
     reported_count = 0
+    shown_count = 0
     true_count = 0
     for shot in shots:
         start = time.perf_counter()
@@ -152,6 +153,7 @@ def pictures_row(shots: Iterable[Shot], preset: str) -> dict[str, float]:
         boxes = np.reshape([facade.box for facade in facades], (-1, 4))
         shown = np.array([facade.box for facade in shot.view.facades.values()])
         reported_count += len(boxes)
+        shown_count += len(shown)
         true_count += len(bx.pair_up(boxes, shown, PAIR_IOU))
         for _, row in bx.pair_up(shot.box[None], boxes, PAIR_IOU):
             said = figures[row]
@@ -161,6 +163,7 @@ def pictures_row(shots: Iterable[Shot], preset: str) -> dict[str, float]:
     return {
         "facades": len(seconds),
         "found": len(matches) / len(seconds),
+        "all found": true_count / shown_count,
         "precision": true_count / max(reported_count, 1),
         **_accuracies(matches),
         "median s": float(np.median(seconds)),

@@ -22,6 +22,7 @@ _LABEL_FILES = {
     "--photos": "COCO or VIA labels of rectified facades",
     "--walls": "walls at 14 pixels a metre, with their windows labelled",
     "--mapped-walls": "walls at 20 pixels a metre, with glazing, doors, balconies and hidden parts labelled too",
+    "--rectified": "for facades: those of --photos that are rectified, to cover generated buildings with",
     "--views": "labelled views of models, for facades",
 }
 
@@ -116,7 +117,7 @@ def _train(training_run: "Run", arguments: Namespace) -> Path:
     from ...core.formats.labels import read_labels
     from ...core.formats.pictures import read_picture
     from ...training.data.datasets import load_mapped_walls, load_photos, load_scenery, load_walls
-    from ...training.data.street_pictures import load_street_pictures
+    from ...training.data.street_pictures import StreetData, load_street_pictures
     from ...training.data.wall_stream import WallStream
     from ...training.trainers.adviser import train_adviser
     from ...training.trainers.edsr import train_edsr
@@ -128,9 +129,17 @@ def _train(training_run: "Run", arguments: Namespace) -> Path:
     scenery = load_scenery(arguments.aerial) if arguments.aerial else []
     start_from = folders.weights / f"{arguments.what}.safetensors" if arguments.fine_tune else None
     if arguments.what == "facades":
-        photos = load_street_pictures(arguments.photos)
-        views = load_street_pictures(arguments.views)
-        return train_rcnn(training_run, photos, views, scenery, start_from, as_the_paper=arguments.paper)
+        data = StreetData(
+            photos=load_street_pictures(arguments.photos),
+            views=load_street_pictures(arguments.views),
+            walls=[
+                *load_walls(arguments.walls, ["train"]),
+                *load_mapped_walls(arguments.mapped_walls, ["train"]),
+                *load_photos(arguments.rectified, ["train"]),
+            ],
+            scenery=scenery,
+        )
+        return train_rcnn(training_run, data, start_from, as_the_paper=arguments.paper)
     if arguments.what == "edsr":
         labelled = [picture for path in arguments.photos for picture in read_labels(path)]
         pictures = [read_picture(picture.path) for picture in labelled if picture.split == "train"]

@@ -9,7 +9,9 @@ import numpy as np
 
 from ..model import Outline
 from ..networks.device import Device
-from ..networks.faster_rcnn import FACADE_WEIGHTS_FILE, Detections, FacadeDetector, FacadesAndWindows, curtain_boxes
+from ..networks.facade_detector import FacadeDetector, FacadesAndWindows
+from ..networks.facade_votes import Detections
+from ..networks.faster_rcnn import FACADE_WEIGHTS_FILE, curtain_boxes
 from ..settings import Folders, Settings
 from ..shapes import boxes as bx
 from ..survey.glazing import CURTAIN_SHARE
@@ -19,7 +21,7 @@ from ..util.paths import SHIPPED_WEIGHTS
 from .picture_facades import choose_facades
 from .picture_windows import find_windows_in_picture
 
-#: A facade with this score may well be real: its area is searched, and its curtain box is not taken for a window.
+#: A facade with this score may well be real, so its curtain box is not taken for a window.
 POSSIBLE_FACADE = 0.3
 #: Faster R-CNN's own windows are rough, so the default preset takes only those with at least this score.
 SURE_ROUGH_WINDOW = 0.6
@@ -50,18 +52,15 @@ class PictureSearch:
 
     def find(self, rgb: Pixels) -> list[FacadeInPicture]:
         """Returns a picture's facades, largest first, each with its windows."""
-        detected = self._detector.detect(rgb)
         if self._settings.preset == "paper":
-            return _as_the_paper(detected, self._settings.threshold)
-        return self._with_outlined_windows(rgb, detected)
+            return _as_the_paper(self._detector.detect(rgb), self._settings.threshold)
+        return self._with_outlined_windows(rgb, self._detector.detect_densely(rgb))
 
     def _with_outlined_windows(self, rgb: Pixels, detected: FacadesAndWindows) -> list[FacadeInPicture]:
         """Finds the windows as on a model's walls, and chooses the facades by them."""
         threshold = self._settings.threshold
         rough = _rough_windows(detected, max(threshold, SURE_ROUGH_WINDOW))
-        outlined = find_windows_in_picture(
-            rgb, _boxes_of(rough), _possible_facades(detected), self._settings, self._folders
-        )
+        outlined = find_windows_in_picture(rgb, self._settings, self._folders)
         chosen = choose_facades(detected.facades, _boxes_of(outlined), np.array(rgb.shape[1::-1], dtype=float))
         with_outlined = sort_by_facade(chosen.boxes, chosen.scores, outlined)
         with_rough = sort_by_facade(chosen.boxes, chosen.scores, rough)

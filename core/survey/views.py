@@ -129,14 +129,15 @@ def take_view(
 def _number_facing_walls(walls_of: Mapping[Building, Sequence[Wall]], camera: Camera) -> tuple[list[Wall], Ints]:
     """Returns the walls that face the camera, and for each rendered triangle its wall's place among them, from 1.
 
-    Other triangles get 0. So does one more entry at the end, which answers for the -1 of a pixel that shows nothing.
+    A steep roof is no facade. It gets 0, as all other triangles do. So does one more entry at the end, which answers
+    for the -1 of a pixel that shows nothing.
     """
     walls = []
     numbers = np.zeros(sum(len(building.triangles) for building in walls_of) + 1, int)
     first_triangle = 0
     for building, building_walls in walls_of.items():
         for wall in building_walls:
-            if -wall.axes[2] @ camera.axes[2] > LEAST_FACING:
+            if not wall.is_roof and -wall.normal @ camera.axes[2] > LEAST_FACING:
                 walls.append(wall)
                 numbers[first_triangle + wall.triangles] = len(walls)
         first_triangle += len(building.triangles)
@@ -153,7 +154,12 @@ def _shows_well(wall: Wall, box: Boxes, shown_pixels: int, camera: Camera) -> bo
 
 def _window_boxes(outlines: Sequence[Floats], camera: Camera, wall_at: Ints, wall_number: int) -> Boxes:
     """Returns the boxes of those of a wall's windows whose centres show. `wall_at` has each pixel's wall number."""
-    boxes = np.reshape([bx.bounds(camera.project(outline)) for outline in outlines], (-1, 4))
+    if not outlines:
+        return np.zeros((0, 4))
+    # A tower has thousands, so all are projected at once.
+    points = camera.project(np.concatenate(outlines))
+    starts = np.cumsum([0, *map(len, outlines[:-1])])
+    boxes = np.hstack([np.minimum.reduceat(points, starts), np.maximum.reduceat(points, starts)])
     centres = bx.centres(boxes)
     is_in_picture = ((centres >= 0) & (centres < camera.size)).all(axis=1)
     x, y = centres[is_in_picture].astype(int).T

@@ -31,8 +31,8 @@ FAR_DISTANCE = 400
 #: A camera that looks down by fewer radians stands in the street, and is always near.
 LEVEL_TILT = 0.05
 #: The two triangles of a quad, and the corners of the unit square.
-_HALVES = np.array([[0, 1, 2], [0, 2, 3]])
-_UNIT = bx.corners(np.array([0.0, 0, 1, 1]))
+HALVES = np.array([[0, 1, 2], [0, 2, 3]])
+UNIT = bx.corners(np.array([0.0, 0, 1, 1]))
 
 
 @dataclass(frozen=True)
@@ -80,9 +80,9 @@ def random_covers(rng: Generator, scenery: Sequence[Pixels], folder: Path) -> li
     return [_save_texture(rgb, folder / f"cover_{number}.npy") for number, rgb in enumerate(pictures)]
 
 
-def _building_of_quads(quads: list[Floats], uvs: list[Floats], textures: list[Texture]) -> Building:
+def building_of_quads(quads: list[Floats], uvs: list[Floats], textures: list[Texture]) -> Building:
     """Makes a building of (4, 3) quads, each with its (4, 2) UVs and its texture."""
-    triangles = (4 * np.arange(len(quads))[:, None, None] + _HALVES).reshape(-1, 3)
+    triangles = (4 * np.arange(len(quads))[:, None, None] + HALVES).reshape(-1, 3)
     return Building(
         name="",
         vertices=np.concatenate(quads),
@@ -118,8 +118,8 @@ class Street:
             front = fronts[rng.integers(len(fronts))]
             self._add_house(front, x=rng.uniform(-90, 70), y=rng.uniform(30, 140), turn=rng.normal(0, 0.6))
         if chance(rng, 0.7):
-            ground = np.column_stack([(_UNIT - 0.5) * 1200, np.zeros(4)])
-            self.walls_of[_building_of_quads([ground], [_UNIT * rng.uniform(20, 50)], [self._random_cover()])] = []
+            ground = np.column_stack([(UNIT - 0.5) * 1200, np.zeros(4)])
+            self.walls_of[building_of_quads([ground], [UNIT * rng.uniform(20, 50)], [self._random_cover()])] = []
 
     def _random_cover(self) -> Texture:
         return self._covers[self._rng.integers(len(self._covers))]
@@ -130,18 +130,18 @@ class Street:
         width, height = front.size
         depth = min(rng.uniform(8, 24), width)
         rotation = np.array([[np.cos(turn), np.sin(turn), 0], [-np.sin(turn), np.cos(turn), 0], [0, 0, 1]])
-        plan = np.column_stack([_UNIT * (width, depth), np.zeros(4)]) @ rotation + (x, y, 0)
+        plan = np.column_stack([UNIT * (width, depth), np.zeros(4)]) @ rotation + (x, y, 0)
         quads = []
         uvs = []
         walls = []
         for side, (start, end) in enumerate(zip(plan, np.roll(plan, -1, axis=0), strict=True)):
             length = np.linalg.norm(end - start)
-            flat = _UNIT * (length, height)
+            flat = UNIT * (length, height)
             wall = Wall(
                 origin=start,
                 axes=axes_facing(np.cross(end - start, (0, 0, 1)) / length),
                 triangles=2 * side + np.arange(2),
-                corners=np.column_stack([flat, np.zeros(4)])[_HALVES],
+                corners=np.column_stack([flat, np.zeros(4)])[HALVES],
             )
             whole_windows = front.windows[front.windows[:, 2] < length + 0.01]
             self.windows_of[wall] = list(wall.to_world(bx.corners(whole_windows)))
@@ -155,7 +155,7 @@ class Street:
         quads.append(np.array([eaves[0], eaves[1], ridge[1], ridge[0]]))
         quads.append(np.array([eaves[2], eaves[3], ridge[0], ridge[1]]))
         textures = [front.texture] * 4 + [self._random_cover()] * 2
-        self.walls_of[_building_of_quads(quads, [*uvs, _UNIT, _UNIT], textures)] = walls
+        self.walls_of[building_of_quads(quads, [*uvs, UNIT, UNIT], textures)] = walls
         return walls[0]
 
     def view(self, size: tuple[int, int], store: TextureStore, *, frontal: bool = False) -> View:
