@@ -20,6 +20,9 @@ from .task import TaskContext
 
 #: The shortest time in seconds between two reports on the same step. Nobody reads a progress bar faster.
 _REPORT_INTERVAL = 0.1
+#: Blender holds the progress file only for a moment. A report that is refused this often is not worth waiting for.
+_TRIES_TO_REPORT = 10
+_SECONDS_BETWEEN_TRIES = 0.01
 
 
 class _ProgressFile:
@@ -36,9 +39,12 @@ class _ProgressFile:
             return
         self._last_time = now
         self._last_label = label
-        # Windows refuses the rename while Blender reads the file; the next report will do.
-        with suppress(PermissionError):
-            write_json(self._path, [float(done), label])
+        # Windows refuses the rename while Blender reads the file, and a long step may send no second report.
+        for _ in range(_TRIES_TO_REPORT):
+            with suppress(PermissionError):
+                write_json(self._path, [float(done), label])
+                return
+            time.sleep(_SECONDS_BETWEEN_TRIES)
 
 
 def _listen(jobs: "queue.Queue[Path]") -> None:

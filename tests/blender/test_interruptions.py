@@ -115,7 +115,8 @@ from windowsmith.scene import engine, find_windows
 windowsmith.register()
 bpy.ops.wm.obj_import(filepath=sys.argv[1])
 steps = find_windows.enrich([bpy.context.active_object], Settings())
-while next(steps).label != "Loading PyTorch":
+# Which of the worker's own steps Blender gets to see is a matter of timing.
+while not (step := next(steps)).is_waiting or step.label == "Starting the engine":
     pass
 print("WORKER", engine.worker().process.pid, flush=True)
 os._exit(0)
