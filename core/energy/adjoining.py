@@ -1,5 +1,6 @@
 """Tells which of a room's faces stand against another building, or against another of its own wings."""
 
+import itertools
 from collections.abc import Sequence
 
 import numpy as np
@@ -8,7 +9,7 @@ import shapely
 from ..geometry.visibility import NARROWEST_GAP, Occluders
 from ..model import Building
 from ..util.arrays import Floats
-from .flat_faces import FlatFace, triangles_of
+from .flat_faces import FlatFace, tidied, triangles_of, without_strips
 from .site import SiteBuilding
 
 #: Along each side of a face.
@@ -17,6 +18,34 @@ PROBE_COUNT = 7
 INSET = 0.1
 #: The upward part of a wall's unit normal is less than this, either way.
 STEEP = 0.5
+#: The cosine between the normals of two walls that stand back to back, within 5°.
+BACK_TO_BACK = -0.996
+#: Metres. A wall is not divided for the sake of a narrower piece.
+NARROWEST_PIECE = 0.6
+
+
+def split_party_walls(faces: Sequence[FlatFace], neighbours: Sequence[SiteBuilding]) -> list[FlatFace]:
+    """Divides each wall that a neighbour covers in part, as a shed does a gable, along that neighbour's outline."""
+    their_walls = [face for neighbour in neighbours for face in neighbour.faces if abs(face.plane.normal[2]) < STEEP]
+    normals = np.reshape([wall.plane.normal for wall in their_walls], (-1, 3))
+    origins = np.reshape([wall.plane.origin for wall in their_walls], (-1, 3))
+    pieces = []
+    for face in faces:
+        plane = face.plane
+        is_against = (normals @ plane.normal < BACK_TO_BACK) & (
+            abs((origins - plane.origin) @ plane.normal) < NARROWEST_GAP
+        )
+        covered = shapely.union_all(
+            [plane.shape_of(wall.rings) for wall in itertools.compress(their_walls, is_against)]
+        )
+        # Two outlines seldom agree, and the strips between them are no walls.
+        uncovered = without_strips(face.shape - covered, NARROWEST_PIECE / 2)
+        party = without_strips(face.shape - uncovered, NARROWEST_PIECE / 2)
+        if party.is_empty or uncovered.is_empty:
+            pieces.append(face)
+        else:
+            pieces += [FlatFace(plane=plane, shape=shape) for shape in [*tidied(face.shape - party), *tidied(party)]]
+    return pieces
 
 
 def adjoining_faces(faces: Sequence[FlatFace], neighbours: Sequence[SiteBuilding]) -> list[bool]:

@@ -63,13 +63,14 @@ def _faces_in(plane: Plane, triangles: Floats) -> list[FlatFace]:
     areas = signed_areas(flat)
     front = without_gaps(shapely.union_all(shapely.polygons(flat[areas > NO_AREA])), HAIRLINE)
     back = without_gaps(shapely.union_all(shapely.polygons(flat[areas < -NO_AREA])), HAIRLINE)
-    faces = [FlatFace(plane=plane, shape=shape) for shape in _tidied(front - back)]
-    for shape in _tidied(back - front):
+    faces = [FlatFace(plane=plane, shape=shape) for shape in tidied(front - back)]
+    for shape in tidied(back - front):
         faces.append(FlatFace.through([plane.lift(ring[::-1]) for ring in rings_of(shape)]))
     return faces
 
 
-def _tidied(shape: shapely.Geometry) -> list[shapely.Polygon]:
+def tidied(shape: shapely.Geometry) -> list[shapely.Polygon]:
+    """Returns a shape's polygons without the hairlines and the needless corners that cutting has left."""
     return polygons_in(without_strips(shape, HAIRLINE).simplify(HAIRLINE / 2))
 
 

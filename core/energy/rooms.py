@@ -15,7 +15,7 @@ from honeybee.room import Room
 from ladybug_geometry.geometry3d import Face3D, Point3D
 
 from ..util.arrays import Floats
-from .adjoining import adjoining_faces
+from .adjoining import adjoining_faces, split_party_walls
 from .fitting import FittedOpening, fit_openings
 from .flat_faces import FlatFace, flat_faces, grown
 from .massing import stepped_solid
@@ -65,14 +65,22 @@ def room_for(
         rooms_beside: Those of their rooms that exist already. It must keep out of them.
     """
     for attempt, faces in enumerate(_faces_to_try(building, rooms_beside)):
-        shell = closed_shell(faces)
-        room = shell and _valid_room(identifier, shell, rooms_beside)
-        if shell and room:
-            shell_faces = [FlatFace.through(rings) for rings in shell]
-            added = [_add_opening(room, opening) for opening in fit_openings(building.openings, shell_faces)]
-            _set_boundary_conditions(room, adjoining_faces(shell_faces, neighbours), building.foot)
-            return BuildingRoom(room=room, is_simplified=attempt > 0, lost_count=len(building.openings) - sum(added))
+        room = _valid_room(identifier, faces, rooms_beside)
+        if room is None:
+            continue
+        divided = split_party_walls(faces, neighbours)
+        if len(divided) > len(faces):
+            room = _valid_room(identifier, divided, rooms_beside) or room
+        room_faces = [_flat_face(face.geometry) for face in room.faces]
+        added = [_add_opening(room, opening) for opening in fit_openings(building.openings, room_faces)]
+        _set_boundary_conditions(room, adjoining_faces(room_faces, neighbours), building.foot)
+        return BuildingRoom(room=room, is_simplified=attempt > 0, lost_count=len(building.openings) - sum(added))
     return None
+
+
+def _flat_face(geometry: Face3D) -> FlatFace:
+    rings = [geometry.boundary, *(geometry.holes or ())]
+    return FlatFace.through([np.array([point.to_array() for point in ring]) for ring in rings])
 
 
 def _faces_to_try(building: SiteBuilding, rooms_beside: Sequence[Room]) -> Iterator[list[FlatFace]]:
@@ -89,9 +97,10 @@ def _faces_to_try(building: SiteBuilding, rooms_beside: Sequence[Room]) -> Itera
         yield flat_faces(stepped_solid(building.faces, building.foot, detail, taken))
 
 
-def _valid_room(identifier: str, shell: Sequence[list[Floats]], rooms_beside: Sequence[Room]) -> Room | None:
-    """Returns the room within a closed shell, or None if Honeybee finds fault with it."""
-    room = _outward_room(identifier, shell)
+def _valid_room(identifier: str, faces: Sequence[FlatFace], rooms_beside: Sequence[Room]) -> Room | None:
+    """Returns the room within some faces, or None if they leave it open or Honeybee finds fault with it."""
+    shell = closed_shell(faces)
+    room = None if shell is None else _outward_room(identifier, shell)
     if room is None:
         return None
     if Model("Check", [room], tolerance=TOLERANCE, angle_tolerance=ANGLE_TOLERANCE).check_all(raise_exception=False):

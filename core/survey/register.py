@@ -40,7 +40,10 @@ def read_register(path: Path, key: str, encoding: str | None = None) -> Register
         note = decoded.note
     if table is None:
         raise InputError(f'{path} has no column "{key}" in its first {HEADER_WITHIN} rows; give --key its heading.')
-    return Register(rows=_rows_by_id(table, key, path), note=note)
+    rows = _rows_by_id(table, key, path)
+    if not rows:
+        raise InputError(f'{path} has no row with an id under "{key}"; check the file and --key.')
+    return Register(rows=rows, note=note)
 
 
 def _rows_by_id(table: Sequence[Row], key: str, path: Path) -> dict[str, dict[str, str]]:

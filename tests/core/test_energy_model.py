@@ -92,7 +92,7 @@ def test_a_party_wall_is_adiabatic_and_an_unreadable_neighbour_is_shade(tmp_path
     house = [replace(facade, openings=[]) for facade in block("House")]
     shed = block("Shed", rectangle(10, 0, 4, 8), height=5, status=UNREADABLE, openings=[])
     model, warnings = export(tmp_path, [*house, *shed])
-    assert boundary_areas(tmp_path, model, 0) == {"Outdoors": 168 + 80, "Adiabatic": 48, "Ground": 80}
+    assert boundary_areas(tmp_path, model, 0) == {"Outdoors": 176 + 80, "Adiabatic": 40, "Ground": 80}
     assert sorted(round(shade.area) for shade in model.orphaned_shades) == [20, 20, 32, 40, 40]
     assert '"Shed", since no wall could be measured' in warnings
 

@@ -114,7 +114,7 @@ _CELLS = st.text(alphabet="aé漢 0,;\t|\"'", max_size=8).map(str.strip)
 
 
 @given(
-    names=st.lists(_CELLS, max_size=5),
+    names=st.lists(_CELLS, min_size=1, max_size=5),
     delimiter=st.sampled_from(",;\t|"),
     line_end=st.sampled_from(["\n", "\r\n", "\r"]),
     quoting=st.sampled_from([csv.QUOTE_MINIMAL, csv.QUOTE_ALL]),
@@ -141,3 +141,9 @@ def test_a_workbook_gives_its_cells_as_they_are_shown(tmp_path):
         "007": {"id": "007", "Name": "São João", "Name_3": "2.5"},
         "8": {"id": "8", "Name": "", "Name_3": "True"},
     }
+
+
+@pytest.mark.parametrize("content", ["ID,Name\n", "ID,Name\n,Town hall\n"])
+def test_a_register_without_ids_is_refused_and_so_replaces_no_other(path, content):
+    with pytest.raises(InputError, match="no row with an id"):
+        read(path, content)
