@@ -1,7 +1,7 @@
 // Draws a facade with its openings and hidden parts, and its place on its building's plan.
 
 /** From the bottom up. */
-const LAYERS = ["hidden", "balcony", "door", "inferred", "window"];
+const OPENING_KINDS = ["balcony", "door", "inferred", "window"];
 let clipCount = 0;
 
 function svgElement(tag, attributes, ...children) {
@@ -22,17 +22,16 @@ function drawFacade(facade) {
   const [width, height] = drawing.size;
   const { paths } = drawing;
   const svg = svgElement("svg", { class: "drawing", viewBox: `0 0 ${width} ${height}`, role: "img", "aria-label": "The facade" });
-  if (drawing.picture) {
-    // Around a gable, the picture shows nothing.
-    const id = `clip-${clipCount++}`;
-    const edge = svgElement("path", { d: paths.wall ?? `M0 0H${width}V${height}H0Z`, "clip-rule": "evenodd" });
-    const image = svgElement("image", { href: address, width, height, preserveAspectRatio: "none", "clip-path": `url(#${id})` });
-    svg.append(svgElement("clipPath", { id }, edge), image);
-  } else {
-    svg.append(svgElement("path", { class: "wall", d: paths.wall ?? "" }));
-  }
-  for (const layer of LAYERS) {
-    if (paths[layer]) svg.append(svgElement("path", { class: layer, d: paths[layer] }));
+  // The picture and the hidden parts reach beyond a gable.
+  const id = `clip-${clipCount++}`;
+  const clipped = { "clip-path": `url(#${id})` };
+  const edge = paths.wall ?? `M0 0H${width}V${height}H0Z`;
+  svg.append(svgElement("clipPath", { id }, svgElement("path", { d: edge, "clip-rule": "evenodd" })));
+  if (drawing.picture) svg.append(svgElement("image", { href: address, width, height, preserveAspectRatio: "none", ...clipped }));
+  else svg.append(svgElement("path", { class: "wall", d: edge }));
+  if (paths.hidden) svg.append(svgElement("path", { class: "hidden", d: paths.hidden, ...clipped }));
+  for (const kind of OPENING_KINDS) {
+    if (paths[kind]) svg.append(svgElement("path", { class: kind, d: paths[kind] }));
   }
   return svg;
 }

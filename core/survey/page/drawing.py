@@ -16,7 +16,7 @@ from ..thumbnails import THUMBNAIL_SIDE, thumbnail
 from ..wall_plane import foot_line, wall_axes, wall_corners
 
 #: A wall without openings is a sliver if it has fewer square metres in the open, or is narrower or lower in metres.
-#: No window of a usual size would fit on it, so a reader has nothing to check there.
+#: It hardly moves its building's figures, so a reader need not check it.
 SLIVER_AREA = 10.0
 SLIVER_SIDE = 1.5
 

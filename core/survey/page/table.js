@@ -60,7 +60,7 @@ function cardsRow(building, names) {
   const slivers = own.filter((facade) => facade.isSliver);
   const content = element("td", { colSpan: names.length + 1 }, cards(own.filter((facade) => !facade.isSliver)));
   if (slivers.length) {
-    const folded = element("details", {}, element("summary", {}, `${counted(slivers.length, "sliver")}, too small for a window`));
+    const folded = element("details", {}, element("summary", {}, `${counted(slivers.length, "sliver")}, without openings`));
     folded.addEventListener("toggle", () => folded.append(cards(slivers)), { once: true });
     content.append(folded);
   }

@@ -45,6 +45,8 @@ function showTotals(rows, someFacades) {
   const estimatedGlass = sumOf(rows, (row) => row.estimated_glass_m2);
   const windowCount = sumOf(someFacades, (facade) => facade.window_count);
   const ratio = meanOf(someFacades, "window_ratio");
+  // Only a building's estimate covers its walls that have no figures at all.
+  const where = rows[0]?.owner ? " on the measured walls" : "";
   const tiles = [
     tile("total-buildings", "Buildings", wholeNumber(buildingCount), `with ${counted(someFacades.length, "facade")}`),
     tile("total-ratio", "Window ratio", shownOr(ratio, asPercent), `${counted(windowCount ?? 0, "window")} seen`),
@@ -53,7 +55,7 @@ function showTotals(rows, someFacades) {
   if (area) {
     tiles.push(
       tile("total-wall", "Wall area", asArea(area), `${asWholePercent(seenArea / area)} of it seen`),
-      tile("total-glass", "Glass seen", shownOr(glass, asArea), `${shownOr(estimatedGlass, asArea)} more estimated`),
+      tile("total-glass", "Glass seen", shownOr(glass, asArea), `${shownOr(estimatedGlass, asArea)} more estimated${where}`),
       directionsTile(someFacades),
     );
   }
