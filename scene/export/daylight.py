@@ -64,7 +64,7 @@ def new_sky(name: str) -> World:
         world.use_nodes = True
     tree = world.node_tree
     assert tree is not None
-    background = next(node for node in tree.nodes if node.type == "BACKGROUND")
+    background = next(node for node in tree.nodes if node.bl_idname == "ShaderNodeBackground")
     direction = tree.nodes.new("ShaderNodeTexCoord")
     axes = tree.nodes.new("ShaderNodeSeparateXYZ")
     height = tree.nodes.new("ShaderNodeMapRange")

@@ -53,7 +53,7 @@ class ExportNode:
 
 def exported_properties(obj: Object) -> dict[str, PropertyValue]:
     """Returns the custom properties that Blender's own panel would show, and that are plain values."""
-    properties = {}
+    properties: dict[str, PropertyValue] = {}
     for key, value in obj.items():  # type: ignore[func-returns-value, attr-defined]
         if key.startswith("_"):
             continue
