@@ -11,9 +11,9 @@ from ..util.arrays import Floats, Ints
 #: benchmarks/calibrate.py fits them.
 WEIGHTS = np.array(
     [
-        [0.05, 0.25, 0.85, 2.6, 0.1, 0.0],
-        [1.0, 0.0, 0.0, 0.0, 0.0, 0.0],
-        [1.0, 0.0, 0.0, 0.0, 0.0, 0.0],
+        [0.05, 0.5, 0.85, 1.5, 0.1, -0.6],
+        [0.4, 0.73, 0.0, 0.25, 0.31, -0.86],
+        [0.25, 0.0, 0.48, 0.54, 0.18, -0.74],
     ]
 )
 #: The support that neither helps nor harms: about that of two fair twins.
