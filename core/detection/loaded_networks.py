@@ -5,7 +5,7 @@ from functools import cached_property, lru_cache
 from typing import TYPE_CHECKING
 
 from ..networks.device import Device
-from ..networks.srim import load_resizer
+from ..networks.srim import Resizer, load_resizer
 from ..networks.verifier import Verifier
 from ..settings import Folders, Settings
 from .outlining import Outliner
@@ -36,6 +36,10 @@ class Networks:
         return SecondOpinion(self.folders, self.device)
 
     @cached_property
+    def _resizer(self) -> Resizer:
+        return load_resizer(self.resizer, self.folders, self.device)
+
+    @cached_property
     def sam(self) -> "SAM2Base":
         """SAM2 as its own predictors take it."""
         from ..networks.sam import load_sam
@@ -45,12 +49,12 @@ class Networks:
     @cached_property
     def outliner(self) -> Outliner:
         """SAM2, wrapped for close-ups."""
-        return Outliner(self.sam, self.device)
+        return Outliner(self.sam, self.device, self._resizer)
 
     @cached_property
     def verifier(self) -> Verifier:
         """ResNet-50 with its resizer."""
-        return Verifier(self.folders, self.device, load_resizer(self.resizer, self.folders, self.device))
+        return Verifier(self.folders, self.device, self._resizer)
 
     def load_all(self) -> tuple[Proposer, Verifier, Outliner]:
         """Loads now what every search may need, and so shows whether the files are in order."""

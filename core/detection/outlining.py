@@ -13,6 +13,7 @@ from ..geometry.rectify import fill_holes
 from ..networks.close_up_encoder import encode_close_ups
 from ..networks.device import Device
 from ..networks.resnet import imagenet_normalised
+from ..networks.srim import Resizer, resize_all
 from ..util.arrays import Floats, Pixels
 from ..util.progress import Progress, no_progress
 
@@ -34,31 +35,43 @@ _LABELS = {1: (1,), 2: (2, 3)}
 class Prompt:
     """A close-up, and what to outline in it."""
 
-    #: RGBA and square, with a side that is a multiple of 32.
+    #: RGBA. If it is smaller than `side`, SRIM enlarges it.
     pixels: Pixels
-    #: (1, 2) for a point, or (2, 2) for the corners of a box.
+    #: The side of the square that SAM2 sees, which is a multiple of 32.
+    side: int
+    #: In that square: (1, 2) for a point, or (2, 2) for the corners of a box.
     points: Floats
+
+    @property
+    def is_small(self) -> bool:
+        """Whether it has yet to be enlarged."""
+        return self.pixels.shape[:2] != (self.side, self.side)
 
 
 class Outliner:
     """SAM2's image encoder and mask decoder, loaded on a device."""
 
-    def __init__(self, model: "SAM2Base", device: Device) -> None:
+    def __init__(self, model: "SAM2Base", device: Device, resizer: Resizer) -> None:
         self._model = model
+        self._resizer = resizer
         self._device = device
         with torch.inference_mode():
             self._positions = model.sam_prompt_encoder.get_dense_pe()
 
     def masks(self, prompts: Sequence[Prompt], progress: Progress = no_progress) -> list[Floats]:
         """Returns the logits of each prompt's mask. For a point, that is the best of SAM2's three."""
-        shapes = [(len(prompt.pixels), len(prompt.points)) for prompt in prompts]
-        costs = [side**2 / BATCH_PIXELS for side, _ in shapes]
+        shapes = [(prompt.side, prompt.is_small, len(prompt.points)) for prompt in prompts]
+        costs = [prompt.side**2 / BATCH_PIXELS for prompt in prompts]
         masks = dict(self._device.run(self._outline, prompts, shapes, costs, progress))
         return [masks[index] for index in range(len(prompts))]
 
     def _outline(self, prompts: Sequence[Prompt]) -> Tensor:
         """Runs SAM2 on close-ups of one size whose prompts are of one kind."""
-        rgb = self._device.tensor(np.stack([fill_holes(prompt.pixels) for prompt in prompts]))
+        pictures = [fill_holes(prompt.pixels) for prompt in prompts]
+        if prompts[0].is_small:
+            rgb = resize_all(pictures, self._resizer, prompts[0].side)
+        else:
+            rgb = self._device.tensor(np.stack(pictures))
         # Walls in deep shade or glare have too little contrast for SAM2 to see their windows.
         spread, mean = torch.std_mean(rgb, dim=(1, 2, 3), keepdim=True)
         rgb = (120 + (rgb - mean) * (50 / (spread + 6))).clamp(0, 255)

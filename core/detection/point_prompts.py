@@ -43,7 +43,7 @@ def find_at_point(wall: WallPicture, point: Floats, networks: Networks) -> Outli
 def _box_from_sam(wall: WallPicture, point: Floats, networks: Networks) -> Boxes | None:
     """Returns the box of what SAM2 outlines from the point alone, if that can be a window."""
     area = bx.around(point, np.full(2, 2.0 * SURROUNDINGS))
-    prompt = Prompt(pixels=wall.close_up(area, CLOSE_UP, CLOSE_UP), points=np.full((1, 2), CLOSE_UP / 2))
+    prompt = Prompt(pixels=wall.close_up(area, CLOSE_UP, CLOSE_UP), side=CLOSE_UP, points=np.full((1, 2), CLOSE_UP / 2))
     [logits] = networks.outliner.masks([prompt])
     is_inside = cv2.resize(logits, (CLOSE_UP, CLOSE_UP), interpolation=cv2.INTER_LINEAR) > 0
     if not is_inside.any():

@@ -11,19 +11,24 @@ from ..geometry.scale import PIXELS_PER_METRE
 from ..shapes import boxes as bx
 from ..util.arrays import Boxes, Floats
 from ..util.progress import Progress, no_progress
-from .mask_shapes import CURVE_FILL, RECTANGLE, fit_shape, mask_box
+from .mask_shapes import CURVE_FILL, RECTANGLE, RECTANGLE_FILL, fit_shape, mask_box
 from .outlining import Outliner, Prompt
 from .wall_picture import WallPicture
 
 #: A close-up's side in pixels. The window fills the middle of it, and leaves this share of its own size on each side.
 CLOSE_UP = 128
 MARGIN = 0.5
+#: A close-up with fewer texels across than the first number is enlarged by SRIM, from at least the second.
+SHARP_TEXELS = 64
+FEWEST_TEXELS = 8
 #: Masks are enlarged to this side, since their smooth logits place an edge between their samples.
 MASK_SIDE = 256
 #: SAM2 counts only if its box has this IoU with the prompter's. Otherwise it has outlined a pane, or the wall.
 AGREEING_IOU = 0.65
 #: How far an edge moves from the prompter's towards SAM2's.
 SAM_SHARE = 0.4
+#: SAM2 leaves most of the frame out, which on the validation walls is this share of a window on each side.
+FRAME_SHARE = 0.025
 #: Blur rounds the corners of any window that is fewer texels across, so that its shape cannot be told.
 TEXELS_FOR_A_SHAPE = 13
 _UNIT_BOX = np.array([0.0, 0, 1, 1])
@@ -72,7 +77,12 @@ def _prompt(sample: Sighting) -> Prompt:
     """Stretches a window and its margin to a square, so that the masks of all samples lie on top of each other."""
     with_margin = bx.around(bx.centres(sample.box), (1 + 2 * MARGIN) * bx.sizes(sample.box))
     corners = (np.array([[0.0, 0], [1, 1]]) + MARGIN) / (1 + 2 * MARGIN) * CLOSE_UP
-    return Prompt(pixels=sample.wall.close_up(with_margin, CLOSE_UP, CLOSE_UP), points=corners)
+    pixels = sample.wall.close_up(with_margin, CLOSE_UP, CLOSE_UP)
+    texels = np.round(bx.sizes(with_margin) * sample.wall.density / PIXELS_PER_METRE).astype(int)
+    if texels.min() < SHARP_TEXELS:
+        # SRIM sharpens only what it is given at the texture's own size.
+        pixels = cv2.resize(pixels, texels.clip(FEWEST_TEXELS, SHARP_TEXELS).tolist(), interpolation=cv2.INTER_AREA)
+    return Prompt(pixels=pixels, side=CLOSE_UP, points=corners)
 
 
 def _relative(box: Boxes) -> Boxes:
@@ -92,6 +102,6 @@ def _correction(samples: Sequence[Sighting], masks: Sequence[Floats]) -> Correct
         return NO_CORRECTION
     shows_its_shape = max(sample.texels_across for sample in samples) >= TEXELS_FOR_A_SHAPE
     shape = fit_shape(is_inside) if shows_its_shape else None
-    if shape is None:
-        return Correction(_UNIT_BOX + SAM_SHARE * (_relative(mask_box(is_inside)) - _UNIT_BOX), RECTANGLE)
-    return Correction(_UNIT_BOX + SAM_SHARE * (_relative(mask_box(is_inside, CURVE_FILL)) - _UNIT_BOX), shape)
+    outlined = _relative(mask_box(is_inside, RECTANGLE_FILL if shape is None else CURVE_FILL))
+    with_frame = outlined + np.array([-1, -1, 1, 1]) * FRAME_SHARE
+    return Correction(_UNIT_BOX + SAM_SHARE * (with_frame - _UNIT_BOX), RECTANGLE if shape is None else shape)
