@@ -59,6 +59,7 @@ def test_trained_weights_load_in_place_of_the_shipped_ones(photos, tmp_path):
     )
     windowsmith("train", "edsr", "--photos", photos, "--steps", 2, "-o", tmp_path)
     windowsmith("train", "verifier", "--photos", photos, "--steps", 2, "-o", tmp_path)
+    windowsmith("train", "adviser", "--photos", photos, "--steps", 1, "-o", tmp_path)
     assert {path.name for path in tmp_path.iterdir()} == {path.name for path in Folders().weights.glob("*.safetensors")}
     crop = [read_picture(photos.with_name("0.png"))[:40, :40]]
     own, shipped = (networks_for(Settings(), f).verifier.logits(crop) for f in (Folders(weights=tmp_path), Folders()))
@@ -66,7 +67,7 @@ def test_trained_weights_load_in_place_of_the_shipped_ones(photos, tmp_path):
     assert (own != shipped).all()
 
 
-@pytest.mark.parametrize("network", ["edsr", "verifier"])
+@pytest.mark.parametrize("network", ["edsr", "verifier", "adviser"])
 def test_fine_tuning_goes_on_from_the_given_weights(photos, tmp_path, network):
     windowsmith("train", network, "--photos", photos, "--steps", 1, "--fine-tune", "--pace", 0.01, "-o", tmp_path)
     tuned = read_weights(tmp_path / f"{network}.safetensors")
