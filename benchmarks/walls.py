@@ -19,6 +19,7 @@ from ..core.networks.prompter import KINDS, MapClass
 from ..core.settings import Folders, Settings
 from ..core.shapes import boxes as bx
 from ..core.util.stopwatch import Stopwatch
+from ..scene.windows.properties import SURE
 from ..training.data.datasets import LabelledWall, load_mapped_walls, load_photos, load_scenery
 from ..training.data.sample import ANY_CLASS, Label, class_bits
 from ..training.evaluation.scoring import Scene, pair_with_labels, score
@@ -38,8 +39,6 @@ VARIANTS = {
     "no SAM2": (SETTINGS, Stages(sam2=False)),
     "no regularising": (SETTINGS, Stages(regularising=False)),
 }
-#: The add-on calls a window doubtful under this score.
-SURE = 0.75
 
 
 def validation_sets() -> dict[str, list[LabelledWall]]:

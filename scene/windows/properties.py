@@ -12,8 +12,9 @@ from ..custom_properties import properties_of
 MARK = "windowsmith"
 FORMAT = 1
 KINDS = WINDOW_KINDS
-#: A window that scores less, and that the user has not confirmed, is doubtful.
-SURE = 0.75
+#: A window that scores less, and that the user has not confirmed, is doubtful. On the validation walls, a tenth of the
+#: windows score less, and four in five of the false ones.
+SURE = 0.9
 #: Set once the user has made, moved or kept the window.
 CONFIRMED = "confirmed"
 #: Set while the Confidence slider hides the window.
