@@ -73,7 +73,7 @@ def with_glazing(
         facade_type = _type_as_the_paper(boxes, area)
     else:
         glazed_area = _covered_area(windows, extent)
-        facade_type = _facade_type(boxes, size, area)
+        facade_type = CURTAIN_WALL if glazed_area >= CURTAIN_SHARE * area else _facade_type(boxes, size, area)
     ratio = round(min(glazed_area / area, 1), 4)
     return replace(
         facade,

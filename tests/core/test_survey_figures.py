@@ -90,6 +90,7 @@ def facade_with(boxes, width, height, *, as_the_paper):
         (grid(2.4, 2, 3), "repeated_single", "repeated_single", 75),
         (grid(1.4, 2.85, 1.5), "curtain_wall", "repeated_single", 100),
         ([(1, 1, 23, 17)], "curtain_wall", "curtain_wall", 100),
+        (grid(23.8, 1.25, 30, 1.5), "curtain_wall", "repeated_single", 100),
         (grid(23, 1.4, 30), "other", "repeated_single", 50),
         (grid(1.4, 1.4, 1.5), "other", "repeated_single", 50),
         ([*grid(1.2, 1.6, 3)[:16], (1, 8, 20, 15)], "other", "repeated_single", 50),
