@@ -3,7 +3,6 @@
 python -m windowsmith.benchmarks.walls [--weights DIR] [--ablation]
 """
 
-import time
 from argparse import ArgumentParser
 from collections.abc import Sequence
 from dataclasses import replace
@@ -128,11 +127,8 @@ def main() -> None:
         return
     rows = {}
     for name, (settings, stages) in VARIANTS.items():
-        networks_for(settings, folders)
-        start = time.perf_counter()
         scores = [score(map(scene_of, walls, search(walls, settings, folders, stages))) for walls in sets.values()]
-        means = {key: float(np.mean([figures[key] for figures in scores])) for key in scores[0] if key != "windows"}
-        rows[name] = means | {"seconds": time.perf_counter() - start}
+        rows[name] = {key: float(np.mean([each[key] for each in scores])) for key in scores[0] if key != "windows"}
     print_table(rows)
 
 
