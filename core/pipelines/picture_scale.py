@@ -11,8 +11,8 @@ from ..geometry.scale import PIXELS_PER_METRE
 from ..shapes import boxes as bx
 from ..util.arrays import Pixels
 
-#: The height in pixels at which a window is found best: that of a 1.85 m one on a model's wall.
-BEST_WINDOW_HEIGHT = 1.85 * PIXELS_PER_METRE
+#: The height in pixels at which a window is found best: that of a 2.15 m one on a model's wall.
+BEST_WINDOW_HEIGHT = 2.15 * PIXELS_PER_METRE
 #: The trials' sizes, as the root of their area: from a shop's front 5 m across to a block of 70 m.
 TRIAL_SIDES = (64, 90, 128, 180, 256, 360, 512, 720, 1024)
 #: No picture is zoomed beyond this root of its area, which bounds the time and the memory.
