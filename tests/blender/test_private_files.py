@@ -70,8 +70,8 @@ def assert_exports_only_the_atlas(path, house):
     assert len(reported(out / "house.windows.json")) == len(house.windows)
     assert_nothing_private_in(out)
     atlas = house.building.textures[0].path.read_bytes()
-    # In the .blend file, in the GLB, and in the textures' folder.
-    assert sum(atlas in content for content in contents_of(out)) == 3
+    # In the .blend file, in the GLB, and in the folders of the FBX's and the OBJ's textures.
+    assert sum(atlas in content for content in contents_of(out)) == 4
     warnings = json.loads((out / "house.windows.json").read_bytes())["warnings"]
     named = f'Images were taken from {path.parents[1] / "textures"}, outside the model\'s folder: "atlas.png".'
     assert named in warnings
