@@ -226,8 +226,8 @@ def correct(model: Path, folder: Path) -> dict[str, float]:
         "errors left": len(left),
         **user.actions,
         "clicks and keys": total,
-        "for each error": total / max(len(errors), 1),
-        "for each wrong place": total / max(places, 1),
+        "for 100 errors": round(100 * total / max(len(errors), 1)),
+        "for 100 wrong places": round(100 * total / max(places, 1)),
     }
 
 
