@@ -31,8 +31,9 @@ WHOLE_SHARE = 0.9995
 WHOLE_SHARE_OF_SCAN = 0.85
 #: Square metres below which an outline only touches a triangle.
 TOUCHING_AREA = 1e-9
-#: What rounding can add to a sum of shares.
-EXACT_SHARE_ERROR = 1e-6
+#: A modelled wall may bend once under a window. Faces with more slopes, told apart to this step, are a scan's.
+MOST_FLAT_FACES = 2
+SAME_SLOPE = 0.02
 _RECTANGLE_CORNERS = 4
 
 
@@ -185,19 +186,22 @@ def _fit_outline(surface: Surface, outline: Floats, *, trim: bool) -> _Fit | Non
 
     row = footprint.main_row()
     to_depth = surface.to_depth[row]
-    if footprint.shares[footprint.is_within(FLAT_WITHIN, to_depth)].sum() >= LEAST_ON_WALL:
+    flat_share = footprint.shares[footprint.is_within(FLAT_WITHIN, to_depth)].sum()
+    slopes = np.unique(np.round(surface.to_depth[footprint.rows, :2, 0] / SAME_SLOPE), axis=0)
+    if flat_share >= LEAST_ON_WALL and len(slopes) <= MOST_FLAT_FACES:
         is_support = footprint.is_within(WIDEST_SEAM, to_depth)
-        whole_share = WHOLE_SHARE
+        if trim:
+            shape = _trimmed(shape, shapely.union_all(footprint.pieces[is_support]))
     else:
         # On a scanned or curved wall no one plane holds the window, so it takes the mean of those under it.
         to_depth = np.average(surface.to_depth[footprint.rows], axis=0, weights=footprint.shares)
         is_support = np.ones(len(footprint.rows), bool)
-        whole_share = WHOLE_SHARE_OF_SCAN
-        # Pieces that add up to the shape exactly leave nothing to trim, and are slow to unite.
-        trim = trim and abs(footprint.shares.sum() - 1) > EXACT_SHARE_ERROR
+        if trim and footprint.shares.sum() < WHOLE_SHARE_OF_SCAN:
+            # A scan's edge is ragged, and the window's must not follow it.
+            shape = shapely.intersection(shape, shapely.box(*shapely.total_bounds(footprint.pieces))).simplify(ROUNDING)
     to_depth = footprint.resting_plane(to_depth, is_support)
-    if trim:
-        shape = _trimmed(shape, shapely.union_all(footprint.pieces[is_support]), whole_share)
+    if not isinstance(shape, shapely.Polygon):
+        shape = shape.convex_hull
     if shape.is_empty or bx.sizes(np.array(shape.bounds)).min() < SHORTEST_SIDE:
         return None
 
@@ -207,14 +211,14 @@ def _fit_outline(surface: Surface, outline: Floats, *, trim: bool) -> _Fit | Non
     return _Fit(outline=in_world, slopes=(slope_x, slope_y), row=row)
 
 
-def _trimmed(shape: shapely.Polygon, supported: shapely.Geometry, whole_share: float) -> shapely.Polygon:
-    """Returns the shape itself if `whole_share` of it is supported, and otherwise the largest supported piece."""
-    if supported.area >= whole_share * shape.area:
+def _trimmed(shape: shapely.Polygon, supported: shapely.Geometry) -> shapely.Polygon:
+    """Returns the shape itself if it is supported, and otherwise the largest supported piece."""
+    if supported.area >= WHOLE_SHARE * shape.area:
         return shape
     # Growing and shrinking again closes the gap at a seam.
     grown = supported.buffer(WIDEST_SEAM / 2, join_style="mitre")
     closed = grown.buffer(-WIDEST_SEAM / 2, join_style="mitre")
-    if closed.area >= whole_share * shape.area:
+    if closed.area >= WHOLE_SHARE * shape.area:
         return shape
     largest = max(shapely.get_parts(closed), key=lambda part: part.area, default=shapely.Polygon())
     return largest.simplify(ROUNDING)

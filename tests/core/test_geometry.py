@@ -209,3 +209,15 @@ def test_outlines_measure_the_same_together_as_one_by_one(seed):
     measured = np.column_stack([areas, rings.sizes(axes), axes.reshape(-1, 9)])
     assert np.allclose(measured, np.reshape(expected, (-1, 12)), atol=1e-6)
     assert all(np.array_equal(*pair) for pair in zip(rings.split(rings.points), outlines, strict=True))
+
+
+@given(seed=seeds)
+def test_a_window_on_a_tattered_scan_stays_a_rectangle(patterned, seed):
+    rng = np.random.default_rng(seed)
+    scan = scattered_wall(rng, patterned.textures, random_mapping(rng), noise=0.04, points=150)
+    tattered = scan.only(np.flatnonzero(rng.random(len(scan.triangles)) > 0.2))
+    surface = max(surfaces(tattered), key=lambda surface: surface.areas.sum())
+    boxes = bx.around(rng.uniform((1, 1), (9, 5), (8, 2)), np.full((8, 2), 2.0))
+    windows = [window for window in place(surface, [Outline(bx.corners(box), 1) for box in boxes], 0) if window]
+    assert windows
+    assert {len(window.outline) for window in windows} == {4}
