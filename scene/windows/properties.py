@@ -13,7 +13,7 @@ MARK = "windowsmith"
 FORMAT = 1
 KINDS = WINDOW_KINDS
 #: A window that scores less, and that the user has not confirmed, is doubtful. On the validation walls, a tenth of the
-#: windows score less, and four in five of the false ones.
+#: single windows score less, and four in five of the false single windows do.
 SURE = 0.9
 #: Set once the user has made, moved or kept the window.
 CONFIRMED = "confirmed"

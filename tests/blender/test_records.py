@@ -466,7 +466,8 @@ def test_windows_found_elsewhere_keep_their_labels_and_behave_as_found_ones(buil
 
     ops.add_window(point=(3, 9, 3.6), corner=(2, 9, 3.1))
     added = bpy.context.active_object
-    assert (added["floor"], added["column"], added["type"], added.get("inferred")) == (1, 2, 4, None)
+    # It stands between two columns, and so starts the one after that on its left.
+    assert (added["floor"], added["column"], added["type"], added.get("inferred")) == (1, 3, 4, None)
     assert find(building, threshold=1) == [added]
 
 

@@ -187,18 +187,18 @@ def test_an_edited_window_stays_whole_across_the_border(texture, tmp_path, trim)
     lower, upper = halves(texture, axis=1, cut=4.3)
     wall_set = WallSet([lower], adjoining=[upper])
     outlines = [in_world(WINDOWS[7]), in_world(WINDOWS[2])]
-    [across, elsewhere], pages = edit.lay(wall_set, outlines, tmp_path, trim=trim, share=False)
+    [across, elsewhere], pages = edit.crop(edit.lay(wall_set, outlines, trim=trim), tmp_path, share=False)
     assert across.outline == pytest.approx(outlines[0], abs=1e-6)
     assert (across.building, across.wall) == ("first", 0)
     assert_crop_is_glass(across, pages)
     assert elsewhere is None
 
 
-def test_an_adjoining_mesh_hides_no_wall_from_an_edit(texture, tmp_path):
+def test_an_adjoining_mesh_hides_no_wall_from_an_edit(texture):
     house = box_house("house", texture)
     wall_set = WallSet([house], adjoining=[moved(house, (-6, -0.3, 0), scale=2)])
-    [window], _ = edit.lay(wall_set, [in_world(WINDOWS[7])], tmp_path, trim=True, share=False)
-    assert window.outline == pytest.approx(in_world(WINDOWS[7]), abs=1e-6)
+    [laid] = edit.lay(wall_set, [in_world(WINDOWS[7])], trim=True)
+    assert laid.window.outline == pytest.approx(in_world(WINDOWS[7]), abs=1e-6)
 
 
 def test_look_alikes_cross_the_border_but_stay_with_their_building(texture):
@@ -218,9 +218,9 @@ def test_panes_that_touch_each_other_and_the_walls_edges_stay_rectangles(texture
     assert boxes_of(windows) == pytest.approx(bx.clipped(panes, WIDTH, HEIGHT), abs=1e-6)
 
 
-def test_a_new_window_is_not_pulled_onto_a_wall_far_behind_it(texture, tmp_path):
+def test_a_new_window_is_not_pulled_onto_a_wall_far_behind_it(texture):
     wall_set = WallSet([front_piece("front", texture)])
     in_the_air = [in_world(WINDOWS[7]) - (0, 3, 0)]
-    assert edit.lay(wall_set, in_the_air, tmp_path, trim=True, share=False)[0] == [None]
-    [moved_window], _ = edit.lay(wall_set, in_the_air, tmp_path, trim=False, share=False)
-    assert moved_window.outline == pytest.approx(in_world(WINDOWS[7]), abs=1e-6)
+    assert edit.lay(wall_set, in_the_air, trim=True) == [None]
+    [pulled_back] = edit.lay(wall_set, in_the_air, trim=False)
+    assert pulled_back.window.outline == pytest.approx(in_world(WINDOWS[7]), abs=1e-6)
