@@ -1,12 +1,12 @@
-"""A surveyed building's shape, and its place on the Earth. Blender's process imports this."""
+"""A surveyed building's shape, and its place on the Earth. `--help` imports this, so it does not load NumPy."""
 
+import math
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
-from typing import Any, TypeAlias
+from typing import TYPE_CHECKING, Any, TypeAlias
 
-import numpy as np
-
-from ..util.arrays import Floats
+if TYPE_CHECKING:
+    from ..util.arrays import Floats
 
 #: Points of two or three coordinates. The first is not repeated at the end.
 Ring: TypeAlias = list[list[float]]
@@ -30,9 +30,9 @@ class Placement:
     degrees_per_metre: list[list[float]]
 
     @staticmethod
-    def around(point: Floats, to_degrees: Callable[[Floats], Floats], crs: str) -> "Placement":
+    def around(point: "Floats", to_degrees: Callable[["Floats"], "Floats"], crs: str) -> "Placement":
         """Returns the placement at a point, given the exact way from (n, 3) points to (n, 2) degrees."""
-        steps = np.array([[0, 0, 0], [1, 0, 0], [0, 1, 0]])
+        steps = [[0, 0, 0], [1, 0, 0], [0, 1, 0]]
         degrees = to_degrees(point + steps)
         # A step may cross the date line.
         changes = (degrees[1:] - degrees[0] + 180) % 360 - 180
@@ -47,13 +47,15 @@ class Placement:
     @property
     def north(self) -> float:
         """Degrees clockwise from +Y to true north."""
-        x, y = np.linalg.inv(self.degrees_per_metre)[1]
-        return float(np.degrees(np.arctan2(x, y)))
+        (east_by_x, north_by_x), (east_by_y, north_by_y) = self.degrees_per_metre
+        # This is the step that changes only the latitude, from the inverse of that 2 x 2 matrix.
+        determinant = east_by_x * north_by_y - north_by_x * east_by_y
+        return math.degrees(math.atan2(-east_by_y / determinant, east_by_x / determinant))
 
-    def to_degrees(self, points: Floats) -> Floats:
+    def to_degrees(self, points: "Floats") -> "Floats":
         """Converts (n, 2) or (n, 3) points to (n, 2) longitudes and latitudes."""
         offsets = points[:, :2] - self.anchor
-        return offsets @ np.array(self.degrees_per_metre) + (self.longitude, self.latitude)
+        return offsets @ self.degrees_per_metre + (self.longitude, self.latitude)
 
 
 @dataclass(frozen=True, kw_only=True)
