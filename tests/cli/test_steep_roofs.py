@@ -42,5 +42,6 @@ def test_only_a_steep_roof_gets_windows_and_none_gets_a_row(house, models, tmp_p
 
     assert windowsmith("survey", path, "-o", tmp_path / "out") == 0
     rows = list(csv.DictReader((tmp_path / "out" / "facades.csv").read_text("utf-8-sig").splitlines()))
-    [south] = [row for row in rows if float(row["azimuth"]) == 180]
+    # There the map's north is under half a degree from true north.
+    [south] = [row for row in rows if abs(float(row["azimuth"]) - 180) < 0.5]
     assert int(south["window_count"]) == len(picture.windows)
