@@ -35,6 +35,10 @@ def outlines(path):
     return [np.array(window["outline"]) for window in reported(path)]
 
 
+def middle_of(outline):
+    return (outline.min(axis=0) + outline.max(axis=0)) / 2
+
+
 def assert_written(folder, name, to_metres=lambda points: points, source=None):
     """Both exports are valid, and hold the report's windows to the millimetre.
 
@@ -47,9 +51,9 @@ def assert_written(folder, name, to_metres=lambda points: points, source=None):
         assert schema_errors(path) <= (schema_errors(source) if source else set())
         written = assert_real_openings(path, to_metres)
         assert len(written) == len(wanted)
-        middles = np.array([outline.mean(axis=0) for outline in written])
-        assert paired_share(middles, np.array([outline.mean(axis=0) for outline in wanted]), 0.2) == 1
-        nearest = [written[np.linalg.norm(middles - outline.mean(axis=0), axis=1).argmin()] for outline in wanted]
+        middles = np.array([middle_of(outline) for outline in written])
+        assert paired_share(middles, np.array([middle_of(outline) for outline in wanted]), 0.2) == 1
+        nearest = [written[np.linalg.norm(middles - middle_of(outline), axis=1).argmin()] for outline in wanted]
         # A fold adds a corner where it meets the window's edge. CityJSON's millimetres can hide a slight one.
         flat = {number for number in flat if len(nearest[number]) == len(wanted[number])}
         assert len(flat) >= 0.98 * len(wanted)

@@ -126,7 +126,7 @@ def test_an_interrupted_run_resumes_to_the_same_weights(photos, tmp_path, monkey
     command = "train", "prompter", "--photos", photos, "--steps", 3, "--device", "cpu", "-o"
     windowsmith(*command, tmp_path / "whole")
     monkeypatch.setattr(loop, "CHECKPOINT_EVERY", 1)
-    loss = prompter._loss
+    loss = prompter.dense_loss
     calls = []
 
     def interrupted_once(*arguments):
@@ -135,7 +135,7 @@ def test_an_interrupted_run_resumes_to_the_same_weights(photos, tmp_path, monkey
             raise KeyboardInterrupt
         return loss(*arguments)
 
-    monkeypatch.setattr(prompter, "_loss", interrupted_once)
+    monkeypatch.setattr(prompter, "dense_loss", interrupted_once)
     assert main([*map(str, command), str(tmp_path / "resumed")]) == 130
     windowsmith(*command, tmp_path / "resumed")
     assert len(calls) == 4
