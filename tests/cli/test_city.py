@@ -39,14 +39,13 @@ def middle_of(outline):
     return (outline.min(axis=0) + outline.max(axis=0)) / 2
 
 
-def assert_written(folder, name, to_metres=lambda points: points, source=None):
+def assert_written(folder, name, to_metres=lambda points: points, source=None, most_folded=0):
     """Both exports are valid, and hold the report's windows to the millimetre.
 
     A window that crosses a bend is flat in the report. In the export it folds with its wall, or the solid would be
-    open, so there it can only be held to its place.
+    open, so there it can only be held to its place. A real model may have `most_folded` of those.
     """
     wanted = [to_metres(outline) for outline in outlines(folder / f"{name}.windows.json")]
-    flat = set(range(len(wanted)))
     for path in (folder / f"{name}.gml", folder / f"{name}.city.json"):
         assert schema_errors(path) <= (schema_errors(source) if source else set())
         written = assert_real_openings(path, to_metres)
@@ -54,9 +53,9 @@ def assert_written(folder, name, to_metres=lambda points: points, source=None):
         middles = np.array([middle_of(outline) for outline in written])
         assert paired_share(middles, np.array([middle_of(outline) for outline in wanted]), 0.2) == 1
         nearest = [written[np.linalg.norm(middles - middle_of(outline), axis=1).argmin()] for outline in wanted]
-        # A fold adds a corner where it meets the window's edge. CityJSON's millimetres can hide a slight one.
-        flat = {number for number in flat if len(nearest[number]) == len(wanted[number])}
-        assert len(flat) >= 0.98 * len(wanted)
+        off_plane = [abs((one - true[0]) @ normal_of(true)).max() for one, true in zip(nearest, wanted, strict=True)]
+        flat = np.flatnonzero(np.array(off_plane) < 0.002)
+        assert len(wanted) - len(flat) <= most_folded
         assert_same_windows([nearest[n] for n in flat], [wanted[n] for n in flat], least_iou=0.99, off_plane=0.002)
         assert_closed_stays_closed(path)
 
@@ -263,7 +262,7 @@ def paired_share(centres, others, distance):
 def test_berlin_has_the_same_windows_as_its_obj(data, berlin_report, tmp_path):
     source = data / "models" / "berlin" / "berlin.gml"
     assert windowsmith("enrich", source, "-o", tmp_path, *BOTH) == 0
-    assert_written(tmp_path, "berlin")
+    assert_written(tmp_path, "berlin", most_folded=3)
     assert_keeps_everything(source, tmp_path / "berlin.gml")
     from_gml = np.array([outline.mean(axis=0) for outline in outlines(tmp_path / "berlin.windows.json")])
     from_obj = np.array([outline.mean(axis=0) for outline in outlines(berlin_report)])
@@ -277,7 +276,9 @@ def test_haneda_in_degrees_keeps_its_solids_and_attributes(data, models, tmp_pat
     [source] = (data / "models" / "haneda_citygml").glob("*.gml")
     assert windowsmith("enrich", source, "-o", tmp_path, *BOTH) == 0
     projection = pyproj.Transformer.from_crs(6668, 32654)
-    assert_written(tmp_path, source.stem, lambda points: np.column_stack(projection.transform(*points.T)), source)
+    assert_written(
+        tmp_path, source.stem, lambda points: np.column_stack(projection.transform(*points.T)), source, most_folded=3
+    )
     assert_keeps_everything(source, tmp_path / source.name)
     assert len(etree.parse(tmp_path / source.name).findall(".//{*}lod3Solid")) == 8
     windows = reported(tmp_path / f"{source.stem}.windows.json")
