@@ -10,6 +10,7 @@ from ..formats.image_files import outside_image_warnings
 from ..formats.kinds import EXPORTS
 from ..formats.report import ReportedBuilding, ReportedWindow
 from ..survey.facade import Facade
+from ..util.wording import first_few
 from .disk_table import DiskTable
 from .gml_reading import CityGml
 from .gml_writing import write_citygml
@@ -31,8 +32,7 @@ _WRITERS = {
 
 def _named(names: Collection[str]) -> str:
     """Returns the first few of some names in quotes, and how many more there are."""
-    listed = ", ".join(f'"{name}"' for name in sorted(names)[:_MOST_NAMED])
-    return listed if len(names) <= _MOST_NAMED else f"{listed} and {len(names) - _MOST_NAMED:,} more"
+    return first_few(sorted(names), _MOST_NAMED)
 
 
 @dataclass(frozen=True)

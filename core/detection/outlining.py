@@ -23,8 +23,6 @@ if TYPE_CHECKING:
 #: The pixels across one of the encoder's tokens, and the tokens across SAM2's own input.
 TOKEN = 16
 GRID = 64
-#: A mask has one logit for each square of this many pixels.
-MASK_STRIDE = 4
 #: The pixels of one batch on the processor.
 BATCH_PIXELS = 120_000
 #: SAM2's labels for a prompt of one point inside the object, and for the two corners of a box.

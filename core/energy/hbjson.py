@@ -14,7 +14,7 @@ from honeybee.typing import clean_string
 from ..errors import InputError
 from ..geometry.visibility import NARROWEST_GAP
 from ..survey.outlines import MOST_TRIANGLES
-from ..util.wording import counted
+from ..util.wording import counted, first_few
 from .adjoining import STEEP
 from .rooms import ANGLE_TOLERANCE, BuildingRoom, face_3d, room_for
 from .shell import TOLERANCE
@@ -135,5 +135,4 @@ def _differences(rooms: dict[SiteBuilding, BuildingRoom]) -> list[str]:
 
 
 def _named(buildings: Sequence[SiteBuilding]) -> str:
-    names = ", ".join(f'"{building.name}"' for building in buildings[:MOST_NAMED])
-    return names if len(buildings) <= MOST_NAMED else f"{names} and {len(buildings) - MOST_NAMED:,} more"
+    return first_few([building.name for building in buildings], MOST_NAMED)

@@ -9,6 +9,7 @@ import numpy as np
 from ..util.arrays import Floats
 from .building_shape import DEGREE_DECIMALS, Placement
 from .facade import Facade
+from .wall_plane import wall_corners
 
 
 class MapFrame(Protocol):
@@ -54,5 +55,5 @@ def placed(facades: Sequence[Facade], frame: MapFrame, shift: Sequence[float] = 
 
 def _middle(facade: Facade) -> Floats:
     """Returns the middle of the box around a facade in space."""
-    corners = np.concatenate([exterior for exterior, *_ in facade.outline])
+    corners = wall_corners(facade)
     return (corners.min(axis=0) + corners.max(axis=0)) / 2
