@@ -104,6 +104,12 @@ def _building_of(name: str, pieces: Sequence[_PlacedPiece], image_folder: Path |
     )
 
 
+def load_lone_tile(path: Path, image_folder: Path) -> Building:
+    """Reads a tile's file as one mesh, with Z up but otherwise in its own coordinates."""
+    mesh = read_content(Content.at(path, path, np.eye(4), up_axis="y"), path)
+    return _building_of(path.stem, [_PlacedPiece(piece, mesh.images) for piece in mesh.pieces], image_folder)
+
+
 def _as_one_building(mesh: Building) -> Building:
     """Returns a mesh with only the vertices and textures that it uses, and marked so that it is not split again."""
     used = np.unique(mesh.texture_of[mesh.texture_of >= 0])

@@ -59,12 +59,22 @@ class LabelledWall:
 def load_photos(files: Sequence[Path], splits: Collection[str] = ()) -> list[LabelledWall]:
     """Loads rectified photographs, scaled by their windows. Those without a window have no scale and are left out."""
     walls = []
-    for building, picture in _pictures(files, splits):
-        if bx.areas(picture.of("window")).any():
-            sample = _join_panes(_read_sample(picture, class_bits(MapClass.WALL, MapClass.HIDDEN)))
-            zoom = TYPICAL_WINDOW_HEIGHT * PIXELS_PER_METRE / _median_window_height(sample)
-            walls.append(LabelledWall(_crop_to_labels(sample, picture).resized(zoom), building))
+    for file in files:
+        pictures = list(_pictures([file], splits))
+        background = _unlabelled_classes([picture for _, picture in pictures])
+        for building, picture in pictures:
+            if bx.areas(picture.of("window")).any():
+                sample = _join_panes(_read_sample(picture, background), background)
+                zoom = TYPICAL_WINDOW_HEIGHT * PIXELS_PER_METRE / _median_window_height(sample)
+                walls.append(LabelledWall(_crop_to_labels(sample, picture).resized(zoom), building))
     return _refuse_none(walls, files)
+
+
+def _unlabelled_classes(photos: Sequence[LabelledPicture]) -> int:
+    """Returns the class bits of what has no label in a set of photographs. Some sets label no doors or balconies."""
+    labelled = {name for photo in photos for name in photo.categories}
+    left_out = [MapClass[name.upper()] for name in ("door", "balcony") if name not in labelled]
+    return class_bits(MapClass.WALL, MapClass.HIDDEN, *left_out)
 
 
 def load_walls(files: Sequence[Path], splits: Collection[str] = ()) -> list[LabelledWall]:
@@ -129,7 +139,7 @@ def _crop_to_labels(sample: Sample, picture: LabelledPicture) -> Sample:
     return sample.warped(shift, int(x1 - x0), int(y1 - y0))
 
 
-def _join_panes(sample: Sample) -> Sample:
+def _join_panes(sample: Sample, background: int) -> Sample:
     """Makes one window of panes that only a frame divides, since some labels give each pane a box."""
     first = sample.boxes[:, None]
     second = sample.boxes[None]
@@ -143,7 +153,7 @@ def _join_panes(sample: Sample) -> Sample:
     count, window_of = connected_components(are_panes)
     boxes = np.array([bx.bounds(sample.boxes[window_of == window].reshape(-1, 2)) for window in range(count)])
     _, first_panes = np.unique(window_of, return_index=True)
-    return Sample.of(sample.image, boxes, sample.labels[first_panes], class_bits(MapClass.WALL, MapClass.HIDDEN))
+    return Sample.of(sample.image, boxes, sample.labels[first_panes], background)
 
 
 def listed_names(list_name: str) -> list[str]:

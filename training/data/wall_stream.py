@@ -15,7 +15,7 @@ from ..synthetic.glass_facades import clad_wall, curtain_wall, panelled_ribbons,
 from ..synthetic.painting import chance, log_uniform, pick
 from . import degrade
 from .datasets import LabelledWall
-from .sample import Sample, class_bits
+from .sample import Label, Sample, class_bits
 
 #: Synthetic facades are painted this much larger and then reduced, so that their edges fall between pixels.
 SYNTHETIC_OVERSAMPLING = 2
@@ -23,6 +23,10 @@ SYNTHETIC_OVERSAMPLING = 2
 TALLEST_TEXEL = 0.3 * PIXELS_PER_METRE
 #: A view that is darker than this grey level is in shade already, and is not darkened further.
 SHADE_LEVEL = 70
+#: A wall with fewer texels a metre is as blurred as an aerial one.
+SHARP_DENSITY = 8
+#: A wall with more pixels, which are 600 m², only repeats itself, and is drawn no more often for that.
+LARGEST_COUNTED_AREA = 600 * PIXELS_PER_METRE**2
 
 
 def _random_view(rng: Generator, sample: Sample, size: int, stretch: tuple[float, float]) -> Sample:
@@ -56,10 +60,10 @@ class WallStream:
     def draw(self, rng: Generator, size: int) -> Sample:
         """Returns a square view of `size` pixels."""
         shares = {
-            self._synthetic: 0.34,
+            self._synthetic: 0.28,
             self._photo: 0.25 if self.photos else 0,
             self._wall: 0.13 if self.walls else 0,
-            self._mapped_wall: 0.25 if self.mapped_walls else 0,
+            self._mapped_wall: 0.44 if self.mapped_walls else 0,
             self._party_wall: 0.03 if self.scenery else 0,
         }
         source = pick(rng, shares)
@@ -99,17 +103,19 @@ class WallStream:
 
     @cached_property
     def _mapped_wall_chances(self) -> Floats:
-        """How often each mapped wall is drawn. Aerial walls are few and matter most, and plain ones teach little."""
+        """How often each mapped wall is drawn. Plain ones teach little, and doors and balconies are scarce."""
         weights = []
         for wall in self.mapped_walls:
-            area = (wall.sample.image[..., 3] > 0).sum()
+            area = min((wall.sample.image[..., 3] > 0).sum(), LARGEST_COUNTED_AREA)
             interest = 1 if len(wall.sample.boxes) else 0.5
-            weights.append(np.sqrt(area) * interest * (1.5 if wall.is_aerial else 1))
+            if len(wall.sample.boxes_of(Label.DOOR, Label.BALCONY)):
+                interest = 1.4
+            weights.append(np.sqrt(area) * interest)
         return np.array(weights) / sum(weights)
 
     def _mapped_wall(self, rng: Generator, size: int) -> Sample:
         wall = self.mapped_walls[rng.choice(len(self.mapped_walls), p=self._mapped_wall_chances)]
-        if wall.is_aerial:
+        if wall.is_aerial or wall.density < SHARP_DENSITY:
             return self._aerial_view(rng, wall, size)
         # Only its width tells a pier from a mullion, so a wall is never enlarged much.
         zoom = log_uniform(rng, 0.7, 1.3)
