@@ -11,16 +11,18 @@ import numpy as np
 from scipy.optimize import minimize
 
 from ..core.detection import score_fusion
-from ..core.detection.default_preset import detailed_samples, read_walls, verify_types
+from ..core.detection.default_preset import read_walls
 from ..core.detection.loaded_networks import Networks, networks_for
 from ..core.detection.openings import collect_openings
-from ..core.model import Outline, WindowKind
+from ..core.detection.verifying import verify_types
+from ..core.model import Outline
 from ..core.networks.prompter import KINDS
+from ..core.networks.verifier import Question
 from ..core.settings import Folders, Settings
 from ..core.shapes import boxes as bx
 from ..core.util.arrays import Floats
 from ..training.data.datasets import LabelledWall, load_scenery
-from ..training.evaluation.scoring import pair_with_labels
+from ..training.evaluation.scoring import EXCUSED_SHARE, pair_with_labels
 from ..training.evaluation.validation import as_wall_picture, party_walls
 from .data import AERIAL
 from .walls import scene_of, validation_sets
@@ -29,23 +31,27 @@ from .walls import scene_of, validation_sets
 SHRINKAGE = 1.0
 
 
-def observations(walls: Sequence[LabelledWall], networks: Networks) -> dict[WindowKind, Floats]:
-    """Returns, for each kind, a row for each boxed candidate that counts: its terms, and then 1 if it is right."""
+def observations(walls: Sequence[LabelledWall], networks: Networks) -> dict[Question, Floats]:
+    """Returns, for each question, a row for each candidate that counts: its terms, and then 1 if it is right."""
     pictures = [as_wall_picture(wall) for wall in walls]
     proposals = read_walls(pictures, networks)
     openings = collect_openings(pictures, proposals, use_repetition=True, use_map=True)
-    samples = detailed_samples(pictures, openings)
-    verdicts = verify_types(dict(enumerate(samples)), len(samples), networks)
-    terms = openings.cues.terms(verdicts[openings.type_of, openings.questions])
+    verdicts = verify_types(pictures, openings, np.ones(len(openings.found), bool), networks)
+    terms = openings.cues.terms(openings.own_answers(verdicts.logits))
 
-    def rows_of(kind: WindowKind, number: int) -> Floats:
-        rows = np.flatnonzero(openings.found.are(kind) & ~openings.is_pane & (openings.wall_of == number))
-        outlines = [Outline(bx.corners(box), score=1, kind=kind) for box in openings.found.boxes[rows]]
-        pairing = pair_with_labels(scene_of(walls[number], outlines, kind))
+    def rows_of(question: Question, number: int) -> Floats:
+        rows = np.flatnonzero((openings.cues.questions == question) & (openings.wall_of == number))
+        boxes = openings.found.boxes[rows]
+        kind = "window" if question == Question.GLASS else KINDS[question]
+        scene = scene_of(walls[number], [Outline(bx.corners(box), score=1, kind=kind) for box in boxes], kind)
+        pairing = pair_with_labels(scene)
         is_right = np.isin(np.arange(len(rows)), pairing.found)
-        return np.column_stack([terms[rows], is_right])[pairing.counts]
+        if question == Question.GLASS:
+            is_right |= bx.overlap(boxes[:, None], scene.glazing[None]).sum(axis=1) >= EXCUSED_SHARE * bx.areas(boxes)
+        return np.column_stack([terms[rows], is_right])[pairing.counts | is_right]
 
-    return {kind: np.concatenate([rows_of(kind, number) for number in range(len(walls))]) for kind in KINDS}
+    numbers = range(len(walls))
+    return {question: np.concatenate([rows_of(question, number) for number in numbers]) for question in Question}
 
 
 def fit_weights(table: Floats) -> Floats:
@@ -67,11 +73,12 @@ def main() -> None:
     networks = networks_for(Settings(), Folders(weights=Path(sys.argv[1])) if sys.argv[1:] else Folders())
     sets = validation_sets() | {"party walls": party_walls(40, load_scenery(AERIAL, "held_out_scenery.txt"))}
     tables = {name: observations(walls, networks) for name, walls in sets.items()}
-    for kind, in_use in zip(KINDS, score_fusion.WEIGHTS, strict=True):
+    for question, in_use in zip(Question, score_fusion.WEIGHTS, strict=True):
         # Many windows of the photographs have no label, which would teach the fit to distrust real ones.
-        names = [name for name in tables if kind != "window" or "photographs" not in name]
-        table = np.concatenate([tables[name][kind] for name in names])
-        print(f"{len(table)} {kind} candidates: {fit_weights(table).round(2).tolist()}; in use {in_use.tolist()}")
+        names = [name for name in tables if question != Question.WINDOW or "photographs" not in name]
+        table = np.concatenate([tables[name][question] for name in names])
+        fitted = fit_weights(table).round(2).tolist()
+        print(f"{len(table)} {question.name.lower()} candidates: {fitted}; in use {in_use.tolist()}")
 
 
 if __name__ == "__main__":

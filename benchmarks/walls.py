@@ -3,6 +3,7 @@
 python -m windowsmith.benchmarks.walls [--weights DIR] [--ablation]
 """
 
+import tempfile
 from argparse import ArgumentParser
 from collections.abc import Sequence
 from dataclasses import replace
@@ -20,10 +21,11 @@ from ..core.shapes import boxes as bx
 from ..core.util.stopwatch import Stopwatch
 from ..scene.windows.properties import SURE
 from ..training.data.datasets import LabelledWall, load_mapped_walls, load_photos, load_scenery
+from ..training.data.own_walls import write_own_walls
 from ..training.data.sample import ANY_CLASS, Label, class_bits
 from ..training.evaluation.scoring import Scene, pair_with_labels, score
 from ..training.evaluation.validation import as_wall_picture, degraded, generated_walls
-from .data import AERIAL, MAPPED_WALLS, PHOTOS
+from .data import AERIAL, DATA, MAPPED_WALLS, PHOTOS
 from .output import print_machine, print_table
 
 SETTINGS = Settings(doors=True, balconies=True)
@@ -43,10 +45,14 @@ VARIANTS = {
 def validation_sets() -> dict[str, list[LabelledWall]]:
     """Returns the sets of walls that no network is trained on."""
     mapped = load_mapped_walls([MAPPED_WALLS], ["val"])
+    with tempfile.TemporaryDirectory() as folder:
+        own = load_mapped_walls([write_own_walls(DATA, Path(folder), splits=("val",))])
     scenery = load_scenery(AERIAL, "held_out_scenery.txt")
     return {
         "mapped walls": mapped,
         "mapped walls, degraded": degraded([wall for wall in mapped if not wall.is_aerial], scenery),
+        "aerial walls": [wall for wall in own if wall.is_aerial],
+        "American facades": [wall for wall in own if not wall.is_aerial],
         "photographs, degraded": degraded(load_photos([PHOTOS], ["val"]), scenery),
         "generated, 12 cm": generated_walls(40, 0.12),
         "generated, 4 cm": generated_walls(40, 0.04),

@@ -42,3 +42,6 @@ class Candidates:
 
     def __getitem__(self, chosen: Bools | Ints) -> "Candidates":
         return Candidates(boxes=self.boxes[chosen], scores=self.scores[chosen], kinds=self.kinds[chosen])
+
+
+NO_CANDIDATES = Candidates.concatenate([])

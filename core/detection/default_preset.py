@@ -10,7 +10,6 @@ from ..facade.repetition import Neighbours
 from ..facade.window_types import shared_sizes
 from ..model import Outline
 from ..networks.prompter import KINDS
-from ..networks.verifier import Question, context_crop
 from ..settings import LOWEST_SPARE, Settings
 from ..shapes import boxes as bx
 from ..util.arrays import Bools, Boxes, Floats, Ints, group_indices
@@ -22,13 +21,15 @@ from .mask_shapes import stretched
 from .openings import Openings, collect_openings
 from .proposing import Proposal, without_overlaps
 from .recent_proposals import recent_proposals
-from .refining import NO_CORRECTION, Correction, Sighting, correct_types
+from .refining import NO_CORRECTION, Correction, correct_types
 from .score_fusion import LOUDEST_VERDICT
 from .stamping import read_each_texel_once
+from .type_samples import DETAIL_FROM, samples_of
+from .verifying import verify_types
 from .wall_picture import WallPicture
 
-#: With fewer texels a metre a window is a blob, in which the other networks see no more than the prompter did.
-DETAIL_FROM = 5.0
+#: How far an edge moves from the prompter's towards the verifier's.
+VERIFIER_SHARE = 0.7
 #: An inferred window was not seen, so it gets a score that marks it as doubtful.
 INFERRED_SCORE = 0.5
 
@@ -63,30 +64,28 @@ def find_on_walls(
     if not walls:
         return []
     with stopwatch.stage("prompter"):
-        proposals = read_walls(walls, networks, sub_progress(progress, 0, 0.5, "Searching the walls"), stages)
+        proposals = read_walls(walls, networks, sub_progress(progress, 0, 0.7, "Searching the walls"), stages)
         recent_proposals.remember([wall.pixels for wall in walls], proposals)
     with stopwatch.stage("facades"):
         openings = collect_openings(walls, proposals, use_repetition=stages.repetition, use_map=stages.facade_map)
-        samples_by_type = detailed_samples(walls, openings)
+        if stages.regularising:
+            # This comes first, so that a sample is off only by what all of its type are.
+            is_likely = openings.cues.fuse(0) >= settings.threshold
+            openings = _regularised(openings, np.flatnonzero(is_likely & ~openings.is_pane))
     with stopwatch.stage("verifier"):
         # Types that would miss the threshold even with the verifier's best verdict are skipped.
-        is_possible = openings.cues.fuse(LOUDEST_VERDICT) >= settings.threshold
-        asked = _samples_of(samples_by_type, openings.type_of[is_possible & stages.verifier])
-        verdicts = verify_types(asked, len(samples_by_type), networks, sub_progress(progress, 0.5, 0.75, "Verifying"))
-        scores = openings.cues.fuse(verdicts[openings.type_of, openings.questions])
-        is_accepted = scores >= settings.threshold
+        is_asked = (openings.cues.fuse(LOUDEST_VERDICT) >= settings.threshold) & stages.verifier
+        verdicts = verify_types(walls, openings, is_asked, networks, sub_progress(progress, 0.7, 0.85, "Verifying"))
+        scores = openings.cues.fuse(openings.own_answers(verdicts.logits))
+        # The panes of a curtain wall keep their grid's rectangles.
+        is_corrected = (scores >= settings.threshold) & ~openings.is_pane
+        openings = _shifted(openings, VERIFIER_SHARE * verdicts.shifts * is_corrected[:, None])
     with stopwatch.stage("sam2"):
-        # The panes of a curtain wall keep their grid's rectangles, so SAM2 skips them.
-        is_outlined = is_accepted & openings.found.are("window") & ~openings.is_pane & stages.sam2
-        asked = _samples_of(samples_by_type, openings.type_of[is_outlined])
-        outlining_progress = sub_progress(progress, 0.75, 1, "Outlining")
-        # A network is loaded only if it has work.
-        answers = correct_types(list(asked.values()), networks.outliner, outlining_progress) if asked else []
-        corrections = dict(zip(asked, answers, strict=True))
+        is_outlined = is_corrected & openings.found.are("window") & stages.sam2
+        asked = samples_of(openings.type_of[is_outlined], walls, openings)
+        corrections = correct_types(asked, networks, sub_progress(progress, 0.85, 1, "Outlining"))
     with stopwatch.stage("facades"):
-        boxes = _corrected_boxes(openings, is_accepted, corrections)
-        if stages.regularising:
-            boxes = _regularised(openings, boxes, np.flatnonzero(is_accepted & ~openings.is_pane))
+        boxes = _corrected_boxes(openings, is_outlined, corrections)
         finished = replace(openings, found=replace(openings.found, boxes=boxes, scores=scores))
         return _outlines(walls, proposals, finished, corrections, settings)
 
@@ -107,30 +106,10 @@ def read_walls(
     return read_each_texel_once(walls, read)
 
 
-def detailed_samples(walls: Sequence[WallPicture], openings: Openings) -> list[list[Sighting]]:
-    """Returns each type's samples, without those whose texture is too coarse for a closer look."""
-    samples_by_type = []
-    for rows in openings.samples_by_type():
-        samples = [Sighting(walls[openings.wall_of[row]], openings.found.boxes[row]) for row in rows]
-        samples_by_type.append([sample for sample in samples if sample.wall.density >= DETAIL_FROM])
-    return samples_by_type
-
-
-def _samples_of(samples_by_type: Sequence[list[Sighting]], types: Ints) -> dict[int, list[Sighting]]:
-    """Returns the samples of those of `types` that have any."""
-    return {number: samples_by_type[number] for number in np.unique(types).tolist() if samples_by_type[number]}
-
-
-def verify_types(
-    asked: dict[int, list[Sighting]], type_count: int, networks: Networks, progress: Progress = no_progress
-) -> Floats:
-    """Returns, for each type and `Question`, the verifier's mean log-odds over the samples, or 0 if it has none."""
-    crops = [context_crop(sample.wall.pixels, sample.box) for samples in asked.values() for sample in samples]
-    type_of = np.repeat(np.array(list(asked), dtype=int), [len(samples) for samples in asked.values()])
-    sums = np.zeros((type_count, len(Question)))
-    if crops:
-        np.add.at(sums, type_of, networks.verifier.logits(crops, progress))
-    return sums / np.bincount(type_of, minlength=type_count).clip(1)[:, None]
+def _shifted(openings: Openings, shifts: Floats) -> Openings:
+    """Returns the openings with each edge moved by a share of its box's width or height."""
+    boxes = openings.found.boxes
+    return openings.with_boxes(boxes + shifts * np.tile(bx.sizes(boxes), 2))
 
 
 def _corrected_boxes(openings: Openings, is_accepted: Bools, corrections: dict[int, Correction]) -> Boxes:
@@ -142,15 +121,16 @@ def _corrected_boxes(openings: Openings, is_accepted: Bools, corrections: dict[i
     return boxes
 
 
-def _regularised(openings: Openings, boxes: Boxes, rows: Ints) -> Boxes:
-    """Returns all boxes, with those in `rows` at their type's size and on the rows and columns of their twins."""
+def _regularised(openings: Openings, rows: Ints) -> Openings:
+    """Returns the openings, with those in `rows` at their type's size and on the rows and columns of their twins."""
+    boxes = openings.found.boxes
     middles = bx.centres(boxes)
     for on_wall in group_indices(openings.wall_of[rows]):
         members = rows[on_wall]
         middles[members] = Neighbours.of(boxes[members], openings.descriptors[members]).aligned_middles(boxes[members])
     regular = boxes.copy()
     regular[rows] = bx.around(middles[rows], shared_sizes(boxes[rows], openings.type_of[rows], openings.wall_of[rows]))
-    return regular
+    return openings.with_boxes(regular)
 
 
 def _outlines(

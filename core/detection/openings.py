@@ -8,11 +8,12 @@ import numpy as np
 from ..facade.facade_map import GLASS, box_means
 from ..facade.panes import cut_into_panes, find_glazing
 from ..facade.repetition import Neighbours, describe
-from ..facade.window_types import pick_samples, sort_into_types
-from ..networks.prompter import KINDS, MapClass
+from ..facade.window_types import sort_into_types
+from ..model import WindowKind
+from ..networks.prompter import MapClass
 from ..networks.verifier import Question
 from ..shapes import boxes as bx
-from ..util.arrays import Bools, Floats, Ints, group_indices
+from ..util.arrays import Bools, Boxes, Floats, Ints, group_indices
 from .candidates import Candidates
 from .proposing import Proposal
 from .score_fusion import USUAL_SUPPORT, Cues
@@ -23,7 +24,11 @@ IN_GLAZING_SHARE = 0.5
 #: A candidate with this score is a window beyond doubt, and joins a type on a loose likeness.
 SURE_SCORE = 0.8
 #: What the facade map shows where there is an opening of each kind.
-MAP_CLASSES = {"window": GLASS, "door": (MapClass.DOOR,), "balcony": (MapClass.BALCONY,)}
+MAP_CLASSES: dict[WindowKind, tuple[MapClass, ...]] = {
+    "window": GLASS,
+    "door": (MapClass.DOOR,),
+    "balcony": (MapClass.BALCONY,),
+}
 
 
 @dataclass(frozen=True)
@@ -40,14 +45,13 @@ class Openings:
     descriptors: Floats
     cues: Cues
 
-    @property
-    def questions(self) -> Ints:
-        """The `Question` that the verifier is asked about each."""
-        return np.where(self.is_pane, Question.GLASS, self.found.kinds)
+    def with_boxes(self, boxes: Boxes) -> "Openings":
+        """Returns the same openings with other edges."""
+        return replace(self, found=replace(self.found, boxes=boxes))
 
-    def samples_by_type(self) -> list[Ints]:
-        """Returns the rows that speak for each type, in the order of the types' numbers."""
-        return [pick_samples(members, self.descriptors, self.found.scores) for members in group_indices(self.type_of)]
+    def own_answers(self, logits: Floats) -> Floats:
+        """Picks, from each one's row of the verifier's log-odds, that for the `Question` which fits its kind."""
+        return logits[np.arange(len(logits)), self.cues.questions]
 
 
 @dataclass(frozen=True)
@@ -74,7 +78,7 @@ def collect_openings(
     building_of = np.array([numbers[wall.building] for wall in walls])[wall_of]
 
     cues = Cues(
-        kinds=found.kinds,
+        questions=np.where(is_pane, Question.GLASS, found.kinds),
         score=found.scores,
         type_score=found.scores,
         on_map=np.concatenate([part.on_map for part in parts]) if use_map else np.full(len(found), 0.5),
@@ -87,7 +91,7 @@ def collect_openings(
     looks = np.where(is_pane[:, None], descriptors.shape[1] ** -0.5, descriptors).astype(np.float32)
     type_of = np.zeros(len(found), int)
     type_count = 0
-    _, group_of = np.unique(np.column_stack([building_of, found.kinds, is_pane]), axis=0, return_inverse=True)
+    _, group_of = np.unique(np.column_stack([building_of, cues.questions]), axis=0, return_inverse=True)
     for group in group_indices(group_of.ravel()):
         types = sort_into_types(found.boxes[group], looks[group], found.scores[group], is_sure[group])
         type_of[group] = type_count + types
@@ -124,11 +128,14 @@ def _read_wall(wall: WallPicture, proposal: Proposal, *, use_map: bool) -> _Wall
         support[: len(boxed)] = Neighbours.of(boxed.boxes, descriptors[: len(boxed)]).support(boxed.scores)
     # The map's cells are coarse, so it is read in the middle of a box and not on its frame.
     middles = bx.around(bx.centres(found.boxes), 0.7 * bx.sizes(found.boxes))
-    by_kind = np.stack([proposal.facade_map.mean_in(middles, *MAP_CLASSES[kind]) for kind in KINDS])
+    on_map = np.zeros(len(found))
+    for kind, classes in MAP_CLASSES.items():
+        is_of_kind = found.are(kind)
+        on_map[is_of_kind] = proposal.facade_map.mean_in(middles[is_of_kind], *classes)
     return _WallOpenings(
         found=found,
         is_pane=np.arange(len(found)) >= len(boxed),
         descriptors=descriptors,
-        on_map=by_kind[found.kinds, np.arange(len(found))],
+        on_map=on_map,
         support=support,
     )

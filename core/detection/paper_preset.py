@@ -9,11 +9,12 @@ from sam2.sam2_image_predictor import SAM2ImagePredictor
 from scipy.special import expit
 
 from ..model import Outline, Region
-from ..networks.verifier import Question, paper_crop
+from ..networks.verifier import Question
 from ..shapes import boxes as bx
 from ..util.arrays import Boxes, Floats, Pixels
 from ..util.stopwatch import Stopwatch
 from .loaded_networks import Networks
+from .verifier_crops import paper_crop
 
 #: The paper's threshold on a mask, and the points that SAM2's own generator takes at a time.
 MASK_THRESHOLD = 0.55
@@ -37,7 +38,7 @@ def find_as_the_paper(
             proposals.append(boxes + np.array([x0, y0, x0, y0]))
     boxes = np.concatenate(proposals)
     with stopwatch.stage("verifier"):
-        logits = networks.verifier.logits([paper_crop(rgb, box) for box in boxes], as_the_paper=True)
+        logits = networks.verifier.judge([paper_crop(rgb, box) for box in boxes], as_the_paper=True).logits
         scores = expit(logits[:, Question.WINDOW])
     return [Outline(bx.corners(box), score=float(score)) for box, score in zip(boxes, scores, strict=True)]
 

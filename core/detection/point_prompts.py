@@ -13,7 +13,8 @@ from ..util.arrays import Boxes, Floats
 from .loaded_networks import Networks
 from .mask_shapes import mask_box, stretched
 from .outlining import Prompt
-from .refining import Sighting, correct_types
+from .refining import NO_CORRECTION, correct_types
+from .type_samples import Sighting
 from .wall_picture import WallPicture
 
 #: Pixels on each side of a point that are looked at: the widest window and its neighbours.
@@ -34,7 +35,7 @@ def find_at_point(wall: WallPicture, point: Floats, networks: Networks) -> Outli
     holds_point = ((boxes[:, :2] <= point) & (point <= boxes[:, 2:])).all(axis=1) & ~found.are("balcony")
     if holds_point.any():
         box = boxes[holds_point][found.scores[holds_point].argmax()]
-        [correction] = correct_types([[Sighting(wall, box)]], networks.outliner)
+        correction = correct_types({0: [Sighting(wall, box)]}, networks).get(0, NO_CORRECTION)
         return Outline(stretched(correction.shape, correction.apply(box)), score=1.0)
     outlined = _box_from_sam(wall, point, networks)
     return None if outlined is None else Outline(bx.corners(outlined), score=1.0)

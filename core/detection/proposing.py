@@ -16,7 +16,7 @@ from ..networks.quick_prompter import QuickPrompter
 from ..shapes import boxes as bx
 from ..util.arrays import Bools, Floats, Ints, Pixels
 from ..util.progress import Progress, no_progress, sub_progress
-from .candidates import Candidates
+from .candidates import NO_CANDIDATES, Candidates
 from .cells import BOX, KIND, MAP, SCORE, read_on_sheets
 from .second_opinion import SecondOpinion
 from .tiling import Tile, cut_into_tiles
@@ -55,6 +55,8 @@ def _is_outdone(cells: Floats) -> Bools:
 
 def _vote(cells: Floats) -> Candidates:
     """Keeps the best cell of each opening (NMS), and moves its edges to the mean of the cells that agree with it."""
+    if cells[..., SCORE].max() <= LOWEST_SCORE:
+        return NO_CANDIDATES
     is_voter = cells[..., SCORE] > LOWEST_SCORE / 2
     leaders = np.flatnonzero(~_is_outdone(cells)[is_voter])
     cells = cells[is_voter].astype(float)
@@ -63,7 +65,7 @@ def _vote(cells: Floats) -> Candidates:
     rectangles = np.hstack([boxes[leaders, :2], bx.sizes(boxes[leaders])])
     best = leaders[np.array(cv2.dnn.NMSBoxes(rectangles, scores[leaders], LOWEST_SCORE, SAME_WINDOW_IOU), dtype=int)]
     if not len(best):
-        return Candidates.concatenate([])
+        return NO_CANDIDATES
 
     # The middles of two boxes that agree cannot be further apart than this.
     reach = bx.sizes(boxes[best]).max(axis=1) * (1 / AGREEING_IOU - 1) / 2
@@ -110,10 +112,12 @@ def _paste_map(tile: Tile, cells: Floats, chances: Floats) -> None:
 def without_overlaps(found: Candidates) -> Ints:
     """Returns the indices that NMS leaves. A balcony stands before its windows, so it competes only with its like."""
     is_balcony = found.are("balcony")
-    groups = [np.flatnonzero(is_balcony), np.flatnonzero(~is_balcony)]
-    return np.sort(
-        np.concatenate([group[non_max_suppression(found.boxes[group], found.scores[group])] for group in groups])
-    )
+    is_kept = np.ones(len(found), bool)
+    for rivals in (np.flatnonzero(is_balcony), np.flatnonzero(~is_balcony)):
+        if len(rivals) > 1:
+            is_kept[rivals] = False
+            is_kept[rivals[non_max_suppression(found.boxes[rivals], found.scores[rivals])]] = True
+    return np.flatnonzero(is_kept)
 
 
 class Proposer:

@@ -7,13 +7,14 @@ from scipy.special import expit, logit
 
 from ..util.arrays import Floats, Ints
 
-#: An opening's log-odds are these times the columns of `Cues.terms`. The rows are for the prompter's `KINDS`, and
-#: benchmarks/calibrate.py fits them.
+#: An opening's log-odds are these times the columns of `Cues.terms`. The rows are for the verifier's `Question`s,
+#: which are the prompter's `KINDS` and then panes. benchmarks/calibrate.py fits them.
 WEIGHTS = np.array(
     [
         [0.05, 0.5, 0.85, 1.5, 0.1, -0.6],
         [0.4, 0.73, 0.0, 0.25, 0.31, -0.86],
         [0.25, 0.0, 0.48, 0.54, 0.18, -0.74],
+        [0.05, 0.5, 0.85, 1.5, 0.1, -0.6],
     ]
 )
 #: The support that neither helps nor harms: about that of two fair twins.
@@ -32,8 +33,8 @@ def _log_odds(chances: Floats) -> Floats:
 class Cues:
     """What is known of candidates before they are verified. Every cue has a value from 0 to 1 for each."""
 
-    #: Indices into the prompter's `KINDS`.
-    kinds: Ints
+    #: The `Question` that the verifier is asked about each.
+    questions: Ints
     #: The prompter's score for the candidate, and the mean of those of its type.
     score: Floats
     type_score: Floats
@@ -56,4 +57,4 @@ class Cues:
 
     def fuse(self, verdicts: Floats | float) -> Floats:
         """Returns each candidate's chance of being of its kind, given the verifier's log-odds for its type."""
-        return expit((self.terms(verdicts) * WEIGHTS[self.kinds]).sum(axis=1))
+        return expit((self.terms(verdicts) * WEIGHTS[self.questions]).sum(axis=1))

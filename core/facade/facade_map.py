@@ -22,7 +22,10 @@ class FacadeMap:
 
     def chance_of(self, *classes: MapClass) -> Floats:
         """Returns each cell's chance of showing any of these classes."""
-        return self.chances[..., list(classes)].sum(axis=-1, dtype=np.float32)
+        total = np.zeros(self.chances.shape[:2], np.float32)
+        for map_class in classes:
+            total += self.chances[..., map_class]
+        return total
 
     def enlarged(self, classes: tuple[MapClass, ...], shape: tuple[int, ...]) -> Floats:
         """Returns that chance for each pixel of the wall's picture, which has this `shape`."""
@@ -31,7 +34,7 @@ class FacadeMap:
 
     def mean_in(self, boxes: Boxes, *classes: MapClass) -> Floats:
         """Returns the mean chance of these classes in each of (n, 4) boxes, given in pixels."""
-        return box_means(self.chance_of(*classes), boxes / STRIDE)
+        return box_means(self.chance_of(*classes), boxes / STRIDE) if len(boxes) else np.zeros(0)
 
 
 def box_means(values: Floats, boxes: Boxes) -> Floats:

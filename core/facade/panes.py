@@ -36,9 +36,9 @@ FILLED_SHARE = 0.5
 
 def find_glazing(picture: Pixels, facade_map: FacadeMap) -> Bools:
     """Returns which of a wall's pixels lie in a curtain wall or a band."""
-    glazing = facade_map.enlarged((MapClass.GLAZING,), picture.shape)
-    if glazing.max() < GLASS_CHANCE * GLAZING_SHARE:
+    if facade_map.chance_of(MapClass.GLAZING).max() < GLASS_CHANCE * GLAZING_SHARE:
         return np.zeros(picture.shape[:2], bool)
+    glazing = facade_map.enlarged((MapClass.GLAZING,), picture.shape)
     glass = facade_map.enlarged(GLASS, picture.shape)
     is_glass = (glass > GLASS_CHANCE) & (picture[..., 3] > 0)
     window = (2 * int(VOTE_BLUR) + 1,) * 2

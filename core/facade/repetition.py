@@ -25,6 +25,8 @@ ALIGNMENT_NOISE = 1.5
 
 def describe(picture: Pixels, boxes: Boxes) -> Floats:
     """Returns a unit vector for each box and its surroundings. The dot product of two is their correlation."""
+    if not len(boxes):
+        return np.zeros((0, DESCRIPTOR_SIDE**2), np.float32)
     grey = cv2.GaussianBlur(cv2.cvtColor(picture, cv2.COLOR_RGBA2GRAY).astype(np.float32), (0, 0), 0.8)
     steps = ((np.arange(DESCRIPTOR_SIDE) + 0.5) / DESCRIPTOR_SIDE - 0.5) * DESCRIPTOR_CONTEXT
     grid = np.stack(np.meshgrid(steps, steps), axis=-1).reshape(-1, 2)

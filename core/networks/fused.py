@@ -8,9 +8,9 @@ from dataclasses import dataclass, replace
 import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
-from torch.nn.utils import fuse_conv_bn_weights
 
 from .device import Device
+from .weights import merged_with_norm
 
 HIGHEST_CODE = 255
 #: Without VNNI, a processor adds two products of a code and a weight in 16 bits, which larger weights would overflow.
@@ -91,14 +91,7 @@ class Filters:
     def of(conv: nn.Module, norm: nn.Module | None = None, *, rectifies: bool = False) -> "Filters":
         """Reads a convolution that keeps its input's size but for its stride, and merges its batch norm into it."""
         assert isinstance(conv, nn.Conv2d)
-        weight = conv.weight
-        bias = conv.bias
-        if isinstance(norm, nn.BatchNorm2d):
-            assert norm.running_mean is not None
-            assert norm.running_var is not None
-            weight, bias = fuse_conv_bn_weights(
-                weight, bias, norm.running_mean, norm.running_var, norm.eps, norm.weight, norm.bias
-            )
+        weight, bias = merged_with_norm(conv, norm) if isinstance(norm, nn.BatchNorm2d) else (conv.weight, conv.bias)
         assert bias is not None
         return Filters(weight=weight.detach(), bias=bias.detach(), stride=conv.stride[0], rectifies=rectifies)
 

@@ -11,7 +11,7 @@ from torch.nn import functional as F
 from ..model import WindowKind
 from .contrast import split_detail_and_colour
 from .resnet import short_resnet18
-from .weights import load_weights, read_weights
+from .weights import WithoutRandomWeights, load_weights, read_weights
 
 #: The network answers once for each square of this many pixels, which is called a cell.
 STRIDE = 4
@@ -152,10 +152,11 @@ def cell_centres(rows: int, columns: int, device: torch.device | None = None) ->
 
 def load_prompter(path: Path) -> Prompter:
     """Reads a prompter from a weight file of any version."""
-    network = Prompter()
     weights = read_weights(path)
     if "predict.weight" in weights:
-        weights = network.state_dict() | _from_version_1(weights)
+        weights = Prompter().state_dict() | _from_version_1(weights)
+    with WithoutRandomWeights():
+        network = Prompter()
     load_weights(network, weights, path)
     return network
 

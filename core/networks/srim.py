@@ -59,6 +59,8 @@ def match_input(
     crops: Tensor, enlarge: Enlarger, combinations: dict[int, tuple[int, ...]], side: int = PAPER_SIZE
 ) -> Tensor:
     """Enlarges crops until their shorter side is nearest to `side`, then resizes them to that square (Algorithm 2)."""
+    if crops.shape[2:] == (side, side):
+        return crops
     shorter = min(crops.shape[2:])
     best_scale = min(combinations, key=lambda scale: abs(scale * shorter - side))
     for factor in combinations[best_scale]:

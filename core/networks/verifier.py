@@ -1,18 +1,17 @@
-"""The verifier: a ResNet-50 that says what a crop shows, and the two ways to cut such a crop."""
+"""The verifier: a ResNet-50 that says what the box in the middle of a crop shows, and where its edges really lie."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 from enum import IntEnum
 from pathlib import Path
 
-import cv2
 import numpy as np
 import torch
 from torch import Tensor, nn
+from torch.nn import functional as F
 
-from ..geometry.rectify import fill_holes
 from ..settings import Folders
-from ..shapes import boxes as bx
-from ..util.arrays import Boxes, Floats, Pixels
+from ..util.arrays import Floats, Pixels
 from ..util.progress import Progress, no_progress
 from .catalogue import RESNET50
 from .device import Device
@@ -20,15 +19,12 @@ from .resnet import ResNet, imagenet_normalised, resnet50
 from .srim import PAPER_SIZE, Resizer, resize_all
 from .weights import WithoutRandomWeights, fold_batch_norms, load_weights, read_weights
 
-#: Context on each side of a box: this share of its size, and this many pixels.
-MARGIN_SHARE = 0.45
-MARGIN_PIXELS = 2
-#: A crop with a longer side is reduced to it, so that a band of glass does not fill the memory when it is enlarged.
-LONGEST_SIDE = 64
-#: The window paper's fixed margin, in pixels.
-PAPER_MARGIN = 7
-#: The side of the network's input in the default preset. A window has far fewer texels, so the paper's shows no more.
-INPUT_SIZE = 128
+#: The side of the network's input in the default preset. A window has so few texels that the paper's shows no more.
+INPUT_SIZE = 64
+#: The edges are read from the third layer, which has so many cells each way at that size.
+EDGE_CELLS = 4
+#: The shift of an edge, as a share of the box's side, for which the network's output is 1.
+SHIFT_UNIT = 0.1
 #: The pixels of one batch on the processor.
 BATCH_PIXELS = 200_000
 
@@ -44,23 +40,14 @@ class Question(IntEnum):
     GLASS = 3
 
 
-def _cut(picture: Pixels, box: Boxes) -> Pixels:
-    """Returns the RGB inside a box, as far as that lies in the picture."""
-    x0, y0, x1, y1 = np.round(bx.clipped(box, picture.shape[1], picture.shape[0])).astype(int)
-    return fill_holes(picture[y0:y1, x0:x1])
+@dataclass(frozen=True)
+class Verdicts:
+    """What the verifier says of some boxes. Both arrays have a row for each."""
 
-
-def paper_crop(picture: Pixels, box: Boxes) -> Pixels:
-    """Cuts a box with the window paper's margin."""
-    return _cut(picture, box + np.array([-1, -1, 1, 1]) * PAPER_MARGIN)
-
-
-def context_crop(picture: Pixels, box: Boxes) -> Pixels:
-    """Cuts a box with a margin that scales with it, and stretches the crop to an even contrast whatever the light."""
-    crop = _cut(picture, bx.around(bx.centres(box), bx.sizes(box) * (1 + 2 * MARGIN_SHARE) + 2 * MARGIN_PIXELS))
-    crop = cv2.resize(crop, np.minimum(crop.shape[1::-1], LONGEST_SIDE).tolist(), interpolation=cv2.INTER_AREA)
-    detail = crop.astype(np.float32) - crop.mean(dtype=np.float32)
-    return (120 + detail * (55 / (detail.std() + 4))).clip(0, 255).astype(np.uint8)
+    #: The log-odds for each `Question`.
+    logits: Floats
+    #: How far its left, top, right and bottom edge must move to fit the opening, in shares of its width and height.
+    shifts: Floats
 
 
 def imagenet_resnet50(models_folder: Path) -> ResNet:
@@ -73,69 +60,76 @@ def imagenet_resnet50(models_folder: Path) -> ResNet:
 
 
 class VerifierNetwork(nn.Module):
-    """ImageNet's ResNet-50, split into the part that stays as published and the last block, which we train."""
+    """ImageNet's ResNet-50, with one head for the questions and one for the edges. Both start without an opinion."""
 
     def __init__(self, models_folder: Path) -> None:
         super().__init__()
-        self.published = imagenet_resnet50(models_folder)
-        del self.published.fc
-        last_block = self.published.layers[-1].pop(-1)
-        self.tuned = nn.Sequential(last_block, nn.AdaptiveAvgPool2d(1), nn.Flatten(), nn.Linear(2048, len(Question)))
-        #: The side that the trained part expects of a `context_crop`.
+        self.trunk = imagenet_resnet50(models_folder)
+        del self.trunk.fc
+        self.answers = nn.Linear(2048, len(Question))
+        self.edges = nn.Linear(1024 * EDGE_CELLS**2, 4)
+        for parameter in (*self.answers.parameters(), *self.edges.parameters()):
+            nn.init.zeros_(parameter)
+        #: The side that it expects of a crop in the default preset.
         self.input_size = INPUT_SIZE
 
     def load_tuned(self, path: Path) -> None:
-        """Fills the trained part from a weight file.
-
-        One of version 1 names no input size, and has the paper's. Its one answer stands for a window and for glass,
-        and it has no opinion on doors and balconies.
-        """
-        weights = read_weights(path)
-        self.input_size = int(weights.pop("input_size", PAPER_SIZE))
-        for name in weights.keys() & {"3.weight", "3.bias"}:
-            if len(answer := weights[name]) == 1:
-                weights[name] = torch.cat([answer, 0 * answer, 0 * answer, answer])
-        load_weights(self.tuned, weights, path)
-
-    def tuned_weights(self) -> dict[str, Tensor]:
-        """Returns what `load_tuned` reads."""
-        return self.tuned.state_dict() | {"input_size": torch.tensor(self.input_size)}
-
-    def folded(self) -> "VerifierNetwork":
-        """Makes it faster, and returns it. Its published part can then no longer be trained."""
-        fold_batch_norms(self.published)
-        return self
-
-    def features(self, rgb: Tensor) -> Tensor:
-        """Runs the published part on (n, 3, side, side) crops in 0..255."""
-        return self.published.levels(imagenet_normalised(rgb).contiguous(memory_format=torch.channels_last))[-1]
+        """Reads a weight file, which holds only the tensors that training has changed."""
+        tuned = read_weights(path)
+        if "3.weight" in tuned:
+            tuned = _from_last_block(tuned)
+        self.input_size = int(tuned.pop("input_size", INPUT_SIZE))
+        own = self.state_dict()
+        widened = {name: tensor.float() if tensor.is_floating_point() else tensor for name, tensor in tuned.items()}
+        load_weights(self, own | widened, path)
 
     def forward(self, rgb: Tensor) -> Tensor:
-        """Returns each crop's log-odds for each `Question`."""
-        return self.tuned(self.features(rgb))
+        """Reads (n, 3, side, side) crops in 0..255. Returns the log-odds of each, and then its shifts in their unit."""
+        *_, third, last = self.trunk.levels(imagenet_normalised(rgb).contiguous(memory_format=torch.channels_last))
+        cells = F.interpolate(third, (EDGE_CELLS, EDGE_CELLS), mode="nearest")
+        return torch.cat([self.answers(last.mean(dim=(2, 3))), self.edges(cells.flatten(1)) / EDGE_CELLS**2], dim=1)
+
+
+def _from_last_block(weights: dict[str, Tensor]) -> dict[str, Tensor]:
+    """Converts the weights of versions 1 and 2, which are those of the last block and the answers.
+
+    Version 1 names no input size, and has the paper's. Its one answer stands for a window and for glass, and it has no
+    opinion on doors and balconies. Neither version moves an edge.
+    """
+    converted = {"input_size": torch.tensor(PAPER_SIZE)}
+    for name, tensor in weights.items():
+        if name.startswith("3."):
+            answers = tensor if len(tensor) > 1 else torch.cat([tensor, 0 * tensor, 0 * tensor, tensor])
+            converted[f"answers.{name.removeprefix('3.')}"] = answers
+        elif name.startswith("0."):
+            converted[f"trunk.layer4.2.{name.removeprefix('0.')}"] = tensor
+        else:
+            converted[name] = tensor
+    return converted
 
 
 class Verifier:
     """The verifier with its resizer, loaded on a device."""
 
     def __init__(self, folders: Folders, device: Device, resizer: Resizer) -> None:
-        network = VerifierNetwork(folders.models).folded()
+        network = VerifierNetwork(folders.models)
         network.load_tuned(folders.weights / "verifier.safetensors")
-        self._network = device.narrow(device.place(network))
+        fold_batch_norms(network)
+        self._network = device.place(device.narrow(network))
         self._device = device
         self._resizer = resizer
 
-    def logits(
+    def judge(
         self, crops: Sequence[Pixels], progress: Progress = no_progress, *, as_the_paper: bool = False
-    ) -> Floats:
-        """Returns each crop's log-odds for each `Question`. They are `context_crop`s, or else `paper_crop`s."""
+    ) -> Verdicts:
+        """Returns the verdict on each crop. They are `context_crop`s, or else `paper_crop`s."""
         side = PAPER_SIZE if as_the_paper else self._network.input_size
 
         def work(batch: Sequence[Pixels]) -> Tensor:
             return self._network(resize_all(batch, self._resizer, side))
 
         costs = [side**2 / BATCH_PIXELS] * len(crops)
-        logits = np.zeros((len(crops), len(Question)))
-        for index, logit in self._device.run(work, crops, [side] * len(crops), costs, progress):
-            logits[index] = logit
-        return logits
+        outputs = np.zeros((len(crops), len(Question) + 4))
+        for index, output in self._device.run(work, crops, [side] * len(crops), costs, progress):
+            outputs[index] = output
+        return Verdicts(logits=outputs[:, : len(Question)], shifts=SHIFT_UNIT * outputs[:, len(Question) :])

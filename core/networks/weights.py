@@ -7,15 +7,16 @@ from pathlib import Path
 from safetensors import SafetensorError, safe_open
 from safetensors.torch import save_file
 from torch import Tensor, as_tensor, nn
-from torch.nn.utils import fuse_conv_bn_eval
+from torch.nn.utils import fuse_conv_bn_weights
 from torch.overrides import TorchFunctionMode
 
 from ..errors import EngineError
 from ..util.atomic import atomic_write
 from ..util.names import valid_text
 
-#: Version 2 gave the prompter its facade map, and the verifier its input size. Their loaders convert version 1.
-FORMAT = 2
+#: Version 2 gave the prompter its facade map, and the verifier its input size. Version 3 lets the verifier's file hold
+#: any of its layers. Their loaders convert the earlier versions.
+FORMAT = 3
 _FORMAT_KEY = "windowsmith_format"
 _RANDOM_FILLS = (Tensor.uniform_, Tensor.normal_, nn.init.kaiming_uniform_, nn.init.uniform_, nn.init.normal_)
 
@@ -64,13 +65,21 @@ def load_weights(network: nn.Module, weights: Mapping[str, Tensor], source: Path
         raise EngineError(f"The model file {source} holds another network; download or copy it again.") from error
 
 
+def merged_with_norm(conv: nn.Conv2d, norm: nn.BatchNorm2d) -> tuple[nn.Parameter, nn.Parameter]:
+    """Returns the weight and the bias of the one convolution that does what these two layers do in inference."""
+    assert norm.running_mean is not None
+    assert norm.running_var is not None
+    statistics = (norm.running_mean, norm.running_var, norm.eps)
+    return fuse_conv_bn_weights(conv.weight, conv.bias, *statistics, norm.weight, norm.bias)
+
+
 def fold_batch_norms(network: nn.Module) -> None:
     """Merges each batch norm into the convolution that is declared before it. The network is then for inference."""
     for module in list(network.eval().modules()):
-        for (name, conv), (next_name, norm) in itertools.pairwise(list(module.named_children())):
+        for (_, conv), (name, norm) in itertools.pairwise(list(module.named_children())):
             if isinstance(conv, nn.Conv2d) and isinstance(norm, nn.BatchNorm2d):
-                setattr(module, name, fuse_conv_bn_eval(conv, norm))
-                setattr(module, next_name, nn.Identity())
+                conv.weight, conv.bias = merged_with_norm(conv, norm)
+                setattr(module, name, nn.Identity())
 
 
 def write_weights(weights: Mapping[str, Tensor], path: Path) -> None:

@@ -158,7 +158,7 @@ def test_each_window_has_its_floor_column_and_type(house, tmp_path):
 
 def test_the_networks_cost_follows_the_types_and_not_the_windows(house, tmp_path):
     with (
-        patch.object(Verifier, "logits", autospec=True, side_effect=Verifier.logits) as verify,
+        patch.object(Verifier, "judge", autospec=True, side_effect=Verifier.judge) as verify,
         patch.object(Outliner, "masks", autospec=True, side_effect=Outliner.masks) as outline,
     ):
         assert len(find(house.building, tmp_path).windows[0]) == 51

@@ -62,7 +62,9 @@ def test_trained_weights_load_in_place_of_the_shipped_ones(photos, tmp_path):
     windowsmith("train", "adviser", "--photos", photos, "--steps", 1, "-o", tmp_path)
     assert {path.name for path in tmp_path.iterdir()} == {path.name for path in Folders().weights.glob("*.safetensors")}
     crop = [read_picture(photos.with_name("0.png"))[:40, :40]]
-    own, shipped = (networks_for(Settings(), f).verifier.logits(crop) for f in (Folders(weights=tmp_path), Folders()))
+    own, shipped = (
+        networks_for(Settings(), f).verifier.judge(crop).logits for f in (Folders(weights=tmp_path), Folders())
+    )
     assert np.isfinite(own).all()
     assert (own != shipped).all()
 

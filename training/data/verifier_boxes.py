@@ -27,6 +27,8 @@ OPEN_SHARE = 0.3
 SUREST_MISTAKE = 0.7
 #: Pixels. A narrower box is a sliver that the view's edge has left.
 NARROWEST = 3
+#: The spread of the errors that are added to a label's edges, as a share of its sides.
+EDGE_ERROR = 0.07
 
 
 def pick_boxes(rng: Generator, wall: Sample, found: Candidates) -> Boxes:
@@ -39,9 +41,10 @@ def pick_boxes(rng: Generator, wall: Sample, found: Candidates) -> Boxes:
     picked = [
         found.boxes[is_window == 1][:1],
         rng.permutation(found.boxes[is_window == 1])[:1],
+        _jittered(rng, rng.permutation(windows)[:2]),
         found.boxes[(is_window == 0) & found.are("window") & ~is_forgotten][-2:],
         found.boxes[~found.are("window")][-1:],
-        rng.permutation(wall.boxes_of(Label.DOOR, Label.BALCONY))[:1],
+        _jittered(rng, rng.permutation(wall.boxes_of(Label.DOOR, Label.BALCONY))[:1]),
         _pane(rng, wall),
     ]
     if len(windows) and chance(rng, 0.4):
@@ -50,6 +53,11 @@ def pick_boxes(rng: Generator, wall: Sample, found: Candidates) -> Boxes:
         picked.append(random_negatives(rng, wall, rng.uniform(9, 45, (1, 2))))
     boxes = bx.clipped(np.concatenate(picked), *wall.image.shape[1::-1])
     return boxes[bx.sizes(boxes).min(axis=1) > NARROWEST]
+
+
+def _jittered(rng: Generator, boxes: Boxes) -> Boxes:
+    """Returns boxes whose edges are as far off as the prompter's are on walls that it has not learnt from."""
+    return boxes + rng.normal(0, EDGE_ERROR, boxes.shape) * np.tile(bx.sizes(boxes), 2)
 
 
 def _pane(rng: Generator, wall: Sample) -> Boxes:
@@ -93,3 +101,13 @@ def answers(wall: Sample, boxes: Boxes) -> Floats:
     table[share_of(bits & glass_bits > 0) < NO_GLASS_SHARE, Question.GLASS] = 0
     table[share_of(bits | glass_bits == glass_bits) > GLASS_SHARE, Question.GLASS] = 1
     return table
+
+
+def right_shifts(wall: Sample, boxes: Boxes) -> Floats:
+    """Returns how far each box's edges are from its opening's, in shares of its sides, or NaN if it shows none."""
+    openings = wall.boxes_of(Label.WINDOW, Label.DOOR, Label.BALCONY)
+    if not len(openings):
+        return np.full(boxes.shape, np.nan)
+    iou = bx.iou(boxes[:, None], openings[None])
+    shifts = (openings[iou.argmax(axis=1)] - boxes) / np.tile(bx.sizes(boxes), 2)
+    return np.where(iou.max(axis=1, keepdims=True) > MISS_IOU, shifts, np.nan)

@@ -12,10 +12,13 @@ from torch import Tensor, nn
 from torch.nn import functional as F
 from tqdm import tqdm
 
+from ...core.detection.verifier_crops import paper_crop
 from ...core.errors import InputError
 from ...core.networks.device import Device
+from ...core.networks.resnet import ResNet, imagenet_normalised
 from ...core.networks.srim import load_resizer, resize_all
-from ...core.networks.verifier import Question, VerifierNetwork, paper_crop
+from ...core.networks.verifier import imagenet_resnet50
+from ...core.networks.weights import fold_batch_norms
 from ...core.settings import Folders
 from ...core.shapes import boxes as bx
 from ...core.util.arrays import Bools, Ints, Pixels
@@ -59,6 +62,17 @@ class CropSet:
     split: Ints
 
 
+class _Features(nn.Module):
+    """Gives a ResNet's last feature map for (n, 3, side, side) crops in 0..255."""
+
+    def __init__(self, network: ResNet) -> None:
+        super().__init__()
+        self.network = network
+
+    def forward(self, rgb: Tensor) -> Tensor:
+        return self.network.levels(imagenet_normalised(rgb).contiguous(memory_format=torch.channels_last))[-1]
+
+
 def build_crop_set(walls: Sequence[LabelledWall], count: int, seed: int) -> CropSet:
     """Cuts about `count` crops, half of them windows. No building is in two splits."""
     rng = np.random.default_rng(seed)
@@ -98,7 +112,7 @@ def _train_and_test(
     train, validation, test = (torch.from_numpy(np.flatnonzero(crops.split == split)) for split in Split)
 
     def logits(rows: Tensor) -> Tensor:
-        return network(inputs[rows].to(device.where, torch.float32))[:, Question.WINDOW]
+        return network(inputs[rows].to(device.where, torch.float32))[:, 0]
 
     @torch.no_grad()
     def all_logits(rows: Tensor) -> Tensor:
@@ -126,19 +140,24 @@ def compare_verifiers(
 ) -> Iterator[dict[str, float]]:
     """Yields the test measures of one run for each seed. As in the paper, crops are resized once, before training."""
     resizer = load_resizer(resizer_name, folders, device)
-    start = VerifierNetwork(folders.models)
-    frozen = device.place(copy.deepcopy(start).folded())
+    published = imagenet_resnet50(folders.models)
+    last_block = published.layers[-1].pop(-1)
+    end = nn.Sequential(last_block, nn.AdaptiveAvgPool2d(1), nn.Flatten(), nn.Linear(published.fc.in_features, 1))
+    del published.fc
+    start = nn.Sequential(_Features(published), end)
+    frozen = device.place(copy.deepcopy(start[0]))
+    fold_batch_norms(frozen)
     prepared = []
     firsts = range(0, len(crops.crops), RESIZE_BATCH)
     for first in tqdm(firsts, resizer_name, unit_scale=RESIZE_BATCH, mininterval=2, leave=False):
         with torch.no_grad(), device.autocast():
             resized = resize_all(crops.crops[first : first + RESIZE_BATCH], resizer)
-            stored = resized.round().byte() if recipe.whole else frozen.features(resized).half()
+            stored = resized.round().byte() if recipe.whole else frozen(resized).half()
             prepared.append(stored.cpu())
     inputs = torch.cat(prepared)
     for seed in range(seeds):
         torch.manual_seed(seed)
-        network = copy.deepcopy(start if recipe.whole else start.tuned)
+        network = copy.deepcopy(start if recipe.whole else end)
         [classifier] = [layer for layer in network.modules() if isinstance(layer, nn.Linear)]
         classifier.reset_parameters()
         yield _train_and_test(device.place(network), inputs, crops, recipe, device)
