@@ -21,6 +21,9 @@ PIXELS_PER_TEXEL = 2
 #: A shared crop with more texels than this along a side gets one pixel for each. The blur is too fine to see there,
 #: and a game's one large window would otherwise outgrow its whole texture.
 MOST_DOUBLED_TEXELS = 200
+#: A triangle that is thinner than this share of a window is a sliver. A city model may squeeze a whole texture into
+#: one, which would give each window near it a page of its own.
+SLIVER_SHARE = 0.01
 #: A crop's sides in pixels. The longest still fits on a page once it is rounded up and has its gutter.
 SHORTEST_SIDE = 2
 LONGEST_SIDE = 0.95 * PAGE
@@ -140,14 +143,24 @@ def _cut_from_wall(surface: Surface, subjects: Sequence[_Subject]) -> Iterator[_
 
 def _pixels_per_metre(surface: Surface, boxes: Boxes, is_shared: Bools) -> Floats:
     """Returns each box's resolution across and up, as (n, 2), from the sharpest texture under it."""
-    box_indices, rows = surface.near_each(boxes)
-    sharpest = np.zeros(len(boxes))
-    np.maximum.at(sharpest, box_indices, surface.densities[rows, 0])
+    sharpest = _sharpest_density(surface, boxes)
     sizes = bx.sizes(boxes)
     is_large = sharpest * sizes.max(axis=1) > MOST_DOUBLED_TEXELS
     wanted = sharpest * np.where(is_shared & is_large, 1, PIXELS_PER_TEXEL)
     scales = np.clip(wanted[:, None], SHORTEST_SIDE / sizes, LONGEST_SIDE / sizes)
     return 2 ** (np.ceil(np.log2(scales) * STEPS_PER_DOUBLING) / STEPS_PER_DOUBLING)
+
+
+def _sharpest_density(surface: Surface, boxes: Boxes) -> Floats:
+    """Returns the most texels a metre under each box. Slivers count only where there is nothing else."""
+    box_indices, rows = surface.near_each(boxes)
+    corners = surface.flat[rows]
+    longest_sides = np.linalg.norm(corners - corners[:, [1, 2, 0]], axis=2).max(axis=1)
+    is_broad = 2 * surface.areas[rows] / longest_sides > SLIVER_SHARE * bx.sizes(boxes).min(axis=1)[box_indices]
+    counts = is_broad | ~np.isin(box_indices, box_indices[is_broad])
+    sharpest = np.zeros(len(boxes))
+    np.maximum.at(sharpest, box_indices[counts], surface.densities[rows[counts], 0])
+    return sharpest
 
 
 def _packed_pages(crops: Iterable[_Crop]) -> Iterator[_Page]:

@@ -55,3 +55,16 @@ def test_repeated_and_mirrored_bays_share_a_crop_that_shows_each_its_own_texels(
         shown = cv2.remap(page, places[None], None, cv2.INTER_LINEAR)[0, :, :2]
         shares = window.outline[:, [0, 2]] / BAY - (number, 0)
         assert abs(shown - (uv_box[:2] + shares * bx.sizes(uv_box)) % 1 * 256).max() < 2.5
+
+
+def test_a_sliver_with_a_squeezed_texture_does_not_enlarge_the_crops_near_it(texture, tmp_path):
+    corners = np.array([(0, 0), (BAY, 0), (BAY, BAY), (0, BAY), (0.002, 0)])
+    triangles = np.array([[4, 1, 2], [0, 2, 3], [0, 4, 2]])
+    uvs = corners[triangles] / BAY
+    uvs[2, 1] = (1, 0)
+    building = Building("wall", np.insert(corners, 1, 0, axis=1), triangles, uvs, (texture,), np.zeros(3, int))
+    [surface] = WallSet([building]).legible(building)
+    assert surface.densities.max() > 10_000
+    [window] = place(surface, [Outline(bx.corners(np.array([1.0, 1, 2, 2])), 1)], 0)
+    _, [path] = write_crops([(surface, window)], tmp_path, share=False)
+    assert 2 * 128 / BAY < max(read_picture(path).shape) < 100
