@@ -17,10 +17,11 @@ from ..core.model import Findings, Region, WindowKind
 from ..core.settings import Settings
 from ..core.util.steps import Step, Steps
 from . import engine
-from .context import mesh_of
+from .context import current_scene, mesh_of
 from .custom_properties import properties_of
+from .export.framed.own_objects import is_own_object
 from .read.buildings import read_buildings
-from .read.coordinates import reference_system
+from .read.coordinates import reference_system, store_pose
 from .read.mesh import MeshSnapshot
 from .windows.from_outlines import make_windows_from_outlines
 from .windows.history import has_history
@@ -30,11 +31,20 @@ from .windows.measuring import outlines_in_building
 from .windows.names import counted_by_kind
 from .windows.objects import buildings_among, windows_by_building
 from .windows.origins import CITY_LINK
-from .windows.properties import kind_of
+from .windows.properties import is_window, kind_of
 from .windows.repair import repair_scene
 from .windows.reporting import describe_found
+from .windows.unmade import UnmadeWindows, design_windows, name_windows
 
-__all__ = ["Outcome", "enrich", "list_windows", "make_windows_from_outlines", "unit_is_assumed"]
+__all__ = [
+    "Listing",
+    "Outcome",
+    "enrich",
+    "is_first_run",
+    "list_windows",
+    "make_windows_from_outlines",
+    "unit_is_assumed",
+]
 
 #: The stretch of the progress bar that the engine takes. Reading comes before it, and making the objects after.
 FINDING_START = 0.02
@@ -73,6 +83,18 @@ class Outcome:
         return f"{with_windows:,} of {len(buildings):,} buildings"
 
 
+@dataclass(frozen=True)
+class Listing:
+    """What a run leaves that makes no objects."""
+
+    #: Each building's name with its windows, in the model's own coordinates.
+    described: list[tuple[str, list[ReportedWindow]]]
+    #: What an export takes in place of the objects. It is empty unless it was asked for.
+    unmade: UnmadeWindows
+    #: It lists no objects.
+    outcome: Outcome
+
+
 def _count_of(window: Object, building: Object) -> int:
     """Returns how many windows an object holds, without measuring the thousands that are plain."""
     is_plain = len(mesh_of(window).polygons) == 1 and not window.modifiers
@@ -107,30 +129,44 @@ def _check_scale(task: FindWindows, findings: Findings) -> list[str]:
     return [] if any(findings.windows) else [no_windows_warning(task.buildings)]
 
 
-def list_windows(
-    objects: Sequence[Object], settings: Settings, regions: Sequence[Region]
-) -> Steps[tuple[list[tuple[str, list[ReportedWindow]]], Outcome]]:
-    """Finds the windows of buildings that have none yet, for a report alone. It makes no crops and no objects.
+def is_first_run() -> bool:
+    """Returns whether the scene holds nothing from an earlier run: no window, and no record of one."""
+    return not any(is_window(obj) or has_history(obj) or is_own_object(obj) for obj in current_scene().objects)
 
-    Returns each building's name with its windows, and an outcome that lists no objects.
+
+def list_windows(
+    objects: Sequence[Object], settings: Settings, regions: Sequence[Region], *, for_export: bool = False
+) -> Steps[Listing]:
+    """Finds the windows of a first run, and makes no objects. It is for a scene that will not be kept.
+
+    Args:
+        for_export: Also cut the crops, and design the windows. A report alone needs neither.
     """
     start = time.perf_counter()
     snapshots, warnings = yield from _read(objects, settings, selected_faces=False)
     reading_seconds = time.perf_counter() - start
 
     buildings = [snapshot.building for snapshot in snapshots]
-    task = FindWindows(buildings=buildings, settings=settings, regions=regions, with_crops=False)
+    task = FindWindows(buildings=buildings, settings=settings, regions=regions, with_crops=for_export)
     is_unit_assumed = not regions and unit_is_assumed(objects, settings)
-    findings = yield from engine.run(task, FINDING_START, FINDING_END)
-    if is_unit_assumed:
-        warnings += _check_scale(task, findings)
-    outcome = Outcome(
-        windows={},
-        device=findings.device,
-        seconds={"read": reading_seconds, **findings.seconds},
-        warnings=(*warnings, *findings.warnings),
+    with engine.job_folder() as folder:
+        findings = yield from engine.run(task, FINDING_START, FINDING_END, folder=folder)
+        if is_unit_assumed:
+            warnings += _check_scale(task, findings)
+        seconds = {"read": reading_seconds, **findings.seconds}
+        named_at = name_windows(snapshots, findings, settings.offset)
+        unmade: UnmadeWindows = {}
+        if for_export:
+            start = time.perf_counter()
+            unmade = design_windows(named_at, findings.pages)
+            seconds["objects"] = time.perf_counter() - start
+    for site in named_at:
+        store_pose(site.building, site.snapshot.pose)
+    return Listing(
+        described=[building for site, windows in named_at.items() for building in describe_found(site, windows)],
+        unmade=unmade,
+        outcome=Outcome(windows={}, device=findings.device, seconds=seconds, warnings=(*warnings, *findings.warnings)),
     )
-    return list(describe_found(snapshots, findings)), outcome
 
 
 def enrich(

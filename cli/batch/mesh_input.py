@@ -12,7 +12,8 @@ from ...core.util.arrays import Floats
 from ...core.util.outputs import StagedOutputs
 from ...core.util.progress import Progress
 from ...core.util.steps import run_blocking
-from .blender_model import opened_model, settings_for_crops, write_blender_exports
+from ..console import quiet_blender
+from .blender_model import BlenderExports, opened_model, settings_for_crops, write_blender_exports
 from .enrich_task import EnrichTask
 from .enriched import Enriched
 
@@ -21,31 +22,38 @@ if TYPE_CHECKING:
 
     from ...core.formats.report import ReportedWindow
     from ...scene.find_windows import Outcome
+    from ...scene.windows.unmade import UnmadeWindows
+
+#: The exports that are made from window objects. The others can do with blueprints.
+_EXPORTS_OF_OBJECTS = CITY_EXPORTS | {"blend"}
 
 
 def enrich_mesh_model(task: EnrichTask, outputs: StagedOutputs, progress: Progress) -> Enriched:
     """Finds the windows of a model's meshes, and writes its exports."""
-    from ...scene.find_windows import enrich, list_windows
+    from ...scene.find_windows import enrich, is_first_run, list_windows
     from ...scene.read.coordinates import reference_system
-    from ...scene.windows.objects import windows_by_building
 
     with opened_model(task, progress, task.origin or task.shared_origin) as model:
         settings = settings_for_crops(task, model.settings)
         regions = regions_from(task.boxes, task.points)
         crs = reference_system(model.meshes, settings.crs)
-        # Only a building that has window objects keeps its pose, which the way to the globe starts with.
         places_tiles = bool(crs) and TILES_EXPORT in task.exports
-        # Objects are slow to make. A report needs them only to keep the corrections to windows that a file has.
-        if EXPORTS.keys() & task.exports or places_tiles or windows_by_building(with_rejected=True):
+        # Objects are slow to make. They are needed only to keep a file's corrections, and for some of the exports.
+        if _EXPORTS_OF_OBJECTS.intersection(task.exports) or not is_first_run():
             outcome = run_blocking(enrich(model.meshes, settings, regions), progress)
-            described = _describe_objects(outcome)
+            described, unmade = _describe_objects(outcome), None
         else:
-            described, outcome = run_blocking(list_windows(model.meshes, settings, regions), progress)
+            for_export = not EXPORTS.keys().isdisjoint(task.exports)
+            listing = run_blocking(list_windows(model.meshes, settings, regions, for_export=for_export), progress)
+            described, unmade, outcome = listing.described, listing.unmade, listing.outcome
 
         progress(1, "Exporting")
         start = time.perf_counter()
         warnings = [*outcome.warnings, *write_city_exports(task, model.meshes, settings, outputs)]
-        exports = write_blender_exports(task, model.meshes, outputs)
+        if unmade:
+            exports = _write_unmade(task, model.meshes, unmade, outputs)
+        else:
+            exports = write_blender_exports(task, model.meshes, outputs)
         to_tileset = _conversion_to_earth_centred(model.meshes[0], crs) if places_tiles else None
 
     buildings = [ReportedBuilding(name=name, windows=windows) for name, windows in described]
@@ -60,6 +68,20 @@ def enrich_mesh_model(task: EnrichTask, outputs: StagedOutputs, progress: Progre
         sources=model.sources,
         to_tileset=to_tileset,
     )
+
+
+def _write_unmade(
+    task: EnrichTask, meshes: Sequence["Object"], unmade: "UnmadeWindows", outputs: StagedOutputs
+) -> BlenderExports:
+    """Writes a task's mesh exports with windows that have no objects."""
+    from ...scene.export.files import export_meshes, origin_for
+
+    origin = origin_for(meshes, task.origin, task.shared_origin)
+    with quiet_blender():
+        warnings = export_meshes(
+            meshes, outputs.folder, outputs.name, task.exports, task.export_settings, origin, unmade=unmade
+        )
+    return BlenderExports(origin=origin.tolist(), warnings=warnings)
 
 
 def _conversion_to_earth_centred(building: "Object", crs: str) -> Callable[[Floats], Floats]:

@@ -130,7 +130,12 @@ def _is_good_page(image: Image, uses: Sequence[_Use]) -> bool:
 
     Any other crop may be of a building that the user has left out of the export.
     """
-    pixels = readable_pixels(image) if image.name.startswith("windows_") else None
+    if not image.name.startswith("windows_"):
+        return False
+    # Windows without objects come straight from a search, and all of them are exported.
+    if all(use.window.original is None for use in uses):
+        return True
+    pixels = readable_pixels(image)
     if pixels is None or any(side > PAGE or side != next_power_of_two(side) for side in pixels.shape[:2]):
         return False
     corners = bounds_of([use.uvs for use in uses]) * np.tile(pixels.shape[1::-1], 2)

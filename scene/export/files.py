@@ -13,6 +13,7 @@ from ...core.util.arrays import Floats
 from ..read.coordinates import SHARED_WITHIN, far_origin, scene_origin
 from ..read.shown_images import name_outside_images
 from ..windows.objects import windows_by_building
+from ..windows.unmade import UnmadeWindows
 from .copies import temporary_copies
 from .failures import writing
 from .formats import MESH_FORMATS, Needs
@@ -41,9 +42,19 @@ def origin_for(
 
 
 def export_meshes(
-    meshes: Sequence[Object], folder: Path, name: str, kinds: Collection[str], settings: ExportSettings, origin: Floats
+    meshes: Sequence[Object],
+    folder: Path,
+    name: str,
+    kinds: Collection[str],
+    settings: ExportSettings,
+    origin: Floats,
+    *,
+    unmade: UnmadeWindows | None = None,
 ) -> list[str]:
     """Writes mesh objects and their windows as NAME.KIND, for each of `kinds` that is in `MESH_FORMATS`.
+
+    Args:
+        unmade: Windows that have no objects. They are written just as their objects would be.
 
     Returns:
         Warnings that name the images which were left out, and those taken from outside the model's folder.
@@ -60,7 +71,7 @@ def export_meshes(
             texture_folder = folder / needs.texture_folder(name) if needs.texture_folder else Path(scratch)
             textures = TextureWriter(copies, texture_folder)
             materials = MaterialCopier(copies, textures, plain_only=not needs.translates_nodes)
-            staged = stage(meshes, origin, settings, copies, materials, takes_faces=needs.takes_faces)
+            staged = stage(meshes, unmade or {}, origin, settings, copies, materials, takes_faces=needs.takes_faces)
             for kind in sharing_kinds:
                 path = folder / f"{name}.{kind}"
                 with writing(path):

@@ -13,8 +13,10 @@ from ...core.util.arrays import Floats
 from ..context import mesh_of
 from ..read.coordinates import scene_origin, scene_to_metres
 from ..read.faces import read_uvs
+from ..windows.factory import Blueprint
 from ..windows.measuring import matrix_in_building, outlines_in_building, transform_outlines
 from ..windows.objects import windows_by_building
+from ..windows.unmade import UnmadeWindows
 from .copies import Copies
 from .framed.own_objects import is_own_object
 from .nodes import ExportNode, FlatFace, exported_properties
@@ -46,28 +48,30 @@ class Hierarchy:
     buildings: list[CopiedBuilding]
 
 
-def copy_hierarchy(meshes: Sequence[Object], origin: Floats, copies: Copies) -> Hierarchy:
+def copy_hierarchy(meshes: Sequence[Object], unmade: UnmadeWindows, origin: Floats, copies: Copies) -> Hierarchy:
     """Copies the meshes and their accepted windows, with empties for whatever else lies above them.
 
     A model that stands for a type of window is left out.
     """
-    return _HierarchyCopier([obj for obj in meshes if not is_own_object(obj)], origin, copies).copy()
+    return _HierarchyCopier([obj for obj in meshes if not is_own_object(obj)], unmade, origin, copies).copy()
 
 
 class _HierarchyCopier:
     """Makes an `ExportNode`, with a copy of the mesh, for each object that goes into the export."""
 
-    def __init__(self, meshes: Sequence[Object], origin: Floats, copies: Copies) -> None:
+    def __init__(self, meshes: Sequence[Object], unmade: UnmadeWindows, origin: Floats, copies: Copies) -> None:
         self._meshes = dict.fromkeys(meshes)
         self._shift = translation(scene_origin() - origin)
         self._copies = copies
-        self._windows_of = windows_by_building()
-        self._nodes: dict[Object, ExportNode] = {}
+        self._unmade = unmade
+        self._windows_of: dict[Object, Sequence[Object | Blueprint]] = {**windows_by_building()}
+        self._windows_of |= {building: blueprints for building, blueprints in unmade.items() if blueprints}
+        self._nodes: dict[Object | Blueprint, ExportNode] = {}
         self._buildings: list[CopiedBuilding] = []
 
     def copy(self) -> Hierarchy:
         """Returns the nodes, each after its parent."""
-        poses = export_poses(self._meshes)
+        poses = export_poses(self._meshes, self._unmade)
         # Buildings with windows come first, so that an object which hangs on a window finds that window's node.
         for obj in sorted(self._meshes, key=lambda obj: obj not in self._windows_of):
             self._node_for(obj, Y_UP @ scene_to_metres(poses[obj]) @ self._shift)
@@ -102,7 +106,7 @@ class _HierarchyCopier:
 
     def _add_windows(self, building: Object, building_node: ExportNode, to_export: Floats) -> None:
         """Adds a building's windows as its direct children."""
-        outlines_of = {window: outlines_in_building(window, building) for window in self._windows_of.get(building, ())}
+        outlines_of = {window: _outlines_of(window, building) for window in self._windows_of.get(building, ())}
         outlines = transform_outlines(to_export, [outline for own in outlines_of.values() for outline in own])
         if not outlines:
             return
@@ -119,20 +123,35 @@ class _HierarchyCopier:
             first = len(copied.panes)
             node = self._nodes[window] = ExportNode(
                 name=window.name,
-                properties=exported_properties(window),
+                properties=exported_properties(window.properties if isinstance(window, Blueprint) else window),
                 mesh=None,
-                face=_flat_face(window, building, in_frames[first], is_mirrored=is_mirrored),
                 matrix=frames[first].copy(),
                 parent=building_node,
                 window_count=len(own_outlines),
-                original=window,
             )
-            if node.face is None:
-                to_frame = np.linalg.inv(node.matrix) @ to_export @ matrix_in_building(window, building)
-                node.mesh = self._copies.copy_mesh(window, to_frame)
+            if isinstance(window, Blueprint):
+                node.face = _designed_face(window, in_frames[first], is_mirrored=is_mirrored)
+            else:
+                node.original = window
+                node.face = _flat_face(window, building, in_frames[first], is_mirrored=is_mirrored)
+                if node.face is None:
+                    to_frame = np.linalg.inv(node.matrix) @ to_export @ matrix_in_building(window, building)
+                    node.mesh = self._copies.copy_mesh(window, to_frame)
             for number in range(first, first + len(own_outlines)):
                 copied.panes.append(Pane(window=node, raised_outline=outlines[number], raised_frame=frames[number]))
         self._buildings.append(copied)
+
+
+def _outlines_of(window: Object | Blueprint, building: Object) -> list[Floats]:
+    """Returns a window's outlines in its building's coordinates."""
+    return [window.shape.corners()] if isinstance(window, Blueprint) else outlines_in_building(window, building)
+
+
+def _designed_face(blueprint: Blueprint, vertices: Floats, *, is_mirrored: bool) -> FlatFace:
+    """Returns what `_flat_face` would for a blueprint's object. A window that a run has found always has a crop."""
+    assert blueprint.material is not None
+    uvs = blueprint.shape.uvs
+    return FlatFace(vertices=vertices, uvs=uvs[::-1] if is_mirrored else uvs, material=blueprint.material)
 
 
 def _flat_face(window: Object, building: Object, vertices: Floats, *, is_mirrored: bool) -> FlatFace | None:

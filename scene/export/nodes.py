@@ -10,6 +10,7 @@ from mathutils import Matrix, Vector
 
 from ...core.formats.prepared import PropertyValue
 from ...core.util.arrays import Floats
+from ..custom_properties import HasProperties, properties_of
 from ..windows.meshes import MeshMaker
 from ..windows.placer import Shape
 from .copies import Copies
@@ -45,16 +46,16 @@ class ExportNode:
     #: How many windows its mesh holds: 0 for a building, and several for a joined or arrayed window.
     window_count: int = 0
     face: FlatFace | None = None
-    #: The object in the scene that it is a copy of.
+    #: The object in the scene that it is a copy of. A window that comes from a blueprint has none.
     original: Object | None = None
     #: For a building: the 4 x 4 matrix from the coordinates of the original's mesh to those of the copy.
     from_original: Floats | None = None
 
 
-def exported_properties(obj: Object) -> dict[str, PropertyValue]:
+def exported_properties(obj: HasProperties) -> dict[str, PropertyValue]:
     """Returns the custom properties that Blender's own panel would show, and that are plain values."""
     properties: dict[str, PropertyValue] = {}
-    for key, value in obj.items():  # type: ignore[func-returns-value, attr-defined]
+    for key, value in properties_of(obj).items():
         if key.startswith("_"):
             continue
         if isinstance(value, _PLAIN):

@@ -32,8 +32,7 @@ class Pane:
     @cached_property
     def labels(self) -> Labels:
         """What its window's properties say."""
-        assert self.window.original is not None
-        return read_labels(self.window.original)
+        return read_labels(self.window.properties)
 
     @cached_property
     def outline(self) -> Floats:

@@ -1,6 +1,6 @@
 """Decides how each exported mesh is stood upright in metres."""
 
-from collections.abc import Iterable
+from collections.abc import Container, Iterable
 
 import numpy as np
 from bpy.types import Object
@@ -12,13 +12,17 @@ from ..read.coordinates import stored_pose, world_matrix
 from ..windows.history import has_history
 
 
-def export_poses(meshes: Iterable[Object]) -> dict[Object, Floats]:
+def export_poses(meshes: Iterable[Object], unrecorded: Container[Object] = ()) -> dict[Object, Floats]:
     """Returns each mesh's 3 x 3 pose.
 
     Only a search finds a pose. A mesh that had none, such as the ground, takes that of the nearest searched building,
     so that the two meet in the export as they do in the scene.
+
+    Args:
+        unrecorded: Buildings that were searched, though they have no history.
     """
-    searched = {obj: stored_pose(obj) for obj in current_scene().objects if obj.type == "MESH" and has_history(obj)}
+    in_scene = [obj for obj in current_scene().objects if obj.type == "MESH"]
+    searched = {obj: stored_pose(obj) for obj in in_scene if has_history(obj) or obj in unrecorded}
     poses = list(searched.values())
     if not poses or np.allclose(poses, np.eye(3)):
         return {obj: stored_pose(obj) for obj in meshes}

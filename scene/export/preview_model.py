@@ -44,7 +44,7 @@ def make_preview_model(meshes: Sequence[Object], settings: ExportSettings) -> tu
 
 
 def _make(meshes: Sequence[Object], settings: ExportSettings, copies: Copies) -> tuple[Object, list[str]]:
-    hierarchy = copy_hierarchy(meshes, scene_origin(), copies)
+    hierarchy = copy_hierarchy(meshes, {}, scene_origin(), copies)
     with tempfile.TemporaryDirectory() as folder:
         textures = TextureWriter(copies, Path(folder))
         with_lights = hierarchy.buildings if settings.has_lights else []

@@ -11,6 +11,7 @@ from ...core.util.arrays import Floats
 from ..context import current_scene, current_view_layer
 from ..read.coordinates import ORIGIN
 from ..windows.carried import carried_properties
+from ..windows.unmade import UnmadeWindows
 from .atlas import Page, separate_pages, shared_pages, write_pages
 from .copies import Copies
 from .detailing import Detailer
@@ -37,6 +38,7 @@ class Staged:
 
 def stage(
     meshes: Sequence[Object],
+    unmade: UnmadeWindows,
     origin: Floats,
     settings: ExportSettings,
     copies: Copies,
@@ -49,7 +51,7 @@ def stage(
     Args:
         takes_faces: Whether the format can write a flat window that has no object.
     """
-    hierarchy = copy_hierarchy(meshes, origin, copies)
+    hierarchy = copy_hierarchy(meshes, unmade, origin, copies)
     with_lights, pages = _plan_materials(hierarchy, settings)
     cells = Detailer(hierarchy, with_lights, settings, copies, materials).detail()
     write_pages(pages, copies, materials)

@@ -8,5 +8,5 @@
 - `repair`, with `rebasing`, `copies`, `joins`, `ids`, `migration`, `reimport` and `carried`: catching up with
   Blender's operators.
 - `factory`, with `placer`, `meshes`, `crop_materials` and `neighbourhood`: making one window.
-- `rerun`, `make`, `from_outlines`: making those of a whole run.
+- `rerun`, `make`, `from_outlines`: making those of a whole run. `unmade`: only naming and designing them.
 """

@@ -11,6 +11,7 @@ from bpy.types import ID, Collection, Image, Material, Mesh, NodeTree, Object
 from mathutils import Matrix
 
 from ...core.errors import InputError
+from ...core.formats.prepared import PropertyValue
 from ...core.formats.report import window_id
 from ...core.model import Window
 from ...core.shapes.outlines import transformed
@@ -20,7 +21,7 @@ from ..read.colour_source import colour_source
 from ..read.mesh import MeshSnapshot
 from .changes import prepare_new_window
 from .crop_materials import crop_material, node_groups_of, packed_image, remove_unused, with_image
-from .fingerprints import Fingerprinter, describe_material
+from .fingerprints import Fingerprinter, MaterialFingerprint, describe_material, entry_to_be
 from .history import Entry, new_key
 from .meshes import MeshMaker, give_materials, refill
 from .names import GIVEN_NAME
@@ -81,10 +82,14 @@ class Blueprint:
     name: str
     id: str
     shape: Shape
-    properties: dict[str, object]
+    properties: dict[str, PropertyValue]
     material: Material | None
-    #: What its building's history is to hold of it.
-    entry: Entry
+    material_fingerprint: MaterialFingerprint
+
+    @cached_property
+    def entry(self) -> Entry:
+        """What its building's history is to hold of it."""
+        return entry_to_be(self.shape, self.properties, self.material_fingerprint)
 
 
 class WindowFactory:
@@ -118,7 +123,7 @@ class WindowFactory:
             shape=shape,
             properties=properties,
             material=material,
-            entry=self.fingerprinter.entry_to_be(shape, properties, material),
+            material_fingerprint=self.fingerprinter.of_material(material),
         )
 
     def _make_mesh(self, blueprint: Blueprint) -> Mesh:

@@ -182,9 +182,10 @@ class Fingerprinter:
 
     def material_of(self, window: Object) -> MaterialFingerprint:
         """Returns the fingerprint of a window's one material."""
-        return self._fingerprint(only_material(window))
+        return self.of_material(only_material(window))
 
-    def _fingerprint(self, material: Material | None) -> MaterialFingerprint:
+    def of_material(self, material: Material | None) -> MaterialFingerprint:
+        """Returns a material's fingerprint."""
         if material is None:
             return MaterialFingerprint(settings={}, digest="", image="")
         if material.session_uid not in self._by_material:
@@ -197,17 +198,16 @@ class Fingerprinter:
 
     def entry_for(self, window: Object, building: Object) -> Entry:
         """Returns the history's entry for a window as it now is."""
-        return self._entry(corners_in_building(window, building), state_digest(window), only_material(window))
+        return _entry(corners_in_building(window, building), state_digest(window), self.material_of(window))
 
-    def entry_to_be(self, shape: Shape, properties: Mapping[str, object], material: Material | None) -> Entry:
-        """Returns the history's entry for a window that is yet to be made."""
-        return self._entry(shape.corners(), _state_digest_to_be(properties, shape), material)
 
-    def _entry(self, corners: Floats, state: str, material: Material | None) -> Entry:
-        fingerprint = self._fingerprint(material)
-        return Entry(
-            corners=corners.round(DECIMALS).tolist(), state=state, material=fingerprint.digest, image=fingerprint.image
-        )
+def entry_to_be(shape: Shape, properties: Mapping[str, object], material: MaterialFingerprint) -> Entry:
+    """Returns the history's entry for a window that is yet to be made."""
+    return _entry(shape.corners(), _state_digest_to_be(properties, shape), material)
+
+
+def _entry(corners: Floats, state: str, material: MaterialFingerprint) -> Entry:
+    return Entry(corners=corners.round(DECIMALS).tolist(), state=state, material=material.digest, image=material.image)
 
 
 def only_material(window: Object) -> Material | None:

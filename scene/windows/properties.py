@@ -5,8 +5,9 @@ from dataclasses import dataclass, fields
 
 from bpy.types import Object
 
+from ...core.formats.prepared import PropertyValue
 from ...core.model import WINDOW_KINDS, Layout, Window, WindowKind
-from ..custom_properties import properties_of
+from ..custom_properties import HasProperties, properties_of
 
 #: Marks an object as a window. Its value is the version of the window's properties.
 MARK = "windowsmith"
@@ -49,38 +50,38 @@ def is_window(obj: Object) -> bool:
     return MARK in properties_of(obj) and obj.type == "MESH"
 
 
-def _number(obj: Object, name: str, default: float) -> float:
-    value = properties_of(obj).get(name)
+def _number(window: HasProperties, name: str, default: float) -> float:
+    value = properties_of(window).get(name)
     return value if isinstance(value, (int, float)) else default
 
 
-def id_of(window: Object) -> str:
+def id_of(window: HasProperties) -> str:
     """Returns a window's id, or "" if it has none."""
     return str(properties_of(window).get("id", ""))
 
 
-def kind_of(window: Object) -> WindowKind:
+def kind_of(window: HasProperties) -> WindowKind:
     """Returns a window's kind. Anything that is not in `KINDS` counts as a window."""
     kind: WindowKind = properties_of(window).get("kind", "window")
     return kind if kind in KINDS else "window"
 
 
-def score_of(window: Object) -> float:
+def score_of(window: HasProperties) -> float:
     """Returns how sure the networks were of a window, from 0 to 1."""
     return _number(window, "score", 1.0)
 
 
-def offset_of(window: Object) -> float:
+def offset_of(window: HasProperties) -> float:
     """Returns how many metres a window stands in front of its wall."""
     return _number(window, "offset", 0.0)
 
 
-def wall_of(window: Object) -> int:
+def wall_of(window: HasProperties) -> int:
     """Returns the number of a window's wall, or -1."""
     return int(_number(window, "wall", -1))
 
 
-def part_of(window: Object) -> int | None:
+def part_of(window: HasProperties) -> int | None:
     """Returns the number of a window's building within a tile, or None if the mesh is a single building."""
     part = properties_of(window).get("part")
     return part if isinstance(part, int) else None
@@ -116,7 +117,7 @@ def key_of(obj: Object) -> str:
     return str(properties_of(obj).get(BUILDING_KEY, ""))
 
 
-def read_layout(window: Object) -> Layout | None:
+def read_layout(window: HasProperties) -> Layout | None:
     """Returns a window's place in its facade's grid, or None if it has none."""
     if not all(isinstance(properties_of(window).get(name), int) for name in ("floor", "column", "type")):
         return None
@@ -129,7 +130,7 @@ def read_layout(window: Object) -> Layout | None:
     )
 
 
-def read_labels(window: Object) -> Labels:
+def read_labels(window: HasProperties) -> Labels:
     """Returns all that a report needs of a window's properties."""
     return Labels(
         id=id_of(window),
@@ -142,11 +143,14 @@ def read_labels(window: Object) -> Labels:
     )
 
 
-def _layout_properties(layout: Layout | None) -> dict[str, object]:
+def _layout_properties(layout: Layout | None) -> dict[str, PropertyValue]:
     """Returns the properties that hold a window's place in its facade's grid. A flag that is false is left out."""
     if layout is None:
         return {}
-    return {name: value for name, value in vars(layout).items() if value is not False}
+    # Neither Blender nor an export takes NumPy's numbers for Python's own.
+    numbers = {"floor": int(layout.floor), "column": int(layout.column), "type": int(layout.type)}
+    flags = {"glazing": layout.glazing, "inferred": layout.inferred}
+    return {**numbers, **{name: True for name, is_set in flags.items() if is_set}}
 
 
 def write_layout(obj: Object, layout: Layout | None) -> None:
@@ -158,14 +162,16 @@ def write_layout(obj: Object, layout: Layout | None) -> None:
     recently_written.add(obj.session_uid)
 
 
-def _measures(window: Window, wall: int) -> dict[str, object]:
+def _measures(window: Window, wall: int) -> dict[str, PropertyValue]:
     """Returns the properties that follow from a window's place."""
-    return {"wall": wall, "width": round(window.width, 4), "height": round(window.height, 4)}
+    return {"wall": int(wall), "width": round(window.width, 4), "height": round(window.height, 4)}
 
 
-def properties_for(window: Window, *, window_id: str, offset: float, part: int | None, key: str) -> dict[str, object]:
+def properties_for(
+    window: Window, *, window_id: str, offset: float, part: int | None, key: str
+) -> dict[str, PropertyValue]:
     """Returns all the properties of a window that was found or laid on a wall."""
-    properties = {
+    properties: dict[str, PropertyValue] = {
         MARK: FORMAT,
         "kind": window.kind,
         "id": window_id,

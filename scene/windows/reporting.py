@@ -7,16 +7,15 @@ import numpy as np
 from bpy.types import Object
 
 from ...core.formats.report import ReportedWindow, window_id
-from ...core.model import Findings, Window
+from ...core.model import Window
 from ...core.shapes.outlines import transformed
 from ...core.shapes.rings import Rings
 from ...core.util.arrays import Floats
-from ..context import current_scene
 from ..read.coordinates import full_name, metres_to_model
-from ..read.mesh import MeshSnapshot
+from .factory import Site
 from .measuring import outlines_in_building, transform_outlines
-from .names import free_names_by_kind, name_order
 from .properties import read_labels
+from .unmade import NamedWindow
 
 
 def describe_windows(name: str, windows: Sequence[Object], to_metres: Floats) -> dict[str, list[ReportedWindow]]:
@@ -58,24 +57,14 @@ def describe_windows(name: str, windows: Sequence[Object], to_metres: Floats) ->
     return described or {name: []}
 
 
-def describe_found(snapshots: Sequence[MeshSnapshot], findings: Findings) -> Iterator[tuple[str, list[ReportedWindow]]]:
-    """Yields each building's name and windows in the model's coordinates, named as their objects would be."""
-    objects = {obj.session_uid: obj for obj in current_scene().objects}
-    names = free_names_by_kind()
-    for snapshot, windows in zip(snapshots, findings.windows, strict=True):
-        if not snapshot.building.textures:
-            continue
-        building = objects[snapshot.session_uid]
-        to_building = np.linalg.inv(snapshot.to_metres)
-        taken: set[str] = set()
-        described: dict[str, list[ReportedWindow]] = {}
-        for window in windows:
-            new_id = window_id(building.name, transformed(to_building, window.centre), taken)
-            part_name = full_name(building) + window.building.removeprefix(snapshot.building.name)
-            described.setdefault(part_name, []).append(ReportedWindow.of(window, next(names[window.kind]), new_id))
-        for reported in described.values():
-            reported.sort(key=lambda window: name_order(window.name))
-        yield from transform_report(described or {full_name(building): []}, metres_to_model(snapshot.pose))
+def describe_found(site: Site, windows: Sequence[NamedWindow]) -> Iterator[tuple[str, list[ReportedWindow]]]:
+    """Yields a building's name, or each of a tile's, with windows that have no objects, in the model's coordinates."""
+    name = full_name(site.building)
+    described: dict[str, list[ReportedWindow]] = {}
+    for named in windows:
+        part_name = name + named.window.building.removeprefix(site.snapshot.building.name)
+        described.setdefault(part_name, []).append(ReportedWindow.of(named.window, named.name, named.id))
+    return transform_report(described or {name: []}, metres_to_model(site.snapshot.pose))
 
 
 def transform_report(
