@@ -98,7 +98,7 @@ class Editor:
         )
         with engine.job_folder() as folder:
             placed = run_blocking(engine.run(task, folder=folder))
-            with window_factory(placed.pages, sum(window is not None for window in placed.windows)) as factory:
+            with window_factory(placed.pages) as factory:
                 yield placed.windows, factory
 
     def _record(self, entries: Mapping[str, Entry], factory: WindowFactory | None, *, by_hand: bool) -> None:

@@ -11,7 +11,7 @@ from mathutils import Matrix, Vector
 from ...core.formats.prepared import PropertyValue
 from ...core.util.arrays import Floats
 from ..custom_properties import HasProperties, properties_of
-from ..windows.meshes import MeshMaker
+from ..windows.meshes import new_mesh
 from ..windows.placer import Shape
 from .copies import Copies
 
@@ -72,14 +72,11 @@ def _is_plain_list(value: object) -> bool:
 
 def give_meshes(nodes: Iterable[ExportNode], copies: Copies) -> None:
     """Replaces the `face` of each node that has one by a mesh."""
-    maker = MeshMaker(uses_templates=True)
     for node in sorted(nodes, key=lambda node: node.name):
         if face := node.face:
             shape = Shape(matrix=Matrix(), vertices=face.vertices.astype(np.float32), uvs=face.uvs.astype(np.float32))
-            node.mesh = copies.track(maker.make(node.name, shape, face.material))
+            node.mesh = copies.track(new_mesh(node.name, shape, face.material))
             node.face = None
-    for template in maker.templates.values():
-        copies.track(template)
 
 
 def make_objects(nodes: Sequence[ExportNode], copies: Copies) -> Collection:

@@ -23,7 +23,7 @@ from .changes import prepare_new_window
 from .crop_materials import crop_material, node_groups_of, packed_image, remove_unused, with_image
 from .fingerprints import Fingerprinter, MaterialFingerprint, describe_material, entry_to_be
 from .history import Entry, new_key
-from .meshes import MeshMaker, give_materials, refill
+from .meshes import give_materials, new_mesh, refill
 from .names import GIVEN_NAME
 from .placer import Shape, WindowPlacer
 from .properties import is_rejected, key_of, properties_for, write_key, write_properties
@@ -92,20 +92,24 @@ class Blueprint:
         return entry_to_be(self.shape, self.properties, self.material_fingerprint)
 
 
+def _in_blenders_order(blueprints: Sequence[Blueprint]) -> list[Blueprint]:
+    """Sorts windows as Blender keeps its objects and meshes, since it adds one quickly only near the end."""
+    return sorted(blueprints, key=lambda blueprint: blueprint.name)
+
+
 class WindowFactory:
     """Makes the windows of one answer of the engine. Use it through `window_factory`.
 
     Args:
         pages: The PNG files with their crops.
-        window_count: How many windows those pages serve.
     """
 
-    def __init__(self, pages: Sequence[Path], window_count: int) -> None:
+    def __init__(self, pages: Sequence[Path]) -> None:
         #: Every datablock that it has made.
         self.made: list[ID] = []
         self.fingerprinter = Fingerprinter()
         self._pages = pages
-        self._mesh_maker = MeshMaker(uses_templates=len(pages) < window_count)
+        self._meshes: dict[Blueprint, Mesh] = {}
         self._images: dict[int, Image] = {}
         #: By page and by the settings of the material that they were copied from.
         self._materials: dict[tuple[int, int], Material] = {}
@@ -126,18 +130,22 @@ class WindowFactory:
             material_fingerprint=self.fingerprinter.of_material(material),
         )
 
-    def _make_mesh(self, blueprint: Blueprint) -> Mesh:
-        mesh = self._mesh_maker.make(blueprint.name, blueprint.shape, blueprint.material)
-        self.made.append(mesh)
-        return mesh
+    def _mesh_for(self, blueprint: Blueprint) -> Mesh:
+        """Returns a window's mesh, after making it if it has none yet."""
+        if blueprint not in self._meshes:
+            self._meshes[blueprint] = new_mesh(blueprint.name, blueprint.shape, blueprint.material)
+            self.made.append(self._meshes[blueprint])
+        return self._meshes[blueprint]
+
+    def make_meshes(self, blueprints: Sequence[Blueprint]) -> Iterator[Mesh]:
+        """Makes and yields each window's mesh. `make` starts with this, unless the caller has done it step by step."""
+        return map(self._mesh_for, _in_blenders_order(blueprints))
 
     def make(self, blueprints: Sequence[Blueprint]) -> Iterator[tuple[Blueprint, Object]]:
-        """Makes and yields each window. It has no parent and is in no collection until `link_windows`.
-
-        They come in the order in which Blender keeps its objects, since it adds one quickly only near the end.
-        """
-        for blueprint in sorted(blueprints, key=lambda blueprint: blueprint.name):
-            obj = bpy.data.objects.new(blueprint.name, self._make_mesh(blueprint))
+        """Makes and yields each window. It has no parent and is in no collection until `link_windows`."""
+        meshes = list(self.make_meshes(blueprints))
+        for blueprint, mesh in zip(_in_blenders_order(blueprints), meshes, strict=True):
+            obj = bpy.data.objects.new(blueprint.name, mesh)
             self.made.append(obj)
             obj.matrix_basis = blueprint.shape.matrix
             prepare_new_window(obj)
@@ -151,7 +159,7 @@ class WindowFactory:
                 obj.hide_viewport = False
                 obj.hide_render = False
             if mesh_of(obj).users > 1:
-                obj.data = self._make_mesh(blueprint)
+                obj.data = self._mesh_for(blueprint)
             else:
                 refill(mesh_of(obj), blueprint.shape)
             obj.matrix_parent_inverse = Matrix()
@@ -220,15 +228,14 @@ class WindowFactory:
 
     def remove_leftovers(self) -> None:
         """Removes whatever it has made that is not in the scene."""
-        blocks = [*self.made, *self._mesh_maker.templates.values()]
-        if any(block.users == 0 for block in blocks):
-            remove_unused(blocks)
+        if any(block.users == 0 for block in self.made):
+            remove_unused(self.made)
 
 
 @contextmanager
-def window_factory(pages: Sequence[Path], window_count: int) -> Iterator[WindowFactory]:
+def window_factory(pages: Sequence[Path]) -> Iterator[WindowFactory]:
     """Lends a factory. Whatever it has made that is not in the scene at the end, as after an error, is removed."""
-    factory = WindowFactory(pages, window_count)
+    factory = WindowFactory(pages)
     try:
         yield factory
     finally:

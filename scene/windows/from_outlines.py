@@ -57,7 +57,7 @@ def make_windows_from_outlines(
     share_pages = settings.shares_pages(sum(len(windows) for windows in found.values()))
     with engine.job_folder() as folder:
         placed = yield from _place(jobs, folder, share_pages=share_pages)
-        with window_factory(placed.pages, sum(window is not None for window in placed.windows)) as factory:
+        with window_factory(placed.pages) as factory:
             laid = iter(placed.windows)
             blueprints_at = {job.site: _design(job, laid, factory) for job in jobs}
             made = dict(factory.make([blueprint for own in blueprints_at.values() for blueprint in own]))

@@ -89,19 +89,21 @@ def make_windows(
         runs.append(run)
     respect_neighbours([run.plan for run in runs])
 
-    with window_factory(findings.pages, sum(len(windows) for windows in findings.windows)) as factory:
-        halfway = (start + 1) / 2
+    with window_factory(findings.pages) as factory:
+        quarter = (1 - start) / 4
         total = sum(len(run.plan.updates) for run in runs)
         names = free_names_by_kind()
         designing = itertools.chain.from_iterable(_design(run, factory, names) for run in runs)
         for done, _ in enumerate(designing, start=1):
-            yield Step(start + done / total * (halfway - start), MAKING)
+            yield Step(start + 2 * quarter * done / total, MAKING)
 
         new = [blueprint for run in runs for blueprint in run.new]
+        for done, _mesh in enumerate(factory.make_meshes(new), start=1):
+            yield Step(start + quarter * (2 + done / len(new)), MAKING)
         made = {}
         for blueprint, obj in factory.make(new):
             made[blueprint] = obj
-            yield Step(halfway + len(made) / len(new) * (1 - halfway), MAKING)
+            yield Step(start + quarter * (3 + len(made) / len(new)), MAKING)
         _change_scene(runs, made, factory)
     return [run.site.building for run in runs]
 

@@ -4,37 +4,30 @@ from collections import Counter, defaultdict
 from collections.abc import Mapping
 
 import bpy
-import numpy as np
 from bpy.types import Material, Mesh
 from mathutils import Matrix
 
 from ..mesh_arrays import attribute_values
 from .placer import UV_MAP, Shape
 
-#: It sorts after the windows' names. Blender keeps its meshes in order, and adds one quickly only near the end.
-_TEMPLATE_NAME = "~window"
 #: Replacing a material everywhere takes about as long as giving one to so many meshes.
 _FEW_MESHES = 20
 
 
 def _add_face(mesh: Mesh, shape: Shape) -> None:
-    """Gives an empty mesh a face with a shape's number of corners, all at the origin."""
-    corner_count = len(shape.vertices)
-    mesh.from_pydata([(0, 0, 0)] * corner_count, [], [range(corner_count)])
+    """Gives an empty mesh a shape's one face."""
+    mesh.from_pydata(shape.vertices.tolist(), [], [range(len(shape.vertices))])
     if len(shape.uvs):
         mesh.uv_layers.new(name=UV_MAP, do_init=False)
+        attribute_values(mesh, UV_MAP).foreach_set("vector", shape.uvs.ravel())
 
 
-def _write_shape(mesh: Mesh, shape: Shape) -> None:
-    """Moves the corners and the UVs of a mesh's one face."""
-    attribute_values(mesh, "position").foreach_set("vector", np.ravel(shape.vertices))
-    if len(shape.uvs):
-        attribute_values(mesh, UV_MAP).foreach_set("vector", np.ravel(shape.uvs))
-    # Blender keeps the old bounds, normals and triangles, a template's too, until it moves the vertices itself.
-    mesh.transform(Matrix())
+def new_mesh(name: str, shape: Shape, material: Material | None) -> Mesh:
+    """Returns a window's mesh.
 
-
-def _blank_mesh(name: str, shape: Shape, material: Material | None) -> Mesh:
+    Make many in the alphabetical order of their names, and before their objects. Blender adds a mesh quickly only near
+    the end of its sorted list, and goes over every object in the file to give it a material.
+    """
     mesh = bpy.data.meshes.new(name)
     _add_face(mesh, shape)
     if material is not None:
@@ -46,7 +39,8 @@ def refill(mesh: Mesh, shape: Shape) -> None:
     """Gives a window's mesh another shape. That is far quicker than to delete thousands of meshes and name new ones."""
     mesh.clear_geometry()
     _add_face(mesh, shape)
-    _write_shape(mesh, shape)
+    # Blender keeps the old bounds, normals and triangles until it moves the vertices itself.
+    mesh.transform(Matrix())
 
 
 def give_materials(wanted: Mapping[Mesh, Material | None]) -> None:
@@ -77,32 +71,3 @@ def give_materials(wanted: Mapping[Mesh, Material | None]) -> None:
                 mesh.materials.append(material)
         elif mesh.materials[0] != material:
             mesh.materials[0] = material
-
-
-class MeshMaker:
-    """Makes the meshes for one factory.
-
-    Giving a mesh a material makes Blender go over every object in the file, but copying a mesh that has one does not.
-    So where many windows share a material, their meshes are copies of a template.
-    """
-
-    def __init__(self, *, uses_templates: bool) -> None:
-        self._uses_templates = uses_templates
-        #: By their material and their number of corners. Whoever owns the maker removes them in the end.
-        self.templates: dict[tuple[Material | None, int], Mesh] = {}
-
-    def make(self, name: str, shape: Shape, material: Material | None) -> Mesh:
-        """Returns a new mesh. Making many is quickest in the alphabetical order of their names."""
-        if self._uses_templates:
-            mesh = self._template(shape, material).copy()
-            mesh.name = name
-        else:
-            mesh = _blank_mesh(name, shape, material)
-        _write_shape(mesh, shape)
-        return mesh
-
-    def _template(self, shape: Shape, material: Material | None) -> Mesh:
-        key = (material, len(shape.vertices))
-        if key not in self.templates:
-            self.templates[key] = _blank_mesh(_TEMPLATE_NAME, shape, material)
-        return self.templates[key]

@@ -73,6 +73,9 @@ def plan_run(
     Args:
         renewed: For each triangle, whether the run replaces the windows on it. Elsewhere it only adds windows.
     """
+    # Matching takes its time even against nothing, and a city has thousands of buildings.
+    if not (existing or history.found or history.edited):
+        return Plan(updates=[Update(window, earlier=None) for window in found], obsolete=[], reserved=[])
     to_metres = site.snapshot.to_metres
     reserved = history.places(except_for=untouched)
     for obj in existing:

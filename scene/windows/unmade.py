@@ -43,7 +43,7 @@ def name_windows(snapshots: Sequence[MeshSnapshot], findings: Findings, offset: 
 
 def design_windows(named_at: Mapping[Site, Sequence[NamedWindow]], pages: Sequence[Path]) -> UnmadeWindows:
     """Returns the windows' blueprints. Their materials and images stay in the open file, without users."""
-    factory = WindowFactory(pages, sum(len(windows) for windows in named_at.values()))
+    factory = WindowFactory(pages)
     return {
         site.building: [factory.design(site, named.window, named.name, named.id) for named in windows]
         for site, windows in named_at.items()

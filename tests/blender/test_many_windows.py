@@ -15,7 +15,7 @@ from windowsmith.core.util.steps import run_blocking
 from windowsmith.scene.find_windows import enrich
 from windowsmith.scene.mesh_arrays import vertex_positions
 from windowsmith.scene.read.coordinates import to_metres
-from windowsmith.scene.windows import from_outlines
+from windowsmith.scene.windows import factory, from_outlines
 from windowsmith.scene.windows.index import index
 
 
@@ -31,7 +31,7 @@ def drawn():
     return {instance.object.name for instance in instances if "windowsmith" in instance.object}
 
 
-def test_meshes_that_are_copies_of_a_template_share_nothing(windows):
+def test_each_window_has_a_mesh_of_its_own(windows):
     assert len(bpy.data.meshes) == len(windows) + 1
     assert len({window.data.uv_layers[0].uv[0].vector[:] for window in windows}) > 1
     for window in windows:
@@ -39,6 +39,21 @@ def test_meshes_that_are_copies_of_a_template_share_nothing(windows):
         assert np.allclose(window.dimensions, np.ptp(vertex_positions(window.data), axis=0))
         assert np.allclose(window.dimensions[:2], (window["width"], window["height"]), atol=1e-3)
         assert window.data.polygons[0].normal.z == pytest.approx(1)
+
+
+def test_all_meshes_are_made_before_any_object(building, house, monkeypatch):
+    """Blender goes over every object to give a mesh its material."""
+    object_counts = []
+    new_mesh = factory.new_mesh
+
+    def counting(*arguments):
+        object_counts.append(len(bpy.data.objects))
+        return new_mesh(*arguments)
+
+    monkeypatch.setattr(factory, "new_mesh", counting)
+    use_known_windows(monkeypatch, house)
+    windows = api.find_windows([building], crops="atlas")
+    assert object_counts == [1] * len(windows)
 
 
 def test_a_repeated_search_touches_only_what_differs(building, windows):
