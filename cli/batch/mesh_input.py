@@ -46,6 +46,7 @@ def enrich_mesh_model(task: EnrichTask, outputs: StagedOutputs, progress: Progre
             for_export = not EXPORTS.keys().isdisjoint(task.exports)
             listing = run_blocking(list_windows(model.meshes, settings, regions, for_export=for_export), progress)
             described, unmade, outcome = listing.described, listing.unmade, listing.outcome
+        to_tileset = _conversion_to_earth_centred(model.meshes[0], crs) if places_tiles else None
 
         progress(1, "Exporting")
         start = time.perf_counter()
@@ -54,7 +55,6 @@ def enrich_mesh_model(task: EnrichTask, outputs: StagedOutputs, progress: Progre
             exports = _write_unmade(task, model.meshes, unmade, outputs)
         else:
             exports = write_blender_exports(task, model.meshes, outputs)
-        to_tileset = _conversion_to_earth_centred(model.meshes[0], crs) if places_tiles else None
 
     buildings = [ReportedBuilding(name=name, windows=windows) for name, windows in described]
     return Enriched(
@@ -73,13 +73,20 @@ def enrich_mesh_model(task: EnrichTask, outputs: StagedOutputs, progress: Progre
 def _write_unmade(
     task: EnrichTask, meshes: Sequence["Object"], unmade: "UnmadeWindows", outputs: StagedOutputs
 ) -> BlenderExports:
-    """Writes a task's mesh exports with windows that have no objects."""
+    """Writes a task's mesh exports with windows that have no objects. That spoils the scene."""
     from ...scene.export.files import export_meshes, origin_for
 
     origin = origin_for(meshes, task.origin, task.shared_origin)
     with quiet_blender():
         warnings = export_meshes(
-            meshes, outputs.folder, outputs.name, task.exports, task.export_settings, origin, unmade=unmade
+            meshes,
+            outputs.folder,
+            outputs.name,
+            task.exports,
+            task.export_settings,
+            origin,
+            unmade=unmade,
+            keeps_scene=False,
         )
     return BlenderExports(origin=origin.tolist(), warnings=warnings)
 

@@ -7,7 +7,7 @@ import itertools
 import struct
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, lru_cache
 from pathlib import Path
 
 from ..util.arrays import Floats
@@ -17,6 +17,8 @@ from .fbx_binary import BinaryFbx, Node, array, double, integer, long_integer, n
 _FIRST_ID = 2**40
 #: An object's values start with its id, and with the letter and the length of its name.
 _OBJECT_START = struct.Struct("<xqxI")
+#: Windows have most of their properties in common.
+_PROPERTIES_KEPT = 4096
 _NAME_SEPARATOR = b"\x00\x01"
 _MESH = text(b"Mesh")
 _OBJECT_TO_OBJECT = text(b"OO")
@@ -157,6 +159,7 @@ def _property_start(name: str, kind: bytes, label: bytes, flags: bytes) -> tuple
     return text(name.encode()), text(kind), text(label), text(flags)
 
 
+@lru_cache(maxsize=_PROPERTIES_KEPT, typed=True)
 def _user_property(name: str, value: str | float) -> Node:
     if isinstance(value, str):
         return node(b"P", *_property_start(name, b"KString", b"", _USER_FLAGS), text(value.encode()))

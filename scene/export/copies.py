@@ -89,8 +89,13 @@ class Copies:
 
 
 @contextmanager
-def temporary_copies() -> Iterator[Copies]:
-    """Yields the record of an export's copies, and puts the scene back as it was however the block ends."""
+def temporary_copies(*, keeps_scene: bool = True) -> Iterator[Copies]:
+    """Yields the record of an export's copies, and puts the scene back as it was however the block ends.
+
+    Args:
+        keeps_scene: False leaves the copies in a scene that is about to be closed. Blender searches its lists for
+            each that it removes, so for thousands of buildings that takes longer than to write them.
+    """
     copies = Copies()
     # The exporters make a million small objects, which Python's collector would go over again and again.
     was_collecting = gc.isenabled()
@@ -101,4 +106,5 @@ def temporary_copies() -> Iterator[Copies]:
         finally:
             if was_collecting:
                 gc.enable()
-            copies.discard()
+            if keeps_scene:
+                copies.discard()

@@ -50,11 +50,13 @@ def export_meshes(
     origin: Floats,
     *,
     unmade: UnmadeWindows | None = None,
+    keeps_scene: bool = True,
 ) -> list[str]:
     """Writes mesh objects and their windows as NAME.KIND, for each of `kinds` that is in `MESH_FORMATS`.
 
     Args:
         unmade: Windows that have no objects. They are written just as their objects would be.
+        keeps_scene: False saves time where the scene is of no further use, and leaves it spoiled.
 
     Returns:
         Warnings that name the images which were left out, and those taken from outside the model's folder.
@@ -64,10 +66,13 @@ def export_meshes(
         if kind in kinds:
             formats_by_needs.setdefault(mesh_format.needs, []).append(kind)
 
+    windows_of = windows_by_building()
+    outside = name_outside_images([*meshes, *(window for mesh in meshes for window in windows_of.get(mesh, ()))])
     warnings = []
     # Formats that need the same materials share one set of copies.
-    for needs, sharing_kinds in formats_by_needs.items():
-        with tempfile.TemporaryDirectory() as scratch, temporary_copies() as copies:
+    for number, (needs, sharing_kinds) in enumerate(formats_by_needs.items(), start=1):
+        is_needed_again = keeps_scene or number < len(formats_by_needs)
+        with tempfile.TemporaryDirectory() as scratch, temporary_copies(keeps_scene=is_needed_again) as copies:
             texture_folder = folder / needs.texture_folder(name) if needs.texture_folder else Path(scratch)
             textures = TextureWriter(copies, texture_folder)
             materials = MaterialCopier(copies, textures, plain_only=not needs.translates_nodes)
@@ -77,7 +82,4 @@ def export_meshes(
                 with writing(path):
                     MESH_FORMATS[kind].write(staged, path)
         warnings += textures.warnings
-
-    windows_of = windows_by_building()
-    windows = [window for mesh in meshes for window in windows_of.get(mesh, ())]
-    return [*dict.fromkeys(warnings), *name_outside_images([*meshes, *windows])]
+    return [*dict.fromkeys(warnings), *outside]

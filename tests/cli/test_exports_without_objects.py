@@ -7,11 +7,13 @@ import numpy as np
 import pytest
 from mathutils import Euler, Matrix
 
-from support.exports import area, read_fbx
+from support.exports import area, read_fbx, read_glb
 from support.helpers import windowsmith
 from support.known_windows import use_known_windows
 from support.scene_helpers import windows_in_scene
 from windowsmith.scene.export import atlas
+from windowsmith.scene.export.copies import Copies
+from windowsmith.scene.windows.history import has_history
 
 
 @pytest.fixture(autouse=True)
@@ -45,7 +47,7 @@ def enriched_into(folder, model, *options):
 def test_the_files_are_those_that_the_objects_give(mirrored_model, house, tmp_path, options):
     options = ["--up", "y", "--unit", "cm", "--crops", "atlas", *options]
     nodes, reported, images = enriched_into(tmp_path / "without", mirrored_model, "--export", "fbx", *options)
-    assert not windows_in_scene()
+    assert not any(map(has_history, bpy.data.objects))
     expected = enriched_into(tmp_path / "with", mirrored_model, "--export", "fbx,blend", *options)
     expected_nodes, expected_reported, expected_images = expected
     assert len(windows_in_scene()) == len(reported) == len(house.windows)
@@ -70,6 +72,25 @@ def test_the_pages_of_a_search_are_not_decoded_again(house, house_folder, tmp_pa
     monkeypatch.setattr(atlas, "readable_pixels", lambda image: pytest.fail(f"{image.name} was decoded"))
     _, reported, _ = enriched_into(tmp_path, house_folder / "house.obj", "--export", "fbx")
     assert len(reported) == len(house.windows)
+
+
+def test_an_fbx_needs_no_object_for_each_window_and_nothing_is_removed_after_the_last_format(
+    house, house_folder, tmp_path, monkeypatch
+):
+    """Blender searches its lists for each object or material that it renames or removes."""
+    object_counts = []
+    discard = Copies.discard
+
+    def counting(copies):
+        object_counts.append(len(bpy.data.objects))
+        discard(copies)
+
+    monkeypatch.setattr(Copies, "discard", counting)
+    nodes, reported, _ = enriched_into(tmp_path, house_folder / "house.obj", "--export", "fbx,glb")
+    # The building, its copy, and the window that brings the page's material along.
+    assert object_counts == [3]
+    names = {"Apartments", *(window["name"] for window in reported)}
+    assert {node["name"] for node in read_glb(tmp_path / "house.glb")["nodes"]} == nodes.keys() == names
 
 
 @pytest.mark.parametrize("exports", [[], ["--export", "fbx"]])
