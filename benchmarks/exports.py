@@ -19,6 +19,8 @@ PARTS = ("tower", "buildings")
 TOWER = DATA / "models" / "tower_594c" / "tower_594c.glb"
 FLAT = ("--export", "fbx")
 FRAMED = (*FLAT, "--detail", "framed", "--lit", "0.4", "--join")
+#: The stages of a report that only an export needs.
+EXPORT_STAGES = ("crops", "objects", "export")
 BUILDING_COUNTS = (250, 2000)
 #: Each small building is a wall of so many bays across and up.
 BAYS = 2
@@ -30,10 +32,12 @@ def cost_of(model: Path, options: Sequence[str]) -> dict[str, float]:
         cost = measure_command(["enrich", model, "-o", output, *options])
         [path] = Path(output).glob("*.windows.json")
         report = json.loads(path.read_bytes())
+    added = sum(report["seconds"].get(stage, 0.0) for stage in EXPORT_STAGES)
     return {
         "windows": sum(len(building["windows"]) for building in report["buildings"]),
         "command, s": cost.seconds,
-        "export, s": float(report["seconds"]["export"]),
+        "export, s": added,
+        "export adds, %": 100 * added / (cost.seconds - added),
     }
 
 
