@@ -113,7 +113,7 @@ def render(buildings: Sequence[Building], camera: Camera, store: TextureStore) -
         texels_per_metre = np.median(np.sqrt(texels / (triangle_areas(corners[sampled]) + TINY_AREA)))
         metres_per_pixel = np.median(hits.depths[group]) / camera.focal_length
         level = int(mipmap_levels(texels_per_metre * metres_per_pixel))
-        picture[hits.pixels[group]] = sample_points(store, texture, level, hit_uvs[group])
+        picture[hits.pixels[group]] = sample_points(store, texture, level, *hit_uvs[group].T)
 
     triangle_at = np.full(height * width, -1)
     triangle_at[hits.pixels] = hits.triangles

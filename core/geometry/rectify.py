@@ -5,14 +5,18 @@ import itertools
 import cv2
 import numpy as np
 
-from ..util.arrays import Boxes, Floats, Ints, Pixels
-from .sampling import MIPMAP_LEVELS, mipmap_levels
+from ..model import Texture
+from ..util.arrays import Bools, Boxes, Floats, Ints, Pixels
+from .sampling import MIPMAP_LEVELS, mipmap_levels, sample_points
 from .surface import Surface
+from .textures import TextureStore
 
 #: A picture is made in squares of this many pixels, so that each looks only at its own triangles and textures.
 BLOCK = 512
 #: A wall that overshoots a whole number of pixels by less than this gets no further, empty column or row.
 PIXEL_ROUNDING = 1e-3
+#: A texture that fills less than this share of a block, as on a scan, is read only at the pixels that show it.
+_SPARSE_SHARE = 0.6
 #: OpenCV draws triangles in fixed point, with this many bits after the point.
 _SUBPIXEL_BITS = 6
 _RGB_CHANNELS = 3
@@ -58,9 +62,21 @@ def _fill_block(surface: Surface, block: Pixels, top_left: Floats, pixel_step: F
     mipmaps, mipmap_of = np.unique(surface.texture_of[rows] * MIPMAP_LEVELS + levels, return_inverse=True)
     for index, mipmap in enumerate(mipmaps.tolist()):
         texture_index, level = divmod(mipmap, MIPMAP_LEVELS)
-        colours = surface.store.sample(surface.building.textures[texture_index], level, u, v)
-        shows_it = is_on_wall if len(mipmaps) == 1 else (mipmap_of == index)[triangle_at] & is_on_wall
-        cv2.copyTo(cv2.cvtColor(colours, cv2.COLOR_RGB2RGBA), shows_it.view(np.uint8), block)
+        shows_it = is_on_wall if len(mipmaps) == 1 else (mipmap_of == index).take(triangle_at) & is_on_wall
+        _paint(block, shows_it, surface.store, surface.building.textures[texture_index], level, u, v)
+
+
+def _paint(block: Pixels, mask: Bools, store: TextureStore, texture: Texture, level: int, u: Floats, v: Floats) -> None:
+    """Gives the pixels of an RGBA block that are in `mask` the colours of a texture's mipmap at their `u` and `v`."""
+    count = np.count_nonzero(mask)
+    if count >= _SPARSE_SHARE * mask.size:
+        colours = store.sample(texture, level, u, v)
+        cv2.copyTo(cv2.cvtColor(colours, cv2.COLOR_RGB2RGBA), mask.view(np.uint8), block)
+    elif count:
+        colours = sample_points(store, texture, level, u[mask], v[mask])
+        opaque = cv2.cvtColor(colours[None], cv2.COLOR_RGB2RGBA)
+        # NumPy moves a pixel far more quickly as one number than as four.
+        block.view(np.uint32)[..., 0][mask] = opaque.view(np.uint32).ravel()
 
 
 def rasterise(triangles: Floats, width: int, height: int) -> Ints:
@@ -83,7 +99,10 @@ def _uv_grids(to_uv: Floats, triangle_at: Ints, first_centre: Floats, pixel_step
     grids = []
     # One coordinate at a time, since NumPy is slow along an axis of two.
     for column_steps, row_steps, starts in zip(per_column.T, per_row.T, at_first_pixel.T, strict=True):
-        grids.append(column_steps[triangle_at] * x + row_steps[triangle_at] * y + starts[triangle_at])
+        grid = column_steps.take(triangle_at) * x
+        grid += row_steps.take(triangle_at) * y
+        grid += starts.take(triangle_at)
+        grids.append(grid)
     return grids
 
 

@@ -21,9 +21,14 @@ def mipmap_levels(texels_per_pixel: Floats) -> Ints:
     return np.log2(np.clip(texels_per_pixel * MIPMAP_BIAS, 1, 2 ** (MIPMAP_LEVELS - 1))).astype(int)
 
 
-def sample_points(store: TextureStore, texture: Texture, mipmap_level: int, uvs: Floats) -> Pixels:
-    """Returns the texture's RGB colour at each of (n, 2) UVs, as (n, 3)."""
-    row_count = math.ceil(len(uvs) / ROW_LENGTH)
-    grid = np.resize(uvs.astype(np.float32), (row_count, ROW_LENGTH, 2))
-    colours = store.sample(texture, mipmap_level, grid[..., 0], grid[..., 1])
-    return colours.reshape(-1, 3)[: len(uvs)]
+def sample_points(store: TextureStore, texture: Texture, mipmap_level: int, u: Floats, v: Floats) -> Pixels:
+    """Returns the texture's RGB colour at each of n points, as (n, 3)."""
+    colours = store.sample(texture, mipmap_level, _in_rows(u), _in_rows(v))
+    return colours.reshape(-1, 3)[: len(u)]
+
+
+def _in_rows(values: Floats) -> Floats:
+    """Folds a list of numbers into a float32 grid, whose last row is filled up with zeros."""
+    grid = np.zeros((math.ceil(len(values) / ROW_LENGTH), ROW_LENGTH), np.float32)
+    grid.ravel()[: len(values)] = values
+    return grid

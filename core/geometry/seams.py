@@ -179,5 +179,5 @@ def _greys_at(surface: Surface, points: Floats) -> Floats:
     for group in group_indices(surface.texture_of[rows]):
         texture = surface.building.textures[surface.texture_of[rows[group[0]]]]
         level = int(mipmap_levels(surface.densities[rows[group], 1].min() * PROBE_SPACING))
-        greys[group] = sample_points(surface.store, texture, level, uvs[group]).mean(axis=1)
+        greys[group] = sample_points(surface.store, texture, level, *uvs[group].T).mean(axis=1)
     return greys
