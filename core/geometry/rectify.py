@@ -20,6 +20,44 @@ _SPARSE_SHARE = 0.6
 #: OpenCV draws triangles in fixed point, with this many bits after the point.
 _SUBPIXEL_BITS = 6
 _RGB_CHANNELS = 3
+_ROW_AT, _COLUMN_AT = np.indices((BLOCK, BLOCK), np.float32)
+
+
+class _UvMaps:
+    """Gives the u and the v of a block's pixels, in float32, by the affine map of the triangle at each.
+
+    Args:
+        to_uv: (n, 3, 2): each triangle's map from the wall's metres.
+        triangle_at: Each pixel's triangle.
+        first_centre: The middle of the top left pixel on the wall.
+        pixel_step: As for `_fill_block`.
+    """
+
+    def __init__(self, to_uv: Floats, triangle_at: Ints, first_centre: Floats, pixel_step: Floats) -> None:
+        self._triangle_at = triangle_at
+        self._per_column = (to_uv[:, 0] * pixel_step[0]).astype(np.float32)
+        self._per_row = (to_uv[:, 1] * pixel_step[1]).astype(np.float32)
+        self._at_first_pixel = (first_centre @ to_uv[:, :2] + to_uv[:, 2]).astype(np.float32)
+
+    def everywhere(self) -> list[Floats]:
+        """Returns a grid of u and a grid of v."""
+        height, width = self._triangle_at.shape
+        return self._at(self._triangle_at, _COLUMN_AT[0, :width], _ROW_AT[:height, :1])
+
+    def inside(self, mask: Bools) -> list[Floats]:
+        """Returns a list of u and a list of v, for the pixels in `mask`."""
+        height, width = mask.shape
+        return self._at(self._triangle_at[mask], _COLUMN_AT[:height, :width][mask], _ROW_AT[:height, :width][mask])
+
+    def _at(self, triangles: Ints, columns: Floats, rows: Floats) -> list[Floats]:
+        coordinates = []
+        # One coordinate at a time, since NumPy is slow along an axis of two.
+        for axis in range(2):
+            values = self._per_column[:, axis].take(triangles) * columns
+            values += self._per_row[:, axis].take(triangles) * rows
+            values += self._at_first_pixel[:, axis].take(triangles)
+            coordinates.append(values)
+        return coordinates
 
 
 def rectify(surface: Surface, box: Boxes, width: int, height: int) -> Pixels:
@@ -55,7 +93,7 @@ def _fill_block(surface: Surface, block: Pixels, top_left: Floats, pixel_step: F
     # NumPy would otherwise widen the indices anew for each look-up.
     triangle_at = rasterise((surface.flat[rows] - first_centre) / pixel_step, width, height).astype(np.intp)
     is_on_wall = triangle_at >= 0
-    u, v = _uv_grids(surface.to_uv[rows], triangle_at, first_centre, pixel_step)
+    uv_maps = _UvMaps(surface.to_uv[rows], triangle_at, first_centre, pixel_step)
 
     # A texture much sharper than the picture is read from a mipmap, or its bricks would alias.
     levels = mipmap_levels(surface.densities[rows, 1] * abs(pixel_step).min())
@@ -63,17 +101,17 @@ def _fill_block(surface: Surface, block: Pixels, top_left: Floats, pixel_step: F
     for index, mipmap in enumerate(mipmaps.tolist()):
         texture_index, level = divmod(mipmap, MIPMAP_LEVELS)
         shows_it = is_on_wall if len(mipmaps) == 1 else (mipmap_of == index).take(triangle_at) & is_on_wall
-        _paint(block, shows_it, surface.store, surface.building.textures[texture_index], level, u, v)
+        _paint(block, shows_it, surface.store, surface.building.textures[texture_index], level, uv_maps)
 
 
-def _paint(block: Pixels, mask: Bools, store: TextureStore, texture: Texture, level: int, u: Floats, v: Floats) -> None:
-    """Gives the pixels of an RGBA block that are in `mask` the colours of a texture's mipmap at their `u` and `v`."""
+def _paint(block: Pixels, mask: Bools, store: TextureStore, texture: Texture, level: int, uv_maps: _UvMaps) -> None:
+    """Gives the pixels of an RGBA block that are in `mask` their colours from a texture's mipmap."""
     count = np.count_nonzero(mask)
     if count >= _SPARSE_SHARE * mask.size:
-        colours = store.sample(texture, level, u, v)
+        colours = store.sample(texture, level, *uv_maps.everywhere())
         cv2.copyTo(cv2.cvtColor(colours, cv2.COLOR_RGB2RGBA), mask.view(np.uint8), block)
     elif count:
-        colours = sample_points(store, texture, level, u[mask], v[mask])
+        colours = sample_points(store, texture, level, *uv_maps.inside(mask))
         opaque = cv2.cvtColor(colours[None], cv2.COLOR_RGB2RGBA)
         # NumPy moves a pixel far more quickly as one number than as four.
         block.view(np.uint32)[..., 0][mask] = opaque.view(np.uint32).ravel()
@@ -86,24 +124,6 @@ def rasterise(triangles: Floats, width: int, height: int) -> Ints:
     for index, triangle in enumerate(fixed_point):
         cv2.fillConvexPoly(triangle_at, triangle, index, cv2.LINE_8, _SUBPIXEL_BITS)
     return triangle_at
-
-
-def _uv_grids(to_uv: Floats, triangle_at: Ints, first_centre: Floats, pixel_step: Floats) -> list[Floats]:
-    """Returns each pixel's u and each pixel's v, in float32, by the affine map of the triangle at that pixel."""
-    height, width = triangle_at.shape
-    x = np.arange(width, dtype=np.float32)
-    y = np.arange(height, dtype=np.float32)[:, None]
-    per_column = (to_uv[:, 0] * pixel_step[0]).astype(np.float32)
-    per_row = (to_uv[:, 1] * pixel_step[1]).astype(np.float32)
-    at_first_pixel = (first_centre @ to_uv[:, :2] + to_uv[:, 2]).astype(np.float32)
-    grids = []
-    # One coordinate at a time, since NumPy is slow along an axis of two.
-    for column_steps, row_steps, starts in zip(per_column.T, per_row.T, at_first_pixel.T, strict=True):
-        grid = column_steps.take(triangle_at) * x
-        grid += row_steps.take(triangle_at) * y
-        grid += starts.take(triangle_at)
-        grids.append(grid)
-    return grids
 
 
 def fill_holes(picture: Pixels) -> Pixels:
