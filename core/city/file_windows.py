@@ -8,6 +8,7 @@ import shapely
 
 from ..formats.report import ReportedWindow, window_id
 from ..geometry.placing import from_bottom_left
+from ..shapes.rings import Rings
 from ..shapes.same_window import one_to_one_matches
 from ..util.arrays import Floats
 from .holes import CRACK, MARGIN
@@ -18,10 +19,14 @@ from .planes import FlatPolygon, Plane, polygons_in
 _SIZE_DECIMALS = 4
 
 
-def with_outline(window: ReportedWindow, outline: Floats) -> ReportedWindow:
-    """Returns a window with another (n, 3) outline in metres, and the width and height of that."""
-    width, height = np.ptp(Plane.through(outline).flatten(outline), axis=0).round(_SIZE_DECIMALS).tolist()
-    return replace(window, outline=outline.tolist(), width=width, height=height)
+def with_outlines(windows: Sequence[ReportedWindow], outlines: Sequence[Floats]) -> list[ReportedWindow]:
+    """Returns each window with another (n, 3) outline in metres, and the width and height of that."""
+    rings = Rings(outlines)
+    sizes = rings.sizes(rings.axes()).round(_SIZE_DECIMALS).tolist()
+    return [
+        replace(window, outline=outline.tolist(), width=width, height=height)
+        for window, outline, (width, height) in zip(windows, outlines, sizes, strict=True)
+    ]
 
 
 def opening_for(window: ReportedWindow, unique_id: str) -> Opening:
@@ -53,12 +58,14 @@ def windows_in_file(obj: CityObject) -> list[ReportedWindow]:
                 fillings.setdefault(polygon.opening.id or polygon.opening, []).append(polygon)
     taken_ids: set[str] = set()
     windows = []
+    outlines = []
     for polygons in fillings.values():
         outline = _outline_of(polygons)
         if outline is not None and polygons[0].opening:
             fallback_id = window_id(obj.id, outline.mean(axis=0), taken_ids)
-            windows.append(with_outline(_described(polygons[0].opening, fallback_id), outline))
-    return windows
+            windows.append(_described(polygons[0].opening, fallback_id))
+            outlines.append(outline)
+    return with_outlines(windows, outlines)
 
 
 def _described(opening: Opening, fallback_id: str) -> ReportedWindow:

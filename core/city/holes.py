@@ -9,7 +9,8 @@ import shapely
 from ..geometry.connectivity import components
 from ..geometry.placing import SHORTEST_SIDE, from_bottom_left
 from ..shapes import boxes as bx
-from ..util.arrays import Floats
+from ..shapes.rings import Rings
+from ..util.arrays import Floats, Ints, group_indices
 from .panels import Panel
 from .planes import Plane, polygons_in
 from .polygon_index import PolygonIndex
@@ -72,6 +73,14 @@ class HoleFinder:
         distances = self._index.distances_to(outline)[indices]
         return self._panels[indices[distances.argmin()]]
 
+    def windows_by_panel(self, windows: Rings, object_id: str) -> dict[Panel, Ints]:
+        """Returns, for one object's panels, the indices of the windows that may lie on each."""
+        window_indices, panel_indices = self._index.near_each(windows)
+        by_panel = {
+            self._panels[panel_indices[group[0]]]: window_indices[group] for group in group_indices(panel_indices)
+        }
+        return {panel: indices for panel, indices in by_panel.items() if panel.object_id == object_id}
+
     def is_on_a_wall(self, outline: Floats, object_id: str) -> bool:
         """Returns whether any polygon of one object lies under some of a window."""
         view = Plane.through(outline)
@@ -102,7 +111,7 @@ class HoleFinder:
         """Returns the panels that lie under a window, which has this `shape` in its `view`."""
         if shape.is_empty:
             return []
-        surroundings = shapely.box(*_grown(np.array(shape.bounds), 3 * MARGIN))
+        surroundings = shapely.box(*bx.grown(np.array(shape.bounds), 3 * MARGIN))
         indices = self._index.near(outline)
         candidates = []
         for index, depth in zip(indices, self._index.depths_under(outline, indices), strict=True):
@@ -116,11 +125,6 @@ class HoleFinder:
             merit = overlap.area * (1 - depth + _FACING_BONUS * facing)
             candidates.append(_Candidate(panel=panel, footprint=footprint, faces_outward=facing > 0, merit=merit))
         return candidates
-
-
-def _grown(box: Floats, distance: float) -> Floats:
-    """Returns a 2D box with each side moved outward."""
-    return box + np.array([-1, -1, 1, 1]) * distance
 
 
 def _depths_at(panel: Panel, view: Plane, places: Floats) -> Floats:

@@ -12,11 +12,12 @@ from .holes import HoleFinder
 from .merging import merged, with_surfaces
 from .model import Opening, Polygon, Shell
 from .panels import Hole, Panel
+from .plain_holes import find_plain_holes
 from .stitching import stitched
 
 
 class OpeningCutter:
-    """Takes windows one by one with `plan`, and then gives each building's polygons with real openings.
+    """Takes windows with `plan_all` or `plan`, and then gives each building's polygons with real openings.
 
     Args:
         polygons: By the id of their building or part. A window may run on from one of these into another.
@@ -34,6 +35,18 @@ class OpeningCutter:
         #: The objects that have such a window, or share a window with another object.
         self._with_stray_fillings: set[str] = set()
 
+    def plan_all(self, object_id: str, outlines: Sequence[Floats], openings: Sequence[Opening]) -> list[Floats | None]:
+        """Does what `plan` does for each of one object's windows in turn, in far less time."""
+        plain_holes = find_plain_holes(outlines, object_id, self._finder)
+        trimmed: list[Floats | None] = []
+        for index, (outline, opening) in enumerate(zip(outlines, openings, strict=True)):
+            if plain := plain_holes.get(index):
+                self._add_holes(opening, [plain.panel], [plain.outline])
+                trimmed.append(plain.outline)
+            else:
+                trimmed.append(self.plan(object_id, outline, opening))
+        return trimmed
+
     def plan(self, object_id: str, outline: Floats, opening: Opening) -> Floats | None:
         """Plans the hole for one object's window, and returns its (n, 3) outline as that was trimmed to fit.
 
@@ -47,13 +60,17 @@ class OpeningCutter:
             self._lay_on_wall(object_id, outline, opening)
             return outline
         on_panels = [panel.flat.plane.project(fit.outline, normal_of(outline)) for panel in fit.panels]
-        for panel, on_panel in zip(fit.panels, on_panels, strict=True):
-            panel.add_hole(Hole(opening=opening, outline=on_panel, crosses_edge=len(fit.panels) > 1))
-        self._main_panels[opening] = fit.panels[0]
-        object_ids = {panel.object_id for panel in fit.panels}
+        self._add_holes(opening, fit.panels, on_panels)
+        return on_panels[0] if fit.is_flat else outline
+
+    def _add_holes(self, opening: Opening, panels: Sequence[Panel], outlines: Sequence[Floats]) -> None:
+        """Gives each of the panels under an opening its hole. The first is the one whose wall it belongs to."""
+        for panel, outline in zip(panels, outlines, strict=True):
+            panel.add_hole(Hole(opening=opening, outline=outline, crosses_edge=len(panels) > 1))
+        self._main_panels[opening] = panels[0]
+        object_ids = {panel.object_id for panel in panels}
         if len(object_ids) > 1:
             self._with_stray_fillings |= object_ids
-        return on_panels[0] if fit.is_flat else outline
 
     def _lay_on_wall(self, object_id: str, outline: Floats, opening: Opening) -> None:
         """Adds a filling that lies on its object's nearest polygon, and shows that one's texture."""

@@ -11,6 +11,7 @@ import shapely
 from scipy.spatial import KDTree
 
 from ..shapes import boxes as bx
+from ..shapes.rings import Rings
 from ..util.arrays import Boxes, Floats
 from .model import Opening, Polygon
 from .planes import FlatPolygon, polygons_in, rings_of
@@ -47,18 +48,25 @@ class Panel:
         self.flat = FlatPolygon(polygon)
         self.object_id = object_id
         self.holes: list[Hole] = []
-        #: The holes' bounding boxes in its plane. A tower's wall has thousands.
+        #: Those that `hole_boxes` has measured so far. A tower's wall has thousands.
         self._hole_boxes: Boxes = np.zeros((0, 4))
 
     def add_hole(self, hole: Hole) -> None:
         """Plans a hole, which must not touch another."""
         self.holes.append(hole)
-        self._hole_boxes = np.vstack([self._hole_boxes, bx.bounds(self.flat.plane.flatten(hole.outline))])
+
+    def hole_boxes(self) -> Boxes:
+        """Returns the holes' bounding boxes in its plane."""
+        if new_holes := self.holes[len(self._hole_boxes) :]:
+            rings = Rings([hole.outline for hole in new_holes])
+            new_boxes = np.hstack(rings.bounds(self.flat.plane.flatten(rings.points)))
+            self._hole_boxes = np.vstack([self._hole_boxes, new_boxes])
+        return self._hole_boxes
 
     def hole_outlines_near(self, points: Floats) -> list[Floats]:
         """Returns the outlines of the holes that reach into the bounding box of (n, 3) points."""
         box = bx.bounds(self.flat.plane.flatten(points))
-        return [self.holes[index].outline for index in np.flatnonzero(bx.overlap(self._hole_boxes, box) > 0)]
+        return [self.holes[index].outline for index in np.flatnonzero(bx.overlap(self.hole_boxes(), box) > 0)]
 
     @property
     def has_notches(self) -> bool:

@@ -45,7 +45,7 @@ class Plane:
         return self.origin + flat @ self.axes[:2]
 
     def project(self, points: Floats, direction: Floats) -> Floats:
-        """Returns where (n, 3) points meet the plane when they move along a direction."""
+        """Returns where (n, 3) points meet the plane when they move along a direction, or each along its own."""
         distances = (self.origin - points) @ self.normal / (direction @ self.normal)
         return points + distances[:, None] * direction
 

@@ -4,8 +4,10 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from ..shapes.on_wall import UNDER_WINDOW, distance_to_wall
+from ..shapes.neighbours import meeting_pairs
+from ..shapes.on_wall import UNDER_WINDOW, distance_to_wall, is_on_wall
 from ..shapes.outlines import normal_of
+from ..shapes.rings import Rings
 from ..util.arrays import Floats, Ints
 from .planes import FlatPolygon
 
@@ -41,3 +43,13 @@ class PolygonIndex:
         """Returns the indices of the polygons that are close to an outline, and roughly in its plane."""
         close = np.flatnonzero(self.gaps_to(outline) < UNDER_WINDOW.depth)
         return close[np.isfinite(self.depths_under(outline, close))]
+
+    def near_each(self, rings: Rings) -> tuple[Ints, Ints]:
+        """Returns the indices of each of many outlines and each polygon that is `near` it."""
+        low, high = rings.bounds(rings.points)
+        reach = UNDER_WINDOW.depth
+        outlines, close = meeting_pairs(low - reach, high + reach, self._lowest, self._highest)
+        middles = rings.means()[outlines]
+        normals = rings.normals()[outlines]
+        is_near = is_on_wall(middles, normals, self.origins[close], self.normals[close], UNDER_WINDOW, either_side=True)
+        return outlines[is_near], close[is_near]

@@ -4,11 +4,9 @@ from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-import numpy as np
-
 from ..formats.image_files import outside_image_warnings
 from ..formats.kinds import EXPORTS
-from ..formats.report import ReportedBuilding, ReportedWindow
+from ..formats.report import ReportedBuilding, ReportedWindow, converted
 from ..survey.facade import Facade
 from ..util.wording import first_few
 from .disk_table import DiskTable
@@ -76,10 +74,8 @@ class CityResults:
 
     def reported_buildings(self) -> Iterator[ReportedBuilding]:
         """Yields each object's windows in the file's own coordinates."""
-        to_file = self.city.frame.to_file
         for object_id, result in self.objects.items():
-            windows = [replace(window, outline=to_file(np.array(window.outline)).tolist()) for window in result.windows]
-            yield ReportedBuilding(name=object_id, windows=windows)
+            yield ReportedBuilding(name=object_id, windows=converted(result.windows, self.city.frame.to_file))
 
     def facades(self) -> Iterator[Facade]:
         """Yields the surveyed facades of all objects."""

@@ -1,10 +1,14 @@
 """The report that `windowsmith enrich` writes for each model."""
 
 import hashlib
+import itertools
 import json
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
+from typing import Any
+
+import numpy as np
 
 from ..model import Layout, Window
 from ..util.arrays import Floats
@@ -47,7 +51,7 @@ class ReportedWindow:
     @staticmethod
     def of(window: Window, name: str, key: str) -> "ReportedWindow":
         """Describes a window that was found, under the object name `name` and the id `key`."""
-        reported = ReportedWindow(
+        return ReportedWindow(
             name=name,
             id=key,
             kind=window.kind,
@@ -56,8 +60,8 @@ class ReportedWindow:
             width=round(window.width, _DECIMALS),
             height=round(window.height, _DECIMALS),
             outline=window.outline.tolist(),
+            **_layout_fields(window.layout),
         )
-        return reported.with_layout(window.layout)
 
     @property
     def layout(self) -> Layout | None:
@@ -70,17 +74,29 @@ class ReportedWindow:
 
     def with_layout(self, layout: Layout | None) -> "ReportedWindow":
         """Returns it with the fields of `layout` filled in. None changes nothing."""
-        if layout is None:
-            return self
-        # NumPy's integers and booleans are no JSON.
-        return replace(
-            self,
-            floor=int(layout.floor),
-            column=int(layout.column),
-            type=int(layout.type),
-            glazing=bool(layout.glazing),
-            inferred=bool(layout.inferred),
-        )
+        return replace(self, **_layout_fields(layout))
+
+
+def _layout_fields(layout: Layout | None) -> dict[str, Any]:
+    """Returns a layout's fields as Python's own integers and booleans, since NumPy's are no JSON."""
+    if layout is None:
+        return {}
+    return {
+        "floor": int(layout.floor),
+        "column": int(layout.column),
+        "type": int(layout.type),
+        "glazing": bool(layout.glazing),
+        "inferred": bool(layout.inferred),
+    }
+
+
+def converted(windows: Sequence[ReportedWindow], convert: Callable[[Floats], Floats]) -> list[ReportedWindow]:
+    """Returns the windows in other coordinates. `convert` is called once, with all their (n, 3) points."""
+    if not windows:
+        return []
+    points = np.array([point for window in windows for point in window.outline])
+    new_points = iter(convert(points).tolist())
+    return [replace(window, outline=list(itertools.islice(new_points, len(window.outline)))) for window in windows]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -159,13 +175,21 @@ def window_id(building_name: str, centre: Floats, taken: set[str]) -> str:
 
     It comes from the window's place, so that the same model gives the same ids on every run.
     """
-    # Adding zero turns -0.0 into 0.0, which would otherwise be written differently.
-    place = (centre.round(_CENTRE_DECIMALS) + 0.0).tolist()
-    key = _short_digest(repr((building_name, place)))
-    while key in taken:
-        key = _short_digest(key)
-    taken.add(key)
+    [key] = window_ids(building_name, centre[None], taken)
     return key
+
+
+def window_ids(building_name: str, centres: Floats, taken: set[str]) -> list[str]:
+    """Does what `window_id` does for each of (n, 3) centres."""
+    keys = []
+    # Adding zero turns -0.0 into 0.0, which would otherwise be written differently.
+    for place in (centres.round(_CENTRE_DECIMALS) + 0.0).tolist():
+        key = _short_digest(repr((building_name, place)))
+        while key in taken:
+            key = _short_digest(key)
+        taken.add(key)
+        keys.append(key)
+    return keys
 
 
 def _short_digest(text: str) -> str:

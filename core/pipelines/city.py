@@ -6,7 +6,7 @@ from typing import Protocol
 
 import numpy as np
 
-from ..city.file_windows import opening_for, with_outline
+from ..city.file_windows import opening_for, with_outlines
 from ..city.frame import Frame
 from ..city.groups import Group, in_groups
 from ..city.lod3 import lod3_from
@@ -76,9 +76,10 @@ def enrich_groups(
         cutter = OpeningCutter(polygons)
         for index, obj in enumerate(objects):
             if obj.id in polygons:
-                planned = [(window, _planned(window, obj, cutter, opening_ids)) for window in found[index]]
-                results.stray_windows += [window.name for window, trimmed in planned if trimmed is None]
-                found[index] = [trimmed for _, trimmed in planned if trimmed is not None]
+                planned = _planned(found[index], obj, cutter, opening_ids)
+                pairs = zip(found[index], planned, strict=True)
+                results.stray_windows += [window.name for window, trimmed in pairs if trimmed is None]
+                found[index] = [trimmed for trimmed in planned if trimmed is not None]
         cut_polygons = cutter.cut() if wanted.lod3 else {}
 
         facades = _facades(group, wall_set, found, wanted, city.frame)
@@ -121,20 +122,25 @@ def _polygons_for_lod3(
 
 
 def _planned(
-    window: ReportedWindow, obj: CityObject, cutter: OpeningCutter, opening_ids: UniqueIds
-) -> ReportedWindow | None:
-    """Plans a window's hole, and returns the window as it was trimmed to fit, or None if it lies on no wall."""
+    windows: Sequence[ReportedWindow], obj: CityObject, cutter: OpeningCutter, opening_ids: UniqueIds
+) -> list[ReportedWindow | None]:
+    """Plans the windows' holes, and returns each window as it was trimmed to fit, or None if it lies on no wall."""
     # A balcony is no opening.
-    if window.kind == "balcony":
-        return window
-    opening = opening_for(window, opening_ids.take(f"{window.kind}_{window.id}"))
-    outline = cutter.plan(obj.id, np.array(window.outline), opening)
-    if outline is None:
-        return None
-    trimmed = with_outline(window, outline)
-    # Only now is its size known.
-    opening.attributes.update(width=trimmed.width, height=trimmed.height)
-    return trimmed
+    openings = {
+        index: opening_for(window, opening_ids.take(f"{window.kind}_{window.id}"))
+        for index, window in enumerate(windows)
+        if window.kind != "balcony"
+    }
+    outlines = cutter.plan_all(obj.id, [np.array(windows[index].outline) for index in openings], [*openings.values()])
+    on_walls = {index: outline for index, outline in zip(openings, outlines, strict=True) if outline is not None}
+    trimmed = with_outlines([windows[index] for index in on_walls], [*on_walls.values()])
+
+    planned = [None if index in openings else window for index, window in enumerate(windows)]
+    for index, window in zip(on_walls, trimmed, strict=True):
+        planned[index] = window
+        # Only now is its size known.
+        openings[index].attributes.update(width=window.width, height=window.height)
+    return planned
 
 
 def _facades(

@@ -7,7 +7,7 @@ from functools import cache
 import numpy as np
 from scipy.spatial import KDTree
 
-from ..city.file_windows import are_same_windows, windows_in_file, with_outline
+from ..city.file_windows import are_same_windows, windows_in_file, with_outlines
 from ..city.frame import Frame
 from ..city.mesh_city import MeshCity
 from ..city.meshing import triangulate
@@ -111,10 +111,8 @@ def _in_frame(building: LinkedBuilding, imported_in: Frame, frame: Frame) -> _Gi
     # A mirrored frame turns an outline round. A metre's three edges tell whether this one is.
     origin, east, north, up = convert(np.vstack([np.zeros(3), np.eye(3)]))
     is_mirrored = normal_of(np.array([origin, east, north])) @ (up - origin) < 0
-    windows = []
-    for window in building.windows:
-        outline = convert(np.array(window.outline))
-        windows.append(with_outline(window, outline[::-1] if is_mirrored else outline))
+    outlines = [convert(np.array(window.outline)) for window in building.windows]
+    windows = with_outlines(building.windows, [outline[::-1] if is_mirrored else outline for outline in outlines])
     unreadable = convert(building.unreadable.reshape(-1, 3)).reshape(-1, 3, 3)
     notes = BuildingNotes(checked=building.checked, unreadable=unreadable)
     return _Given(windows=windows, middles=convert(building.middles), searched=building.searched, notes=notes)

@@ -28,6 +28,11 @@ def around(middle: Floats, size: Floats) -> Boxes:
     return np.concatenate([middle - size / 2, middle + size / 2], axis=-1)
 
 
+def grown(boxes: Boxes, distance: float) -> Boxes:
+    """Returns the boxes with each side moved outward."""
+    return boxes + np.array([-1, -1, 1, 1]) * distance
+
+
 def bounds(points: Floats) -> Boxes:
     """Returns the bounding box of each (..., n, 2) set of points."""
     return np.concatenate([points.min(axis=-2), points.max(axis=-2)], axis=-1)

@@ -38,6 +38,10 @@ class Rings:
         """Returns each outline's lowest and highest values, given an array with a row for each point."""
         return np.minimum.reduceat(values, self._starts), np.maximum.reduceat(values, self._starts)
 
+    def means(self) -> Floats:
+        """Returns the mean of each outline's points, as (n, 3)."""
+        return np.add.reduceat(self.points, self._starts) / (self._ends - self._starts)[:, None]
+
     @cached_property
     def _relative_points(self) -> Floats:
         """The points measured from their outline's first one, which keeps the precision at map coordinates."""

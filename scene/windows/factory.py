@@ -7,12 +7,13 @@ from functools import cached_property
 from pathlib import Path
 
 import bpy
+import numpy as np
 from bpy.types import ID, Collection, Image, Material, Mesh, NodeTree, Object
 from mathutils import Matrix
 
 from ...core.errors import InputError
 from ...core.formats.prepared import PropertyValue
-from ...core.formats.report import window_id
+from ...core.formats.report import window_id, window_ids
 from ...core.model import Window
 from ...core.shapes.outlines import transformed
 from ...core.shapes.packing import ATLAS_PAGE
@@ -48,6 +49,11 @@ class Site:
     def new_id(self, window: Window, taken: set[str]) -> str:
         """Returns an id for a window, from its place on the building, and adds it to `taken`."""
         return window_id(self.building.name, transformed(self.placer.to_building, window.centre), taken)
+
+    def first_ids(self, windows: Sequence[Window]) -> list[str]:
+        """Returns what `new_id` would for each window in turn, on a building that has none yet."""
+        centres = np.reshape([window.centre for window in windows], (-1, 3))
+        return window_ids(self.building.name, transformed(self.placer.to_building, centres), set())
 
     def part_of(self, window: Window) -> int | None:
         """Returns the number of a window's building within a tile, or None if the mesh is a single building."""

@@ -1,12 +1,12 @@
 """Describes windows for reports: objects as they now stand, the user's edits included, or a run's findings."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
+from functools import partial
 
 import numpy as np
 from bpy.types import Object
 
-from ...core.formats.report import ReportedWindow, window_id
+from ...core.formats.report import ReportedWindow, converted, window_id
 from ...core.model import Window
 from ...core.shapes.outlines import transformed
 from ...core.shapes.rings import Rings
@@ -72,5 +72,4 @@ def transform_report(
 ) -> Iterator[tuple[str, list[ReportedWindow]]]:
     """Yields each building's name and windows, with the outlines carried by a 4 x 4 matrix."""
     for name, windows in described.items():
-        outlines = [transformed(matrix, np.array(window.outline)).tolist() for window in windows]
-        yield name, [replace(window, outline=outline) for window, outline in zip(windows, outlines, strict=True)]
+        yield name, converted(windows, partial(transformed, matrix))

@@ -35,8 +35,8 @@ def name_windows(snapshots: Sequence[MeshSnapshot], findings: Findings, offset: 
     for snapshot, windows in zip(snapshots, findings.windows, strict=True):
         if snapshot.building.textures:
             site = Site(objects[snapshot.session_uid], snapshot, offset)
-            taken: set[str] = set()
-            named = [NamedWindow(window, next(names[window.kind]), site.new_id(window, taken)) for window in windows]
+            with_ids = zip(windows, site.first_ids(windows), strict=True)
+            named = [NamedWindow(window, next(names[window.kind]), window_id) for window, window_id in with_ids]
             named_at[site] = sorted(named, key=lambda window: name_order(window.name))
     return named_at
 

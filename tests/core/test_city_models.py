@@ -231,6 +231,29 @@ def test_any_windows_leave_a_valid_wall_of_the_same_area(seed):
     assert open_edges([*cut_wall.rings, *(filling.rings[0] for filling in in_holes)]) == open_edges(wall.rings)
 
 
+@given(SEEDS)
+def test_windows_that_are_planned_together_get_the_holes_that_they_get_one_by_one(seed):
+    rng = np.random.default_rng(seed)
+    turn = rng.uniform(0, 2 * np.pi)
+    axes = np.array([[np.cos(turn), np.sin(turn), 0], [0, 0, 1]])
+    gable = np.array([(0, 0), (10, 0), (10, 4), (5, 7), (0, 4)])
+    wing, next_door = bx.corners(np.array([[10, 0, 15, 6], [15, 0, 25, 6]]))
+    polygons = {
+        "next door": [Polygon([next_door @ axes + PLACE])],
+        "house": [Polygon([ring @ axes + PLACE]) for ring in (gable, wing[::-1])],
+    }
+    together = OpeningCutter(polygons)
+    one_by_one = OpeningCutter(polygons)
+    for name, left, right in (("next door", 14, 25), ("house", 0, 16)):
+        boxes = bx.around(rng.uniform((left, 0), (right, 6), (15, 2)), rng.uniform(0.1, 1.5, (15, 2)))
+        outlines = [np.roll(corners, rng.integers(4), axis=0) @ axes + PLACE for corners in bx.corners(boxes)]
+        openings = [Opening("", "window", {}) for _ in outlines]
+        trimmed = together.plan_all(name, outlines, openings)
+        for outline, opening, hole in zip(outlines, openings, trimmed, strict=True):
+            expected = one_by_one.plan(name, outline, opening)
+            assert hole is None if expected is None else np.allclose(hole, expected, rtol=0, atol=1e-6)
+
+
 @pytest.mark.parametrize("name", FORMATS)
 def test_an_lod3_keeps_its_windows_when_it_is_converted(picture, tmp_path, name):
     house = box_house(picture, seams=[picture.windows[0, :, 1].mean()])
