@@ -1,5 +1,6 @@
 """Works out a model's pose: the turn and the scale that stand it upright in metres."""
 
+import math
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 
@@ -78,6 +79,11 @@ def likely_poses(faces: Faces, texel_counts: Callable[[], Floats], origin: Float
     if merits["z"] < merits[side] + _BEYOND_DOUBT:
         poses.append(pose_for(TURNS[side], "lying on its side", merits[side]))
     return poses
+
+
+def enough_to_stand(lying_windows: int) -> int:
+    """Returns the count of windows from which `choose_pose` takes the standing pose, given that of the lying one."""
+    return max(_FEWEST_WINDOWS, math.ceil(lying_windows / _WINDOWS_RATIO_TO_TURN))
 
 
 def choose_pose(standing: Pose, lying: Pose, standing_windows: int, lying_windows: int) -> Pose:

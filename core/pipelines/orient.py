@@ -1,6 +1,6 @@
 """Settles which way up a model lies by where its windows are: walls have them, and roofs do not."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -8,6 +8,7 @@ import numpy as np
 from ..detection.proposing import Proposer
 from ..geometry.camera import Camera, render
 from ..geometry.facets import is_steep
+from ..geometry.pose import enough_to_stand
 from ..geometry.scale import PIXELS_PER_METRE
 from ..geometry.textures import TextureStore
 from ..model import Building
@@ -27,8 +28,26 @@ _WALL_DEPTH = 1
 _LEAST_SCORE = 0.6
 
 
-def windows_only_when(buildings: Sequence[Building], pose: Floats, other: Floats, proposer: Proposer) -> int:
-    """Counts the windows in a few places that are wall under `pose`, and roof or floor under the `other`."""
+def count_windows_by_pose(
+    buildings: Sequence[Building], standing: Floats, lying: Floats, proposer: Proposer, store: TextureStore
+) -> list[int]:
+    """Counts the windows that only the standing pose puts on a wall, and those that only the lying one does.
+
+    The first count stops as soon as it settles the choice.
+    """
+    lying_windows = sum(_windows_only_when(buildings, lying, standing, proposer, store))
+    standing_windows = 0
+    for count in _windows_only_when(buildings, standing, lying, proposer, store):
+        standing_windows += count
+        if standing_windows >= enough_to_stand(lying_windows):
+            break
+    return [standing_windows, lying_windows]
+
+
+def _windows_only_when(
+    buildings: Sequence[Building], pose: Floats, other: Floats, proposer: Proposer, store: TextureStore
+) -> Iterator[int]:
+    """Yields the count of windows in each of a few places that are wall under `pose`, and not under the `other`."""
     posed = [replace(building, vertices=building.vertices @ pose.T) for building in buildings]
     area_normals = np.nan_to_num(triangle_area_normals(np.concatenate([building.corners() for building in posed])))
     normals = unit_vectors(area_normals)
@@ -38,17 +57,14 @@ def windows_only_when(buildings: Sequence[Building], pose: Floats, other: Floats
     is_disputed = is_textured & is_steep(normals) & ~is_steep(other_normals)
     areas = np.where(is_disputed, np.linalg.norm(area_normals, axis=1), 0)
     if not areas.any():
-        return 0
+        return
 
     # The places are spread evenly over the disputed area.
     positions = (np.arange(_VIEW_COUNT) + 0.5) / _VIEW_COUNT * areas.sum()
     first_triangles = np.cumsum([0, *(len(building.triangles) for building in posed)])
-    store = TextureStore()
-    count = 0
     for triangle in np.searchsorted(np.cumsum(areas), positions):
         owner = np.searchsorted(first_triangles, triangle, "right") - 1
-        count += _windows_around(posed[owner], triangle - first_triangles[owner], normals[triangle], proposer, store)
-    return count
+        yield _windows_around(posed[owner], triangle - first_triangles[owner], normals[triangle], proposer, store)
 
 
 def _windows_around(building: Building, triangle: int, normal: Floats, proposer: Proposer, store: TextureStore) -> int:

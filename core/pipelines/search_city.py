@@ -17,6 +17,7 @@ from ..geometry.wall_lookup import surfaces_under
 from ..geometry.wall_set import WallSet
 from ..model import Building, Region, Texture, Window
 from ..settings import Folders, Settings
+from ..util.process import load_pytorch
 from ..util.progress import Progress
 from ..util.wording import counted
 
@@ -127,6 +128,7 @@ class CityFinder:
         if not any(map(wall_set.legible, meshes)) or (self._regions and not regions):
             return [[] for _ in objects]
         # PyTorch takes seconds to load, and an export of corrected windows needs none of it.
+        load_pytorch()
         from .find_windows import find_windows
 
         findings = find_windows(wall_set, self._settings, self._folders, None, regions, progress)

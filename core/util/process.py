@@ -3,6 +3,7 @@
 import atexit
 import ctypes
 import gc
+import importlib
 import os
 import platform
 import subprocess
@@ -43,6 +44,18 @@ def _keep_freed_memory() -> None:
     libc.mallopt(_M_MMAP_THRESHOLD, 32 * _MEGABYTE)
     libc.mallopt(_M_TRIM_THRESHOLD, 256 * _MEGABYTE)
     libc.mallopt(_M_TOP_PAD, 64 * _MEGABYTE)
+
+
+def load_pytorch() -> None:
+    """Imports PyTorch, and keeps the garbage collector from ever going over the lasting objects that this makes."""
+    if "torch" in sys.modules or not gc.isenabled():
+        return
+    gc.disable()
+    try:
+        importlib.import_module("torch")
+        gc.freeze()
+    finally:
+        gc.enable()
 
 
 def skip_native_destructors_at_exit() -> None:

@@ -8,8 +8,9 @@ from ...model import Building, Findings, Region
 from ...networks.catalogue import ModelFile, models_for
 from ...settings import Settings
 from ...util.arrays import Floats
+from ...util.process import load_pytorch
 from ..task import Task, TaskContext
-from .wall_set_cache import cached_wall_set
+from .wall_set_cache import cached_store, cached_wall_set
 
 
 @dataclass(frozen=True)
@@ -35,6 +36,7 @@ class FindWindows(Task[Findings]):
         wall_seconds = time.perf_counter() - start
 
         context.progress(0.01, "Loading PyTorch")
+        load_pytorch()
         from ...pipelines.find_windows import find_windows
 
         crops_folder = context.job_folder if self.with_crops else None
@@ -54,13 +56,12 @@ class ComparePoses(Task[list[int]]):
     second_pose: Floats
 
     def run(self, context: TaskContext) -> list[int]:
-        """Returns the count for the first pose and the count for the second."""
+        """Returns the count for the first pose, which stops once it wins, and the count for the second."""
         context.progress(0, "Loading PyTorch")
+        load_pytorch()
         from ...detection.loaded_networks import networks_for
-        from ...pipelines.orient import windows_only_when
+        from ...pipelines.orient import count_windows_by_pose
 
         proposer = networks_for(self.settings, context.folders).proposer
-        return [
-            windows_only_when(self.buildings, self.first_pose, self.second_pose, proposer),
-            windows_only_when(self.buildings, self.second_pose, self.first_pose, proposer),
-        ]
+        store = cached_store(self.buildings)
+        return count_windows_by_pose(self.buildings, self.first_pose, self.second_pose, proposer, store)
