@@ -1,11 +1,13 @@
 """Turns an outline drawn on a wall into a window in space."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache
 
 import numpy as np
 import shapely
+from numpy.typing import NDArray
 
 from ..model import Outline, Window
 from ..shapes import boxes as bx
@@ -137,12 +139,21 @@ def _is_flat_under(surface: Surface, boxes: Boxes, to_depth: Floats) -> Bools:
     return is_flat
 
 
+def _parts_inside(shape: shapely.Geometry, triangles: NDArray[np.object_]) -> NDArray[np.object_]:
+    """Returns the part of each triangle that lies inside a shape."""
+    left, bottom, right, top = shape.bounds
+    # Clipping by an upright rectangle is several times as quick.
+    if math.isclose(shape.area, (right - left) * (top - bottom)):
+        return shapely.clip_by_rect(triangles, left, bottom, right, top)
+    return shapely.intersection(triangles, shape)
+
+
 class _Footprint:
     """The pieces into which a surface's triangles divide a shape."""
 
     def __init__(self, surface: Surface, shape: shapely.Geometry) -> None:
-        near_rows = surface.near(np.array(shape.bounds))
-        pieces = shapely.intersection(surface.shapes[near_rows], shape)
+        near_rows = surface.near(shapely.bounds(shape))
+        pieces = _parts_inside(shape, surface.shapes[near_rows])
         areas = shapely.area(pieces)
         is_piece = areas > TOUCHING_AREA
         self.rows = near_rows[is_piece]
@@ -187,7 +198,7 @@ def _fit_outline(surface: Surface, outline: Floats, *, trim: bool) -> _Fit | Non
     row = footprint.main_row()
     to_depth = surface.to_depth[row]
     flat_share = footprint.shares[footprint.is_within(FLAT_WITHIN, to_depth)].sum()
-    slopes = np.unique(np.round(surface.to_depth[footprint.rows, :2, 0] / SAME_SLOPE), axis=0)
+    slopes = set(map(tuple, np.round(surface.to_depth[footprint.rows, :2, 0] / SAME_SLOPE).tolist()))
     if flat_share >= LEAST_ON_WALL and len(slopes) <= MOST_FLAT_FACES:
         is_support = footprint.is_within(WIDEST_SEAM, to_depth)
         if trim:
@@ -226,7 +237,9 @@ def _trimmed(shape: shapely.Polygon, supported: shapely.Geometry) -> shapely.Pol
 
 def from_bottom_left(shape: shapely.Polygon) -> Floats:
     """Returns a polygon's (n, 2) corners, counter-clockwise from the one that is furthest to the bottom left."""
-    corners = np.array(shape.exterior.coords)[:-1]
-    if not shape.exterior.is_ccw:
+    ring = shape.exterior
+    corners = shapely.get_coordinates(ring)[:-1]
+    if not ring.is_ccw:
         corners = corners[::-1]
-    return np.roll(corners, -int(corners.sum(axis=1).argmin()), axis=0)
+    first = corners.sum(axis=1).argmin()
+    return np.concatenate([corners[first:], corners[:first]])

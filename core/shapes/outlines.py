@@ -1,5 +1,7 @@
 """Arithmetic on one flat outline in space: (n, 3) points that run counter-clockwise seen from the front."""
 
+import math
+
 import numpy as np
 
 from ..util.arrays import Floats
@@ -19,11 +21,11 @@ def unit_vectors(vectors: Floats) -> Floats:
 
 def normal_of(outline: Floats) -> Floats:
     """Returns the unit normal that points at whoever sees the outline run counter-clockwise (Newell's method)."""
-    centred = outline - outline.mean(axis=0)
+    centred = outline - outline.sum(axis=0) / len(outline)
     # The summed outer products hold all the cross products, and NumPy's own `cross` is slow on so few points.
-    products = centred[:-1].T @ centred[1:] + np.outer(centred[-1], centred[0])
+    products = centred[:-1].T @ centred[1:] + centred[-1, :, None] * centred[0]
     normal = (products - products.T)[[1, 2, 0], [2, 0, 1]]
-    return normal / max(np.linalg.norm(normal), SHORTEST_VECTOR)
+    return normal / max(math.sqrt(normal @ normal), SHORTEST_VECTOR)
 
 
 def axes_facing(normals: Floats) -> Floats:
