@@ -6,56 +6,47 @@ import cv2
 import numpy as np
 
 from ..model import Texture
-from ..util.arrays import Bools, Boxes, Floats, Ints, Pixels
+from ..util.arrays import Boxes, Floats, Ints, Pixels
 from .sampling import MIPMAP_LEVELS, mipmap_levels, sample_points
 from .surface import Surface
-from .textures import TextureStore
 
 #: A picture is made in squares of this many pixels, so that each looks only at its own triangles and textures.
 BLOCK = 512
 #: A wall that overshoots a whole number of pixels by less than this gets no further, empty column or row.
 PIXEL_ROUNDING = 1e-3
-#: A texture that fills less than this share of a block, as on a scan, is read only at the pixels that show it.
+#: A wall that fills less than this share of a block, as a scan's does, is read only at its own pixels.
 _SPARSE_SHARE = 0.6
 #: OpenCV draws triangles in fixed point, with this many bits after the point.
 _SUBPIXEL_BITS = 6
 _RGB_CHANNELS = 3
-_ROW_AT, _COLUMN_AT = np.indices((BLOCK, BLOCK), np.float32)
 
 
 class _UvMaps:
-    """Gives the u and the v of a block's pixels, in float32, by the affine map of the triangle at each.
+    """The affine maps from a block's pixels to the UVs of some triangles, in float32.
 
     Args:
         to_uv: (n, 3, 2): each triangle's map from the wall's metres.
-        triangle_at: Each pixel's triangle.
-        first_centre: The middle of the top left pixel on the wall.
+        first_centre: The middle of the block's top left pixel on the wall.
         pixel_step: As for `_fill_block`.
     """
 
-    def __init__(self, to_uv: Floats, triangle_at: Ints, first_centre: Floats, pixel_step: Floats) -> None:
-        self._triangle_at = triangle_at
+    def __init__(self, to_uv: Floats, first_centre: Floats, pixel_step: Floats) -> None:
         self._per_column = (to_uv[:, 0] * pixel_step[0]).astype(np.float32)
         self._per_row = (to_uv[:, 1] * pixel_step[1]).astype(np.float32)
         self._at_first_pixel = (first_centre @ to_uv[:, :2] + to_uv[:, 2]).astype(np.float32)
 
-    def everywhere(self) -> list[Floats]:
-        """Returns a grid of u and a grid of v."""
-        height, width = self._triangle_at.shape
-        return self._at(self._triangle_at, _COLUMN_AT[0, :width], _ROW_AT[:height, :1])
-
-    def inside(self, mask: Bools) -> list[Floats]:
-        """Returns a list of u and a list of v, for the pixels in `mask`."""
-        height, width = mask.shape
-        return self._at(self._triangle_at[mask], _COLUMN_AT[:height, :width][mask], _ROW_AT[:height, :width][mask])
-
-    def _at(self, triangles: Ints, columns: Floats, rows: Floats) -> list[Floats]:
+    def at(self, triangles: Ints, x: Ints, y: Ints) -> list[Floats]:
+        """Returns the u and the v of some pixels, given the triangle at each. `x` and `y` may broadcast."""
+        # NumPy would otherwise widen the indices anew for each look-up.
+        indices = triangles.astype(np.intp)
+        columns = x.astype(np.float32)
+        rows = y.astype(np.float32)
         coordinates = []
         # One coordinate at a time, since NumPy is slow along an axis of two.
         for axis in range(2):
-            values = self._per_column[:, axis].take(triangles) * columns
-            values += self._per_row[:, axis].take(triangles) * rows
-            values += self._at_first_pixel[:, axis].take(triangles)
+            values = self._per_column[:, axis].take(indices) * columns
+            values += self._per_row[:, axis].take(indices) * rows
+            values += self._at_first_pixel[:, axis].take(indices)
             coordinates.append(values)
         return coordinates
 
@@ -90,31 +81,43 @@ def _fill_block(surface: Surface, block: Pixels, top_left: Floats, pixel_step: F
     if not len(rows):
         return
     first_centre = top_left + pixel_step / 2
-    # NumPy would otherwise widen the indices anew for each look-up.
-    triangle_at = rasterise((surface.flat[rows] - first_centre) / pixel_step, width, height).astype(np.intp)
+    triangle_at = rasterise((surface.flat[rows] - first_centre) / pixel_step, width, height)
     is_on_wall = triangle_at >= 0
-    uv_maps = _UvMaps(surface.to_uv[rows], triangle_at, first_centre, pixel_step)
+    uv_maps = _UvMaps(surface.to_uv[rows], first_centre, pixel_step)
 
     # A texture much sharper than the picture is read from a mipmap, or its bricks would alias.
     levels = mipmap_levels(surface.densities[rows, 1] * abs(pixel_step).min())
-    mipmaps, mipmap_of = np.unique(surface.texture_of[rows] * MIPMAP_LEVELS + levels, return_inverse=True)
-    for index, mipmap in enumerate(mipmaps.tolist()):
-        texture_index, level = divmod(mipmap, MIPMAP_LEVELS)
-        shows_it = is_on_wall if len(mipmaps) == 1 else (mipmap_of == index).take(triangle_at) & is_on_wall
-        _paint(block, shows_it, surface.store, surface.building.textures[texture_index], level, uv_maps)
+    mipmap_of = surface.texture_of[rows] * MIPMAP_LEVELS + levels
+    if (mipmap_of == mipmap_of[0]).all() and np.count_nonzero(is_on_wall) >= _SPARSE_SHARE * is_on_wall.size:
+        u, v = uv_maps.at(triangle_at, np.arange(width), np.arange(height)[:, None])
+        colours = surface.store.sample(*_texture_and_level(surface, mipmap_of[0]), u, v)
+        cv2.copyTo(cv2.cvtColor(colours, cv2.COLOR_RGB2RGBA), is_on_wall.view(np.uint8), block)
+    else:
+        block[:] = _pixel_by_pixel(surface, triangle_at, uv_maps, mipmap_of)
 
 
-def _paint(block: Pixels, mask: Bools, store: TextureStore, texture: Texture, level: int, uv_maps: _UvMaps) -> None:
-    """Gives the pixels of an RGBA block that are in `mask` their colours from a texture's mipmap."""
-    count = np.count_nonzero(mask)
-    if count >= _SPARSE_SHARE * mask.size:
-        colours = store.sample(texture, level, *uv_maps.everywhere())
-        cv2.copyTo(cv2.cvtColor(colours, cv2.COLOR_RGB2RGBA), mask.view(np.uint8), block)
-    elif count:
-        colours = sample_points(store, texture, level, *uv_maps.inside(mask))
-        opaque = cv2.cvtColor(colours[None], cv2.COLOR_RGB2RGBA)
-        # NumPy moves a pixel far more quickly as one number than as four.
-        block.view(np.uint32)[..., 0][mask] = opaque.view(np.uint32).ravel()
+def _pixel_by_pixel(surface: Surface, triangle_at: Ints, uv_maps: _UvMaps, mipmap_of: Ints) -> Pixels:
+    """Returns a block as RGBA, reading each mipmap only at the pixels that show it. `mipmap_of` is by triangle."""
+    height, width = triangle_at.shape
+    on_wall = np.flatnonzero(triangle_at >= 0)
+    mipmaps = mipmap_of.take(triangle_at.take(on_wall))
+    # NumPy moves a pixel far more quickly as one number than as four.
+    packed = np.zeros(height * width, np.uint32)
+    for mipmap in set(mipmap_of.tolist()):
+        pixels = on_wall[mipmaps == mipmap]
+        if not len(pixels):
+            continue
+        y = pixels // width
+        u, v = uv_maps.at(triangle_at.take(pixels), pixels - y * width, y)
+        colours = sample_points(surface.store, *_texture_and_level(surface, mipmap), u, v)
+        packed[pixels] = cv2.cvtColor(colours[None], cv2.COLOR_RGB2RGBA).view(np.uint32).ravel()
+    return packed.view(np.uint8).reshape(height, width, 4)
+
+
+def _texture_and_level(surface: Surface, mipmap: int) -> tuple[Texture, int]:
+    """Returns what a mipmap's number stands for."""
+    texture_index, level = divmod(int(mipmap), MIPMAP_LEVELS)
+    return surface.building.textures[texture_index], level
 
 
 def rasterise(triangles: Floats, width: int, height: int) -> Ints:
