@@ -126,7 +126,8 @@ class WINDOWSMITH_OT_export_unity(ExportOperator, QuickOperator):
 
     def run(self, context: Context) -> Success:
         """Writes the file, and beside an FBX or USD file its textures."""
-        from ..scene.export.files import export_meshes, origin_for
+        from ..scene.export.files import export_meshes
+        from ..scene.export.sources import origin_for
 
         meshes = self.meshes_to_export(context)
         settings = self.read_settings(ExportSettings)

@@ -9,7 +9,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from ...core.formats.kinds import is_city_model, is_tileset, suffix_of
+from ...core.formats.kinds import BLENDER_EXPORTS, is_city_model, is_tileset, suffix_of
 from ...core.settings import Settings
 from ...core.util.outputs import StagedOutputs
 from ...core.util.progress import Progress
@@ -19,6 +19,8 @@ from .tasks import BatchTask
 
 if TYPE_CHECKING:
     from bpy.types import Object
+
+    from ...scene.windows.unmade import UnmadeWindows
 
 #: Blender's importers take these formats to have Y up, and turn them.
 _TURNED_FORMATS = (".obj", ".gltf", ".glb")
@@ -83,14 +85,37 @@ def settings_for_crops(task: EnrichTask, settings: Settings) -> Settings:
     return settings if "blend" in task.exports else replace(settings, crops="atlas")
 
 
-def write_blender_exports(task: EnrichTask, meshes: Sequence["Object"], outputs: StagedOutputs) -> BlenderExports:
-    """Writes those of a task's exports that are FBX, GLB, OBJ or .blend. With none, it still gives the warnings."""
-    from ...scene.export.blend import save_blend
-    from ...scene.export.files import export_meshes, origin_for
+def write_blender_exports(
+    task: EnrichTask, meshes: Sequence["Object"], outputs: StagedOutputs, unmade: "UnmadeWindows | None" = None
+) -> BlenderExports:
+    """Writes those of a task's exports that are FBX, GLB, OBJ or .blend. With none, it still gives the warnings.
+
+    Unless it saves a .blend file, it leaves the scene spoiled.
+
+    Args:
+        unmade: Windows that have no objects.
+    """
+    from ...scene.export.sources import origin_for, outside_image_warnings
 
     origin = origin_for(meshes, task.origin, task.shared_origin)
+    if BLENDER_EXPORTS.isdisjoint(task.exports):
+        return BlenderExports(origin=origin.tolist(), warnings=outside_image_warnings(meshes))
+
+    from ...scene.export.blend import save_blend
+    from ...scene.export.files import export_meshes
+
+    saves_scene = "blend" in task.exports
     with quiet_blender():
-        warnings = export_meshes(meshes, outputs.folder, outputs.name, task.exports, task.export_settings, origin)
-        if "blend" in task.exports:
+        warnings = export_meshes(
+            meshes,
+            outputs.folder,
+            outputs.name,
+            task.exports,
+            task.export_settings,
+            origin,
+            unmade=unmade,
+            keeps_scene=saves_scene,
+        )
+        if saves_scene:
             save_blend(outputs.folder / f"{outputs.name}.blend")
     return BlenderExports(origin=origin.tolist(), warnings=warnings)

@@ -12,8 +12,7 @@ from ...core.util.arrays import Floats
 from ...core.util.outputs import StagedOutputs
 from ...core.util.progress import Progress
 from ...core.util.steps import run_blocking
-from ..console import quiet_blender
-from .blender_model import BlenderExports, opened_model, settings_for_crops, write_blender_exports
+from .blender_model import opened_model, settings_for_crops, write_blender_exports
 from .enrich_task import EnrichTask
 from .enriched import Enriched
 
@@ -22,7 +21,6 @@ if TYPE_CHECKING:
 
     from ...core.formats.report import ReportedWindow
     from ...scene.find_windows import Outcome
-    from ...scene.windows.unmade import UnmadeWindows
 
 #: The exports that are made from window objects. The others can do with blueprints.
 _EXPORTS_OF_OBJECTS = CITY_EXPORTS | {"blend"}
@@ -51,10 +49,7 @@ def enrich_mesh_model(task: EnrichTask, outputs: StagedOutputs, progress: Progre
         progress(1, "Exporting")
         start = time.perf_counter()
         warnings = [*outcome.warnings, *write_city_exports(task, model.meshes, settings, outputs)]
-        if unmade:
-            exports = _write_unmade(task, model.meshes, unmade, outputs)
-        else:
-            exports = write_blender_exports(task, model.meshes, outputs)
+        exports = write_blender_exports(task, model.meshes, outputs, unmade)
 
     buildings = [ReportedBuilding(name=name, windows=windows) for name, windows in described]
     return Enriched(
@@ -68,27 +63,6 @@ def enrich_mesh_model(task: EnrichTask, outputs: StagedOutputs, progress: Progre
         sources=model.sources,
         to_tileset=to_tileset,
     )
-
-
-def _write_unmade(
-    task: EnrichTask, meshes: Sequence["Object"], unmade: "UnmadeWindows", outputs: StagedOutputs
-) -> BlenderExports:
-    """Writes a task's mesh exports with windows that have no objects. That spoils the scene."""
-    from ...scene.export.files import export_meshes, origin_for
-
-    origin = origin_for(meshes, task.origin, task.shared_origin)
-    with quiet_blender():
-        warnings = export_meshes(
-            meshes,
-            outputs.folder,
-            outputs.name,
-            task.exports,
-            task.export_settings,
-            origin,
-            unmade=unmade,
-            keeps_scene=False,
-        )
-    return BlenderExports(origin=origin.tolist(), warnings=warnings)
 
 
 def _conversion_to_earth_centred(building: "Object", crs: str) -> Callable[[Floats], Floats]:
@@ -105,11 +79,11 @@ def write_city_exports(
     task: EnrichTask, meshes: Sequence["Object"], settings: Settings, outputs: StagedOutputs
 ) -> list[str]:
     """Writes those of a task's exports that are CityGML or CityJSON, from the scene. Returns the warnings."""
-    from ...scene.export.city import export_city_model
-
     kinds = sorted(CITY_EXPORTS.intersection(task.exports))
     if not kinds:
         return []
+    from ...scene.export.city import export_city_model
+
     return run_blocking(export_city_model(meshes, settings, outputs.folder, outputs.name, kinds)).warnings
 
 

@@ -5,7 +5,6 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.spatial import KDTree
 
 from ..model import Texture
 from ..shapes import boxes as bx
@@ -44,6 +43,9 @@ def find_twins(surfaces: Sequence[Surface], boxes: Boxes) -> dict[int, Twin]:
     showing = defaultdict(list)
     for index in np.flatnonzero(np.linalg.det(to_uv[:, :2])).tolist():
         showing[_texture_at(surfaces[index], rows[index])].append(index)
+
+    # SciPy is slow to load, and a report alone needs no twins.
+    from scipy.spatial import KDTree
 
     twins: dict[int, Twin] = {}
     for texture, indices in showing.items():
