@@ -53,7 +53,7 @@ class Building:
 
     def corners(self) -> Floats:
         """Returns each triangle's corners in the world, as (t, 3, 3)."""
-        return self.vertices[self.triangles]
+        return self.vertices.take(self.triangles, axis=0)
 
     def only(self, triangles: Ints) -> "Building":
         """Returns the part of the building that these triangles make up."""
@@ -84,7 +84,7 @@ class Wall:
     @cached_property
     def size(self) -> Floats:
         """The width and the height of its bounding rectangle."""
-        return self.corners[..., :2].max(axis=(0, 1))
+        return np.array([self.corners[..., 0].max(), self.corners[..., 1].max()])
 
     def to_world(self, points: Floats) -> Floats:
         """Returns (..., 2) points on the plane, or (..., 3) points off it, as points in the world."""

@@ -6,7 +6,7 @@ import numpy as np
 
 from ..model import Building
 from ..shapes.outlines import unit_vectors
-from ..shapes.triangles import triangle_area_normals
+from ..shapes.triangles import triangle_area_normals, triangle_bounds
 from ..util.arrays import Bools, Floats, Ints, ranks_within
 from .connectivity import coplanar_components, welded
 from .visibility import Occluders
@@ -77,9 +77,11 @@ def find_facets(building: Building, occluders: Occluders, wanted: Bools) -> Face
     starts = np.flatnonzero(np.r_[True, np.diff(facet_of[by_facet]) > 0])
     facet_areas = np.add.reduceat(areas[by_facet], starts)
     normals = unit_vectors(np.add.reduceat(area_normals[by_facet], starts))
+    sorted_corners = corners.take(by_facet, axis=0)
     # The three corners are taken apart because NumPy is slow along an axis of three.
-    first, second, third = corners[by_facet].swapaxes(0, 1)
+    first, second, third = sorted_corners.swapaxes(0, 1)
     weighted_centres = (first + second + third) / 3 * areas[by_facet, None]
+    lowest, highest = triangle_bounds(sorted_corners)
 
     is_upright = is_steep(normals)
     may_be_roof = ~is_upright & is_steep(normals, STEEPEST_LEAN_OF_ROOF) & (facet_areas >= SMALLEST_ROOF)
@@ -93,8 +95,8 @@ def find_facets(building: Building, occluders: Occluders, wanted: Bools) -> Face
         normals=normals,
         centres=np.add.reduceat(weighted_centres, starts) / facet_areas[:, None],
         areas=facet_areas,
-        lowest=np.minimum.reduceat(np.minimum(np.minimum(first, second), third), starts),
-        highest=np.maximum.reduceat(np.maximum(np.maximum(first, second), third), starts),
+        lowest=np.minimum.reduceat(lowest, starts),
+        highest=np.maximum.reduceat(highest, starts),
         is_facade=is_upright & (open_sides != 0),
         is_steep_roof=may_be_roof & (open_sides != 0) & (normals[:, 2] > 0),
     )

@@ -69,7 +69,7 @@ class RegionGrower:
         self._indexed = np.flatnonzero(is_free)
         # A box's diagonal has the same bounds as the box, and is made in half the time.
         diagonals = np.stack([facets.lowest[self._indexed, :2], facets.highest[self._indexed, :2]], axis=1)
-        self._plan_index = shapely.STRtree(shapely.linestrings(diagonals), node_capacity=32)
+        self._plan_index = shapely.STRtree(shapely.linestrings(diagonals))
 
     def grow(self, seed: int) -> GrownWall:
         """Returns the wall that the seed facet is part of, and marks its facets as taken."""

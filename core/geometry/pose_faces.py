@@ -47,7 +47,7 @@ def sample_faces(buildings: Sequence[Building], lacks_image: Sequence[Bools]) ->
         lacks_image: For each building, the triangles whose image is missing or cannot be read.
     """
     step = sum(len(building.triangles) for building in buildings) // MOST_SAMPLES + 1
-    corners = np.concatenate([building.vertices[building.triangles[::step]] for building in buildings])
+    corners = np.concatenate([building.vertices.take(building.triangles[::step], axis=0) for building in buildings])
     uvs = np.concatenate([building.uvs[::step] for building in buildings]).astype(float)
     is_lacking = np.concatenate([mask[::step] for mask in lacks_image])
     textures = _texture_indices(buildings, step)

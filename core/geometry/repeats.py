@@ -8,6 +8,7 @@ import cv2
 import numpy as np
 
 from ..model import Texture
+from ..shapes.triangles import triangle_bounds
 from ..util.arrays import Bools, Floats, Ints, Pixels
 from .sampling import mipmap_levels
 from .scale import PIXELS_PER_METRE
@@ -75,7 +76,8 @@ def find_patterns(surfaces: Sequence[Surface]) -> dict[Surface, dict[Pattern, In
 
 def _wraps(uvs: Floats) -> Bools:
     """Tells which of (n, 3, 2) triangles reach over their image's edge."""
-    return (np.floor(uvs.min(axis=1) + EDGE_TOLERANCE) < np.floor(uvs.max(axis=1) - EDGE_TOLERANCE)).any(axis=1)
+    lowest, highest = triangle_bounds(uvs)
+    return (np.floor(lowest + EDGE_TOLERANCE) < np.floor(highest - EDGE_TOLERANCE)).any(axis=1)
 
 
 def _upright_faces(surfaces: Sequence[Surface], texture: int) -> _Faces:

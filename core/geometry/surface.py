@@ -67,7 +67,8 @@ class Surface:
     @cached_property
     def densities(self) -> Floats:
         """Each triangle's texels a metre, along its sharpest direction and its most blurred one, as (n, 2)."""
-        used_textures, slot_of = np.unique(self.texture_of, return_inverse=True)
+        used_textures = np.unique(self.texture_of)
+        slot_of = used_textures.searchsorted(self.texture_of)
         sizes = np.array([self.store.size(self.building.textures[index]) for index in used_textures])
         to_texels = self.to_uv[:, :2] * sizes[slot_of, None]
         # These are the singular values of each 2 x 2 matrix, in a closed form that is quicker than NumPy's SVD.

@@ -6,6 +6,7 @@ import numpy as np
 import shapely
 
 from ..model import Building
+from ..shapes.triangles import triangle_bounds
 from ..util.arrays import Floats, Ints, group_indices
 from .connectivity import components, welded
 
@@ -57,10 +58,9 @@ def _structures(vertices: Floats, triangles: Ints) -> Ints:
 
 def _heights(vertices: Floats, triangles: Ints, structure_of: Ints) -> Floats:
     """Returns each structure's height from its lowest corner to its highest."""
-    # With a row for each corner, since NumPy is slow along an axis of three.
-    levels = vertices[triangles.T, 2]
+    bottoms, tops = triangle_bounds(vertices[:, 2].take(triangles))
     lowest = np.full(structure_of.max() + 1, np.inf)
     highest = np.full(structure_of.max() + 1, -np.inf)
-    np.minimum.at(lowest, structure_of, levels.min(axis=0))
-    np.maximum.at(highest, structure_of, levels.max(axis=0))
+    np.minimum.at(lowest, structure_of, bottoms)
+    np.maximum.at(highest, structure_of, tops)
     return highest - lowest

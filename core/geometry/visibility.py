@@ -49,6 +49,8 @@ class Occluders:
         is_open = np.zeros(len(points), dtype=bool)
         undecided = np.flatnonzero(self._is_clear(starts, normals, NARROWEST_GAP))
         for direction in _RAY_FAN:
+            if not len(undecided):
+                break
             escaped = self._is_clear(starts[undecided], direction @ frames[undecided], REACH)
             is_open[undecided[escaped]] = True
             undecided = undecided[~escaped]

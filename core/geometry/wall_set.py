@@ -12,6 +12,7 @@ import numpy as np
 from ..errors import InputError
 from ..limits import LARGEST_WALL, MOST_REPEATS
 from ..model import Building
+from ..shapes.triangles import triangle_bounds
 from ..util.arrays import Bools, Floats
 from . import unsearchable
 from .joined_walls import JoinedWalls
@@ -91,8 +92,9 @@ class WallSet:
             if surface.wall.size.prod() > LARGEST_WALL:
                 remedy = "check its coordinates" if self._is_pose_known else "check its scale, or set Unit"
                 raise InputError(f'"{building.name}" has a wall of over {LARGEST_WALL:,} m²; {remedy}.')
-            repeats = np.ptp(surface.uvs, axis=1).prod(axis=1)
-            if repeats.max() > MOST_REPEATS:
+            lowest, highest = triangle_bounds(surface.uvs)
+            across, up = (highest - lowest).T
+            if (across * up).max() > MOST_REPEATS:
                 raise InputError(f'"{building.name}" repeats an image over {MOST_REPEATS:,} times; check its UV map.')
 
     def only(self, buildings: Sequence[Building]) -> "WallSet":

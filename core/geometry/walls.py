@@ -75,8 +75,8 @@ def _grow_all(building: Building, facets: Facets, is_free: Bools, most_lean: flo
 def _make_wall(building: Building, triangles: Ints, grown: GrownWall) -> Wall:
     """Expresses the triangles in the grown wall's plane, measured from their bottom left corner."""
     axes = axes_facing(grown.normal)
-    corners = (building.vertices[building.triangles[triangles]] - grown.centre) @ axes.T
-    bottom_left = np.append(corners[..., :2].min(axis=(0, 1)), 0)
+    corners = (building.vertices.take(building.triangles[triangles], axis=0) - grown.centre) @ axes.T
+    bottom_left = np.array([corners[..., 0].min(), corners[..., 1].min(), 0])
     return Wall(origin=grown.centre + bottom_left @ axes, axes=axes, triangles=triangles, corners=corners - bottom_left)
 
 

@@ -27,6 +27,13 @@ def triangle_areas(corners: Floats) -> Floats:
     return np.linalg.norm(triangle_area_normals(corners), axis=1)
 
 
+def triangle_bounds(corners: Floats) -> tuple[Floats, Floats]:
+    """Returns the lowest and the highest values of each of (n, 3, ...) triangles."""
+    # The three corners are taken apart because NumPy is slow along an axis of three.
+    first, second, third = corners.swapaxes(0, 1)
+    return np.minimum(np.minimum(first, second), third), np.maximum(np.maximum(first, second), third)
+
+
 def signed_areas(corners: Floats) -> Floats:
     """Returns the area of each of (n, 3, 2) triangles in a plane, negative where its corners run clockwise."""
     first_edges = corners[:, 1] - corners[:, 0]
