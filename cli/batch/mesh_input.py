@@ -22,31 +22,34 @@ if TYPE_CHECKING:
     from ...core.formats.report import ReportedWindow
     from ...scene.find_windows import Outcome
 
+#: The exports that are made from window objects. The others can do with blueprints.
+_EXPORTS_OF_OBJECTS = CITY_EXPORTS | {"blend"}
+
 
 def enrich_mesh_model(task: EnrichTask, outputs: StagedOutputs, progress: Progress) -> Enriched:
     """Finds the windows of a model's meshes, and writes its exports."""
-    from ...scene.find_windows import enrich, list_windows
+    from ...scene.find_windows import enrich, is_first_run, list_windows
     from ...scene.read.coordinates import reference_system
-    from ...scene.windows.objects import windows_by_building
 
     with opened_model(task, progress, task.origin or task.shared_origin) as model:
         settings = settings_for_crops(task, model.settings)
         regions = regions_from(task.boxes, task.points)
         crs = reference_system(model.meshes, settings.crs)
-        # Only a building that has window objects keeps its pose, which the way to the globe starts with.
         places_tiles = bool(crs) and TILES_EXPORT in task.exports
-        # Objects are slow to make. A report needs them only to keep the corrections to windows that a file has.
-        if EXPORTS.keys() & task.exports or places_tiles or windows_by_building(with_rejected=True):
+        # Objects are slow to make. They are needed only to keep a file's corrections, and for some of the exports.
+        if _EXPORTS_OF_OBJECTS.intersection(task.exports) or not is_first_run():
             outcome = run_blocking(enrich(model.meshes, settings, regions), progress)
-            described = _describe_objects(outcome)
+            described, unmade = _describe_objects(outcome), None
         else:
-            described, outcome = run_blocking(list_windows(model.meshes, settings, regions), progress)
+            for_export = not EXPORTS.keys().isdisjoint(task.exports)
+            listing = run_blocking(list_windows(model.meshes, settings, regions, for_export=for_export), progress)
+            described, unmade, outcome = listing.described, listing.unmade, listing.outcome
+        to_tileset = _conversion_to_earth_centred(model.meshes[0], crs) if places_tiles else None
 
         progress(1, "Exporting")
         start = time.perf_counter()
         warnings = [*outcome.warnings, *write_city_exports(task, model.meshes, settings, outputs)]
-        exports = write_blender_exports(task, model.meshes, outputs)
-        to_tileset = _conversion_to_earth_centred(model.meshes[0], crs) if places_tiles else None
+        exports = write_blender_exports(task, model.meshes, outputs, unmade)
 
     buildings = [ReportedBuilding(name=name, windows=windows) for name, windows in described]
     return Enriched(
@@ -76,11 +79,11 @@ def write_city_exports(
     task: EnrichTask, meshes: Sequence["Object"], settings: Settings, outputs: StagedOutputs
 ) -> list[str]:
     """Writes those of a task's exports that are CityGML or CityJSON, from the scene. Returns the warnings."""
-    from ...scene.export.city import export_city_model
-
     kinds = sorted(CITY_EXPORTS.intersection(task.exports))
     if not kinds:
         return []
+    from ...scene.export.city import export_city_model
+
     return run_blocking(export_city_model(meshes, settings, outputs.folder, outputs.name, kinds)).warnings
 
 

@@ -10,7 +10,8 @@ from mathutils import Matrix, Vector
 
 from ...core.formats.prepared import PropertyValue
 from ...core.util.arrays import Floats
-from ..windows.meshes import MeshMaker
+from ..custom_properties import HasProperties, properties_of
+from ..windows.meshes import new_mesh
 from ..windows.placer import Shape
 from .copies import Copies
 
@@ -45,16 +46,16 @@ class ExportNode:
     #: How many windows its mesh holds: 0 for a building, and several for a joined or arrayed window.
     window_count: int = 0
     face: FlatFace | None = None
-    #: The object in the scene that it is a copy of.
+    #: The object in the scene that it is a copy of. A window that comes from a blueprint has none.
     original: Object | None = None
     #: For a building: the 4 x 4 matrix from the coordinates of the original's mesh to those of the copy.
     from_original: Floats | None = None
 
 
-def exported_properties(obj: Object) -> dict[str, PropertyValue]:
+def exported_properties(obj: HasProperties) -> dict[str, PropertyValue]:
     """Returns the custom properties that Blender's own panel would show, and that are plain values."""
     properties: dict[str, PropertyValue] = {}
-    for key, value in obj.items():  # type: ignore[func-returns-value, attr-defined]
+    for key, value in properties_of(obj).items():
         if key.startswith("_"):
             continue
         if isinstance(value, _PLAIN):
@@ -71,14 +72,11 @@ def _is_plain_list(value: object) -> bool:
 
 def give_meshes(nodes: Iterable[ExportNode], copies: Copies) -> None:
     """Replaces the `face` of each node that has one by a mesh."""
-    maker = MeshMaker(uses_templates=True)
     for node in sorted(nodes, key=lambda node: node.name):
         if face := node.face:
             shape = Shape(matrix=Matrix(), vertices=face.vertices.astype(np.float32), uvs=face.uvs.astype(np.float32))
-            node.mesh = copies.track(maker.make(node.name, shape, face.material))
+            node.mesh = copies.track(new_mesh(node.name, shape, face.material))
             node.face = None
-    for template in maker.templates.values():
-        copies.track(template)
 
 
 def make_objects(nodes: Sequence[ExportNode], copies: Copies) -> Collection:

@@ -7,11 +7,13 @@ from functools import cached_property
 from pathlib import Path
 
 import bpy
+import numpy as np
 from bpy.types import ID, Collection, Image, Material, Mesh, NodeTree, Object
 from mathutils import Matrix
 
 from ...core.errors import InputError
-from ...core.formats.report import window_id
+from ...core.formats.prepared import PropertyValue
+from ...core.formats.report import window_id, window_ids
 from ...core.model import Window
 from ...core.shapes.outlines import transformed
 from ...core.shapes.packing import ATLAS_PAGE
@@ -20,9 +22,9 @@ from ..read.colour_source import colour_source
 from ..read.mesh import MeshSnapshot
 from .changes import prepare_new_window
 from .crop_materials import crop_material, node_groups_of, packed_image, remove_unused, with_image
-from .fingerprints import Fingerprinter, describe_material
+from .fingerprints import Fingerprinter, MaterialFingerprint, describe_material, entry_to_be
 from .history import Entry, new_key
-from .meshes import MeshMaker, give_materials, refill
+from .meshes import give_materials, new_mesh, refill
 from .names import GIVEN_NAME
 from .placer import Shape, WindowPlacer
 from .properties import is_rejected, key_of, properties_for, write_key, write_properties
@@ -47,6 +49,11 @@ class Site:
     def new_id(self, window: Window, taken: set[str]) -> str:
         """Returns an id for a window, from its place on the building, and adds it to `taken`."""
         return window_id(self.building.name, transformed(self.placer.to_building, window.centre), taken)
+
+    def first_ids(self, windows: Sequence[Window]) -> list[str]:
+        """Returns what `new_id` would for each window in turn, on a building that has none yet."""
+        centres = np.reshape([window.centre for window in windows], (-1, 3))
+        return window_ids(self.building.name, transformed(self.placer.to_building, centres), set())
 
     def part_of(self, window: Window) -> int | None:
         """Returns the number of a window's building within a tile, or None if the mesh is a single building."""
@@ -81,10 +88,19 @@ class Blueprint:
     name: str
     id: str
     shape: Shape
-    properties: dict[str, object]
+    properties: dict[str, PropertyValue]
     material: Material | None
-    #: What its building's history is to hold of it.
-    entry: Entry
+    material_fingerprint: MaterialFingerprint
+
+    @cached_property
+    def entry(self) -> Entry:
+        """What its building's history is to hold of it."""
+        return entry_to_be(self.shape, self.properties, self.material_fingerprint)
+
+
+def _in_blenders_order(blueprints: Sequence[Blueprint]) -> list[Blueprint]:
+    """Sorts windows as Blender keeps its objects and meshes, since it adds one quickly only near the end."""
+    return sorted(blueprints, key=lambda blueprint: blueprint.name)
 
 
 class WindowFactory:
@@ -92,15 +108,14 @@ class WindowFactory:
 
     Args:
         pages: The PNG files with their crops.
-        window_count: How many windows those pages serve.
     """
 
-    def __init__(self, pages: Sequence[Path], window_count: int) -> None:
+    def __init__(self, pages: Sequence[Path]) -> None:
         #: Every datablock that it has made.
         self.made: list[ID] = []
         self.fingerprinter = Fingerprinter()
         self._pages = pages
-        self._mesh_maker = MeshMaker(uses_templates=len(pages) < window_count)
+        self._meshes: dict[Blueprint, Mesh] = {}
         self._images: dict[int, Image] = {}
         #: By page and by the settings of the material that they were copied from.
         self._materials: dict[tuple[int, int], Material] = {}
@@ -118,21 +133,25 @@ class WindowFactory:
             shape=shape,
             properties=properties,
             material=material,
-            entry=self.fingerprinter.entry_to_be(shape, properties, material),
+            material_fingerprint=self.fingerprinter.of_material(material),
         )
 
-    def _make_mesh(self, blueprint: Blueprint) -> Mesh:
-        mesh = self._mesh_maker.make(blueprint.name, blueprint.shape, blueprint.material)
-        self.made.append(mesh)
-        return mesh
+    def _mesh_for(self, blueprint: Blueprint) -> Mesh:
+        """Returns a window's mesh, after making it if it has none yet."""
+        if blueprint not in self._meshes:
+            self._meshes[blueprint] = new_mesh(blueprint.name, blueprint.shape, blueprint.material)
+            self.made.append(self._meshes[blueprint])
+        return self._meshes[blueprint]
+
+    def make_meshes(self, blueprints: Sequence[Blueprint]) -> Iterator[Mesh]:
+        """Makes and yields each window's mesh. `make` starts with this, unless the caller has done it step by step."""
+        return map(self._mesh_for, _in_blenders_order(blueprints))
 
     def make(self, blueprints: Sequence[Blueprint]) -> Iterator[tuple[Blueprint, Object]]:
-        """Makes and yields each window. It has no parent and is in no collection until `link_windows`.
-
-        They come in the order in which Blender keeps its objects, since it adds one quickly only near the end.
-        """
-        for blueprint in sorted(blueprints, key=lambda blueprint: blueprint.name):
-            obj = bpy.data.objects.new(blueprint.name, self._make_mesh(blueprint))
+        """Makes and yields each window. It has no parent and is in no collection until `link_windows`."""
+        meshes = list(self.make_meshes(blueprints))
+        for blueprint, mesh in zip(_in_blenders_order(blueprints), meshes, strict=True):
+            obj = bpy.data.objects.new(blueprint.name, mesh)
             self.made.append(obj)
             obj.matrix_basis = blueprint.shape.matrix
             prepare_new_window(obj)
@@ -146,7 +165,7 @@ class WindowFactory:
                 obj.hide_viewport = False
                 obj.hide_render = False
             if mesh_of(obj).users > 1:
-                obj.data = self._make_mesh(blueprint)
+                obj.data = self._mesh_for(blueprint)
             else:
                 refill(mesh_of(obj), blueprint.shape)
             obj.matrix_parent_inverse = Matrix()
@@ -215,15 +234,14 @@ class WindowFactory:
 
     def remove_leftovers(self) -> None:
         """Removes whatever it has made that is not in the scene."""
-        blocks = [*self.made, *self._mesh_maker.templates.values()]
-        if any(block.users == 0 for block in blocks):
-            remove_unused(blocks)
+        if any(block.users == 0 for block in self.made):
+            remove_unused(self.made)
 
 
 @contextmanager
-def window_factory(pages: Sequence[Path], window_count: int) -> Iterator[WindowFactory]:
+def window_factory(pages: Sequence[Path]) -> Iterator[WindowFactory]:
     """Lends a factory. Whatever it has made that is not in the scene at the end, as after an error, is removed."""
-    factory = WindowFactory(pages, window_count)
+    factory = WindowFactory(pages)
     try:
         yield factory
     finally:
