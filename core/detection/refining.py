@@ -11,8 +11,8 @@ from ..geometry.scale import PIXELS_PER_METRE
 from ..shapes import boxes as bx
 from ..util.arrays import Boxes, Floats
 from ..util.progress import Progress, no_progress
-from .mask_shapes import CURVE_FILL, RECTANGLE, RECTANGLE_FILL, fit_shape, mask_box
 from .loaded_networks import Networks
+from .mask_shapes import CURVE_FILL, RECTANGLE, RECTANGLE_FILL, fit_shape, mask_box
 from .outlining import Prompt
 from .type_samples import Sighting
 

@@ -21,10 +21,10 @@ import shapely
 
 from ...core.formats.labels import CocoWriter
 from ...core.formats.pictures import encode_png, read_picture
+from ...core.geometry.growing import RELIEF_OF_SMALL
 from ...core.geometry.rectify import rectify
 from ...core.geometry.surface import Surface
 from ...core.geometry.textures import TextureStore
-from ...core.geometry.walls import RELIEF_OF_SMALL
 from ...core.model import Building, Wall
 from ...core.shapes import boxes as bx
 from ...core.shapes.outlines import axes_facing
