@@ -27,38 +27,34 @@ DOUBT_UP_TO = 0.8
 PATCH_CELLS = 3
 #: A tile is taken to have at least this share of glass, so that a speck of doubt on a blind wall does not count.
 LEAST_GLASS_SHARE = 0.02
-#: The adviser is asked from the first doubt on. Its share in the merged reading rises until the second.
-DOUBTS = (0.12, 0.6)
-ADVISER_SHARES = (0.56, 0.85)
-#: A scrap of wall with fewer cells, which is 16 m², gives DINOv2 too little to go by.
-FEWEST_CELLS = 190
+#: The adviser is asked once the doubt comes to this share of the glass. With less it changes little, at a high cost.
+LEAST_DOUBT = 0.5
+#: Doubt about fewer cells, which are 15 m², is about scraps of a scan or a few odd windows.
+FEWEST_DOUBTED_CELLS = 184
+#: The adviser's share in the merged reading.
+ADVISER_SHARE = 0.8
 #: Two boxes with this IoU are of one opening. The prompter draws edges more exactly, so it has the larger share.
 AGREEING_IOU = 0.6
 ADVISER_EDGE_SHARE = 0.3
 
 
-def doubt_of(cells: Floats) -> float:
-    """Returns the area of which a tile's reading is in doubt, as a share of its glass."""
+def is_unsure(cells: Floats) -> bool:
+    """Tells whether a tile's reading leaves enough in doubt to ask the adviser, both in all and beside its glass."""
     facade_map = FacadeMap(cells[..., MAP])
-    wall_cells = facade_map.chance_of(*MapClass).sum()
-    if wall_cells < FEWEST_CELLS:
-        return 0
     glass = facade_map.chance_of(*GLASS)
     is_doubted = (glass > DOUBT_FROM) & (glass < DOUBT_UP_TO)
     patches = cv2.morphologyEx(is_doubted.view(np.uint8), cv2.MORPH_OPEN, np.ones((PATCH_CELLS, PATCH_CELLS), np.uint8))
-    return float(patches.sum() / (glass.sum() + LEAST_GLASS_SHARE * wall_cells))
-
-
-def is_unsure(cells: Floats) -> bool:
-    """Tells whether a tile's reading leaves enough in doubt to ask the adviser."""
-    return doubt_of(cells) > DOUBTS[0]
+    doubted_cells = cv2.countNonZero(patches)
+    if doubted_cells < FEWEST_DOUBTED_CELLS:
+        return False
+    glass_cells = glass.sum() + LEAST_GLASS_SHARE * facade_map.chance_of(*MapClass).sum()
+    return bool(doubted_cells > LEAST_DOUBT * glass_cells)
 
 
 def merge_readings(prompters: Floats, advisers: Floats) -> Floats:
     """Averages two tables of one tile's cells. Where their boxes or kinds disagree, the surer one's stand."""
-    share = float(np.interp(doubt_of(prompters), DOUBTS, ADVISER_SHARES))
-    merged = prompters + share * (advisers - prompters)
-    adviser_is_surer = share * advisers[..., SCORE] > (1 - share) * prompters[..., SCORE]
+    merged = prompters + ADVISER_SHARE * (advisers - prompters)
+    adviser_is_surer = ADVISER_SHARE * advisers[..., SCORE] > (1 - ADVISER_SHARE) * prompters[..., SCORE]
     surer = np.where(adviser_is_surer[..., None], advisers, prompters)
     boxes_agree = bx.iou(prompters[..., BOX], advisers[..., BOX]) > AGREEING_IOU
     mean_boxes = prompters[..., BOX] + ADVISER_EDGE_SHARE * (advisers[..., BOX] - prompters[..., BOX])
