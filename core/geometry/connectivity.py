@@ -1,6 +1,8 @@
 """Finds the pieces of a mesh that hang together."""
 
 import numpy as np
+from scipy.sparse import coo_array
+from scipy.sparse.csgraph import connected_components
 
 from ..util.arrays import Floats, Ints
 
@@ -11,31 +13,10 @@ COPLANAR = np.cos(np.radians(0.3))
 
 
 def components(count: int, first: Ints, second: Ints) -> Ints:
-    """Returns the number of each of `count` nodes' connected component, given the links `first[i]` to `second[i]`.
-
-    Components are numbered in the order of their lowest nodes. Each round hangs the root of every tree on the lowest
-    root that it is linked to. SciPy's function takes longer than this to start, and most of our graphs are tiny.
-    """
-    root_of = np.arange(count)
-    while len(first):
-        np.minimum.at(root_of, np.maximum(first, second), np.minimum(first, second))
-        root_of = _followed_to_the_root(root_of)
-        first = root_of[first]
-        second = root_of[second]
-        is_open = first != second
-        first = first[is_open]
-        second = second[is_open]
-    is_root = root_of == np.arange(count)
-    return (np.cumsum(is_root) - 1)[root_of]
-
-
-def _followed_to_the_root(parent_of: Ints) -> Ints:
-    """Returns each node's root in a forest, where a root is its own parent."""
-    while True:
-        grandparent_of = parent_of[parent_of]
-        if (grandparent_of == parent_of).all():
-            return parent_of
-        parent_of = grandparent_of
+    """Returns the number of each of `count` nodes' connected component, given the links `first[i]` to `second[i]`."""
+    links = coo_array((np.ones(len(first)), (first, second)), (count, count))
+    _, component_of = connected_components(links, directed=False)
+    return component_of
 
 
 def welded(vertices: Floats, triangles: Ints) -> Ints:

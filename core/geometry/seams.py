@@ -9,12 +9,12 @@ so where a party wall stands behind the seam, one of those details must be as hi
 from dataclasses import dataclass
 
 import numpy as np
-from numpy.lib.stride_tricks import sliding_window_view
+from scipy.ndimage import binary_erosion, median_filter
 
 from ..shapes import boxes as bx
 from ..shapes.on_wall import Tolerance, is_on_wall
 from ..shapes.outlines import unit_vectors
-from ..util.arrays import Bools, Floats, Ints, group_indices, ranks_within
+from ..util.arrays import Floats, Ints, group_indices, ranks_within
 from .sampling import mipmap_levels, sample_points
 from .surface import Surface, apply_maps
 from .visibility import Occluders
@@ -160,23 +160,15 @@ def _are_alike(details: Floats) -> bool:
 
 def _show_a_window(details: Floats) -> bool:
     """Returns whether both sides of a seam are clearly darker, or both clearly lighter, over a window's height."""
+    run = np.ones(round(LOWEST_WINDOW / PROBE_SPACING), bool)
     is_dark = (details < -WINDOW_CONTRAST).all(axis=0)
     is_light = (details > WINDOW_CONTRAST).all(axis=0)
-    return max(_longest_run(is_dark), _longest_run(is_light)) >= round(LOWEST_WINDOW / PROBE_SPACING)
-
-
-def _longest_run(flags: Bools) -> int:
-    """Returns the greatest number of true flags in a row."""
-    breaks = np.flatnonzero(np.r_[True, ~flags, True])
-    return int(np.diff(breaks).max()) - 1
+    return bool(binary_erosion(is_dark, run).any() or binary_erosion(is_light, run).any())
 
 
 def _without_background(greys: Floats) -> Floats:
     """Returns the greys along a seam, less their running median."""
-    length = round(BACKGROUND_LENGTH / PROBE_SPACING)
-    middle = length // 2
-    padded = np.pad(greys, (middle, length - middle - 1), "edge")
-    return greys - np.partition(sliding_window_view(padded, length), middle)[:, middle]
+    return greys - median_filter(greys, round(BACKGROUND_LENGTH / PROBE_SPACING), mode="nearest")
 
 
 def _greys_at(surface: Surface, points: Floats) -> Floats:

@@ -1,4 +1,4 @@
-"""The camera, exposure, components, poses, tiles, regions, NMS and atlas packing. No model is needed."""
+"""The camera, exposure, poses, tiles, regions, NMS and atlas packing. No model is needed."""
 
 from dataclasses import replace
 
@@ -6,13 +6,10 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from scipy.sparse import coo_array
-from scipy.sparse.csgraph import connected_components
 
 from support.box_houses import GLASS, HEIGHT, WIDTH, WINDOWS, box_house, moved, painted_front
 from windowsmith.core.errors import InputError
 from windowsmith.core.geometry.camera import BACKGROUND, Camera, render
-from windowsmith.core.geometry.connectivity import components
 from windowsmith.core.geometry.exposure import exposure
 from windowsmith.core.geometry.nms import non_max_suppression
 from windowsmith.core.geometry.pose import Pose, choose_pose, enough_to_stand
@@ -119,17 +116,6 @@ def test_packed_pictures_stay_on_their_page_and_apart(seed):
         boxes = np.hstack([corners, corners + sizes[list(page)]])
         assert boxes.max() <= PAGE
         assert np.count_nonzero(bx.overlap(boxes[:, None], boxes[None])) == len(boxes)
-
-
-@given(seeds)
-def test_components_are_numbered_as_scipy_numbers_them(seed):
-    rng = np.random.default_rng(seed)
-    count = rng.integers(1, 60)
-    first, second = rng.integers(0, count, (2, rng.integers(0, 80)))
-    _, expected = connected_components(
-        coo_array((np.ones(len(first)), (first, second)), (count, count)), directed=False
-    )
-    assert components(count, first, second).tolist() == expected.tolist()
 
 
 @pytest.mark.parametrize("lying_windows", [0, 3, 4, 12, 13, 100])

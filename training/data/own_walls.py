@@ -113,8 +113,10 @@ def write_own_walls(data_folder: Path, output: Path, splits: tuple[str, ...] = (
             rgba = _cut_from_picture(wall, source) if wall.matrix else _cut_from_model(wall, model_in(source))
             name = f"{number}.png"
             (output / "images" / name).write_bytes(encode_png(cv2.copyTo(rgba[..., :3], rgba[..., 3])))
-            details = {"split": wall.split, "group": wall.group, "aerial": wall.aerial, "texel_m": wall.texel_m}
-            writer.add_picture(name, *wall.size, **details)
+            width, height = wall.size
+            writer.add_picture(
+                name, width, height, split=wall.split, group=wall.group, aerial=wall.aerial, texel_m=wall.texel_m
+            )
             for category, box in wall.labels():
                 writer.add_outline(category, bx.corners(box))
     writer.write(output / "annotations.json")
