@@ -29,6 +29,8 @@ from .walls import scene_of, validation_sets
 
 #: The penalty on the weights' squares, in candidates. Doors and balconies are few, and would otherwise be overfitted.
 SHRINKAGE = 1.0
+#: Every cue keeps a say, since these few walls lack some of the mistakes that only one of them would catch.
+LEAST_WEIGHT = 0.1
 
 
 def observations(walls: Sequence[LabelledWall], networks: Networks) -> dict[Question, Floats]:
@@ -64,7 +66,7 @@ def fit_weights(table: Floats) -> Floats:
 
     # The cues are much alike, and a free fit would let one of them count against an opening to offset another.
     # Only the last term, which is the constant, may be negative.
-    bounds = [(0.0, np.inf)] * (terms.shape[1] - 1) + [(-np.inf, np.inf)]
+    bounds = [(LEAST_WEIGHT, np.inf)] * (terms.shape[1] - 1) + [(-np.inf, np.inf)]
     return minimize(loss, np.zeros(terms.shape[1]), bounds=bounds).x
 
 

@@ -143,7 +143,7 @@ class Proposer:
 
         Args:
             second_opinion: Is asked about the tiles of which the prompter is unsure.
-            too_coarse: The numbers of the pictures on which no second opinion would see more.
+            too_coarse: The numbers of the pictures on which no second opinion would see more windows.
         """
         tiles = [tile for number, picture in enumerate(pictures) for tile in cut_into_tiles(number, picture)]
         first_progress = sub_progress(progress, 0, FIRST_READING_SHARE)

@@ -31,6 +31,8 @@ LEAST_GLASS_SHARE = 0.02
 LEAST_DOUBT = 0.5
 #: Doubt about fewer cells, which are 15 m², is about scraps of a scan or a few odd windows.
 FEWEST_DOUBTED_CELLS = 184
+#: A wall has much glazing from this share of its area.
+MUCH_GLAZING = 0.2
 #: The adviser's share in the merged reading.
 ADVISER_SHARE = 0.8
 #: Two boxes with this IoU are of one opening. The prompter draws edges more exactly, so it has the larger share.
@@ -49,6 +51,12 @@ def is_unsure(cells: Floats) -> bool:
         return False
     glass_cells = glass.sum() + LEAST_GLASS_SHARE * facade_map.chance_of(*MapClass).sum()
     return bool(doubted_cells > LEAST_DOUBT * glass_cells)
+
+
+def is_mostly_glazing(cells: Floats) -> bool:
+    """Tells whether a tile's reading has more glazing than windows, and much of it."""
+    areas = cells[..., MAP].sum(axis=(0, 1))
+    return bool(areas[MapClass.GLAZING] > max(areas[MapClass.WINDOW], MUCH_GLAZING * areas.sum()))
 
 
 def merge_readings(prompters: Floats, advisers: Floats) -> Floats:
@@ -91,7 +99,9 @@ class SecondOpinion:
         has_adviser = self._weights_file.exists()
         unsure: dict[int, Floats] = {}
         for index, cells in readings:
-            if has_adviser and tiles[index].picture_number not in too_coarse and is_unsure(cells):
+            # A coarse texture makes blobs of windows, but still shows a curtain wall.
+            is_legible = tiles[index].picture_number not in too_coarse or is_mostly_glazing(cells)
+            if has_adviser and is_legible and is_unsure(cells):
                 unsure[index] = cells
             else:
                 yield index, cells

@@ -11,9 +11,9 @@ from .repetition import have_similar_sizes
 SURE_LIKENESS = 0.3
 DOUBTFUL_LIKENESS = 0.6
 #: A drawn blind can make a twin look quite unlike. So if a window beyond doubt has a type's sides to within this
-#: share, the faintest likeness will do.
+#: share, it need only not look like the opposite.
 SAME_SIZE_SHARE = 0.07
-SAME_SIZE_LIKENESS = 0.1
+SAME_SIZE_LIKENESS = -0.2
 #: A type has one sample, and one more from each of these numbers of members.
 FURTHER_SAMPLES_FROM = (6, 30)
 #: A window takes its type's size if each side is within this share of it, or within this many pixels.

@@ -12,13 +12,17 @@ from ..model import Outline, Window
 from ..shapes import boxes as bx
 from ..shapes.reading_order import reading_order
 from ..shapes.rings import Rings
+from ..shapes.same_window import distinct_windows
 from .crops import write_crops
 from .placing import place
 from .surface import Surface
 from .wall_set import WallSet
 
+#: Two windows are doubles if they have this share of the smaller one in common.
+DOUBLE_SHARE = 0.4
 
-@dataclass
+
+@dataclass(eq=False)
 class _Entry:
     """A window, and the surface that it was found on, which may span several buildings."""
 
@@ -68,6 +72,16 @@ class WindowCollector:
         visible = list(itertools.compress(windows, self._wall_set.occluders.sees_the_sky(middles, axes[:, 2])))
         for wall, window in self._wall_set.joined_walls.hand_over(surface, visible):
             self._entries[wall].append(_Entry(surface=surface, window=window))
+
+    def drop_doubles(self) -> None:
+        """Keeps only the surer of two windows in one place. Two walls of an uneven scan can both show it."""
+        # A balcony stands before its windows.
+        entries = [entry for own in self._entries.values() for entry in own if entry.window.kind != "balcony"]
+        entries.sort(key=lambda entry: -entry.window.score)
+        distinct = distinct_windows([entry.window.outline for entry in entries], least_shared=DOUBLE_SHARE)
+        doubles = set(entries) - {entries[index] for index in distinct.tolist()}
+        for wall, own in self._entries.items():
+            self._entries[wall] = [entry for entry in own if entry not in doubles]
 
     def write_crops(self, folder: Path, *, share: bool) -> list[Path]:
         """Cuts each window's picture from the surface that it was found on, and returns the pages' files."""

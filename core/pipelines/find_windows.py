@@ -58,6 +58,10 @@ def find_windows(
             if crops_folder:
                 missed = [outline for outline in outlines if settings.is_near_miss(outline.kind, outline.score)]
                 near_misses.sketch(surface, missed)
+    # The paper merges nothing.
+    if settings.preset != "paper":
+        with stopwatch.stage("placing"):
+            accepted.drop_doubles()
 
     progress(SEARCH_ENDS, "Cutting textures")
     pages: list[Path] = []

@@ -7,7 +7,7 @@ import torch
 from windowsmith.core.detection.cells import BOX, MAP, SCORE
 from windowsmith.core.detection.default_preset import Stages, find_on_walls
 from windowsmith.core.detection.loaded_networks import networks_for
-from windowsmith.core.detection.second_opinion import is_unsure, merge_readings
+from windowsmith.core.detection.second_opinion import is_mostly_glazing, is_unsure, merge_readings
 from windowsmith.core.networks.dino import load_dino
 from windowsmith.core.networks.prompter import MapClass
 from windowsmith.core.settings import Folders, Settings
@@ -75,3 +75,17 @@ def test_it_finds_more_on_walls_like_none_that_were_trained_on(models, data):
         return score(scenes)["f1"]
 
     assert f1(second_opinion=True) > f1(second_opinion=False) + 0.05
+
+
+def test_doubt_about_a_few_windows_among_many_sure_ones_is_left():
+    cells = reading(0.97, side=80)
+    cells[:40, :40] = reading(0.5)
+    assert is_unsure(cells[:40, :40])
+    assert not is_unsure(cells)
+
+
+def test_a_curtain_wall_is_told_from_a_wall_of_windows():
+    cells = reading(0.9)
+    assert not is_mostly_glazing(cells)
+    cells[..., MAP][..., [MapClass.WALL, MapClass.GLAZING]] = cells[..., MAP][..., [MapClass.GLAZING, MapClass.WALL]]
+    assert is_mostly_glazing(cells)

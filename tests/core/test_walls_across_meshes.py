@@ -224,3 +224,18 @@ def test_a_new_window_is_not_pulled_onto_a_wall_far_behind_it(texture):
     assert edit.lay(wall_set, in_the_air, trim=True) == [None]
     [pulled_back] = edit.lay(wall_set, in_the_air, trim=False)
     assert pulled_back.window.outline == pytest.approx(in_world(WINDOWS[7]), abs=1e-6)
+
+
+def test_a_window_that_is_found_twice_is_kept_once_and_a_balcony_stays_before_it(texture):
+    wall_set = WallSet(list(halves(texture, 1, HEIGHT / 2)))
+    [front] = wall_set.joined_walls.surfaces
+    collector = WindowCollector(wall_set)
+    outlines = glass_outlines(front)
+    collector.place(front, [replace(outline, points=outline.points + 0.2, score=0.6) for outline in outlines])
+    collector.place(front, outlines)
+    collector.place(front, [replace(outlines[0], kind="balcony", score=0.7)])
+    collector.drop_doubles()
+    found = sum(collector.by_building(), ())
+    on_front = [window for window in found if window.kind == "window"]
+    assert_are_all_the_windows(on_front)
+    assert len(found) == len(on_front) + 1
