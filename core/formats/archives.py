@@ -1,10 +1,12 @@
 """Unpacks the model in a ZIP, KMZ or USDZ file into a temporary folder."""
 
+import os
 import zipfile
 import zlib
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
-from pathlib import Path, PurePosixPath, PureWindowsPath
+from itertools import pairwise
+from pathlib import Path, PurePath, PurePosixPath, PureWindowsPath
 
 from ..errors import InputError
 from ..limits import LARGEST_UNPACKED_SIZE, MOST_ARCHIVED_FILES
@@ -23,6 +25,7 @@ _ENCRYPTED_FLAG = 0x1
 _UTF8_FLAG = 0x800
 #: A refusal names this many of an archive's models.
 _NAMED_MODELS = 3
+_FILE_AND_FOLDER = "The archive has a file and a folder of one name; pack the model again."
 
 
 @contextmanager
@@ -49,7 +52,8 @@ def _unpack(path: Path, folder: Path) -> Path:
     except (zipfile.BadZipFile, zlib.error, EOFError, NotImplementedError, UnicodeDecodeError) as error:
         raise InputError(f"This is no complete ZIP archive ({error}); download or pack it again.") from error
     except (FileExistsError, NotADirectoryError, IsADirectoryError) as error:
-        raise InputError("The archive has a file and a folder of one name; pack the model again.") from error
+        # A disk can take more names for the same than the table of contents shows, as macOS does with "A" and "a".
+        raise InputError(_FILE_AND_FOLDER) from error
     return Path(unpacked[model])
 
 
@@ -73,7 +77,16 @@ def _checked_members(archive: zipfile.ZipFile) -> list[zipfile.ZipInfo]:
         # macOS adds a "._" twin of each file, for its extended attributes.
         if place.name and not member.is_dir() and not place.name.startswith("._"):
             files.append(member)
+    if _has_file_and_folder_of_one_name(files):
+        raise InputError(_FILE_AND_FOLDER)
     return files
+
+
+def _has_file_and_folder_of_one_name(files: Sequence[zipfile.ZipInfo]) -> bool:
+    """Tells whether one file would lie inside another. Windows reports that only as a missing or forbidden path."""
+    # Sorted by their parts, the paths inside a folder come straight after its own.
+    paths = sorted(PurePath(os.path.normcase(member.filename)).parts for member in files)
+    return any(len(later) > len(path) and later[: len(path)] == path for path, later in pairwise(paths))
 
 
 def _proper_name(member: zipfile.ZipInfo) -> str:

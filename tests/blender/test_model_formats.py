@@ -203,6 +203,8 @@ def test_the_command_enriches_a_zip_and_leaves_nothing_behind(
         ({"other.obj": ""}, "holds 2 models"),
         ({"zeros.bin": bytes(10**7)}, "the limits are"),
         ({"b/wall.png/more": "x"}, "a file and a folder"),
+        ({"b/wall.png/more/deeper": "x", "b/wall.png.txt": "x"}, "a file and a folder"),
+        ({"b": "x"}, "a file and a folder"),
     ],
 )
 def test_a_bad_archive_is_refused(house, house_folder, image, monkeypatch, tmp_path, more_files, cause):
@@ -258,8 +260,8 @@ def test_a_damaged_file_is_refused_with_its_cause(tmp_path, name, text, cause):
 )
 def test_obj_as_its_specification_and_its_exporters_have_it(house, folder, in_obj, in_mtl):
     write_obj(house.building, folder / "house.obj")
-    (folder / "house.obj").write_text((folder / "house.obj").read_text().replace(*in_obj))
-    (folder / "house.mtl").write_text("newmtl texture_0\nmap_Kd wall.png\n".replace(*in_mtl))
+    (folder / "house.obj").write_text((folder / "house.obj").read_text().replace(*in_obj), newline="")
+    (folder / "house.mtl").write_text("newmtl texture_0\nmap_Kd wall.png\n".replace(*in_mtl), newline="")
     shutil.copy(folder / "old wall.png", folder / "wall.png")
     (folder / "empty one.mtl").write_text("newmtl other\n")
     (folder / "later.mtl").write_text("newmtl texture_0\nmap_Kd gone.png\n")
