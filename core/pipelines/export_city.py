@@ -24,6 +24,9 @@ from ..survey.building_notes import BuildingNotes
 from ..util.arrays import Bools, Floats
 from ..util.progress import Progress
 
+#: Metres by which a point may move on its way through a projection and back.
+_PROJECTION_ERROR = 1e-5
+
 
 @dataclass(frozen=True)
 class _Given:
@@ -130,18 +133,27 @@ def _present_ids(city: City, buildings: Sequence[LinkedBuilding]) -> list[str]:
         return [building.id for building in buildings]
     old_ids = {building.id for building in old_buildings}
     old_frame = city.frame.as_in_link_version_1()
-    present_ids = {}
+    namesakes: dict[str, dict[str, Floats]] = {}
     for obj in objects_of(city):
         stem, _, number = obj.id.rpartition("_")
         if stem in old_ids and number.isdigit():
             vertices = triangulate(obj.id, obj.geometry_to_search.polygons).building.vertices
             if len(vertices):
-                origin = np.floor(old_frame.to_metres(city.frame.to_file(vertices)).min(axis=0))
-                present_ids[stem, *origin.tolist()] = obj.id
+                lowest_corner = old_frame.to_metres(city.frame.to_file(vertices)).min(axis=0)
+                namesakes.setdefault(stem, {})[obj.id] = lowest_corner
     return [
-        present_ids.get((building.id, *building.link.origin), building.id) if building.link.format == 1 else building.id
+        _id_at_origin(building, namesakes.get(building.id, {})) if building.link.format == 1 else building.id
         for building in buildings
     ]
+
+
+def _id_at_origin(building: LinkedBuilding, lowest_corners: Mapping[str, Floats]) -> str:
+    """Returns the last id whose corner rounds down to the building's origin, or else the building's own."""
+    for object_id, corner in reversed(list(lowest_corners.items())):
+        offset = corner - building.link.origin
+        if offset.min() > -_PROJECTION_ERROR and offset.max() < 1 + _PROJECTION_ERROR:
+            return object_id
+    return building.id
 
 
 def windows_of_meshes(city: MeshCity, windows: Mapping[str, Sequence[ReportedWindow]]) -> GivenWindows:

@@ -367,6 +367,8 @@ def test_what_was_never_searched_is_not_exported_as_blind(empty_scene, picture, 
     [
         ("EPSG:25832", PLACE, [0, 1, 2]),
         ("EPSG:3857", (3.4e6, 3e6, 20), [0, 1, 2]),
+        # This corner comes back from UTM a nanometre short of its whole metre.
+        ("EPSG:3857", (3.4e6, 4e6, 20), [0, 1, 2]),
         ("EPSG:3068", (21e3, 17e3, 40), [1, 0, 2]),
     ],
 )
