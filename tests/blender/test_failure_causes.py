@@ -2,6 +2,7 @@
 
 import errno
 import json
+import re
 import struct
 import subprocess
 import sys
@@ -72,15 +73,19 @@ def black_png(width, height):
 
 
 PEAK_MEMORY = """
-import os, re, sys
+import os, re, sys, psutil
 from windowsmith.cli.main import main
 main(["enrich", *sys.argv[2:], "-o", sys.argv[1], "--export", "glb,blend"])
-print(re.search(r"VmHWM:\\s+(\\d+)", open("/proc/self/status").read())[1], flush=True)
+if sys.platform == "win32":
+    kilobytes = psutil.Process().memory_info().peak_wset // 1024
+else:
+    kilobytes = re.search(r"VmHWM:\\s+(\\d+)", open("/proc/self/status").read())[1]
+print("PEAK", kilobytes, flush=True)
 os._exit(0)
 """
 
 
-@pytest.mark.skipif(sys.platform != "linux", reason="reads the peak memory from /proc")
+@pytest.mark.skipif(sys.platform == "darwin", reason="reads the peak memory as only Linux and Windows give it")
 def test_an_oversize_image_on_a_centimetre_model_is_refused_before_it_is_decoded(empty_scene, house, tmp_path):
     texture = replace(house.building.textures[0], path=tmp_path / "huge.png")
     texture.path.write_bytes(black_png(8, 8))
@@ -96,7 +101,7 @@ def test_an_oversize_image_on_a_centimetre_model_is_refused_before_it_is_decoded
     run = subprocess.run([sys.executable, "-c", PEAK_MEMORY, tmp_path / "out", *models], capture_output=True, text=True)
     assert run.stderr.count('"huge.png" has 32,000 x 32,000 pixels') == len(models)
     # Decoded, it takes 4 GB.
-    assert int(run.stdout.split()[-1]) < 1_500_000
+    assert 0 < int(re.search(r"PEAK (\d+)", run.stdout)[1]) < 1_500_000
 
 
 @pytest.mark.parametrize("content", [None, b"not an image"])

@@ -6,6 +6,7 @@ import re
 import subprocess
 import sys
 import time
+from contextlib import suppress
 from pathlib import Path
 
 import psutil
@@ -110,7 +111,9 @@ def cluster(tmp_path):
     finally:
         for parent in processes:
             for process in [parent, *parent.children(recursive=True)]:
-                process.kill()
+                # On Windows a command is a launcher, and the Python that it has started ends with it.
+                with suppress(psutil.NoSuchProcess):
+                    process.kill()
 
 
 def test_killing_a_worker_and_then_the_run_costs_nothing(cluster, district, tmp_path):

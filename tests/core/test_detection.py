@@ -101,8 +101,8 @@ def test_the_labelled_models(data, berlin_report, tmp_path):
     assert np.mean([figures["f1"] for figures in scores]) >= 0.87
     assert np.mean([figures["iou"] for figures in scores]) >= 0.82
     if (scorer := data.parent / "tools" / "score-windows").exists():
-        theirs = subprocess.check_output([scorer, tmp_path, data / "models/berlin/berlin.labels.json", "--json"])
-        theirs = json.loads(theirs)["berlin"]
+        command = [sys.executable, scorer, tmp_path, data / "models/berlin/berlin.labels.json", "--json"]
+        theirs = json.loads(subprocess.check_output(command))["berlin"]
         # That scorer counts 10 cm squares for the cover, where we measure the areas.
         assert scores[0].pop("cover") == pytest.approx(theirs.pop("cover"), abs=0.01)
         assert scores[0] == pytest.approx(theirs)

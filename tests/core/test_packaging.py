@@ -13,6 +13,8 @@ import pytest
 from packaging.requirements import Requirement
 from packaging.specifiers import SpecifierSet
 
+from support.programs import write_program
+
 ROOT = Path(__file__).parents[2]
 PROJECT = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]
 #: What is in neither the wheel nor the zip. Any other folder at the top is expected in the wheel.
@@ -108,19 +110,11 @@ def interpreters():
     return module
 
 
-def write_program(path, script):
-    path.parent.mkdir()
-    path.write_text(f"#!/bin/sh\n{script}\n")
-    path.chmod(0o755)
-    return path
-
-
-@pytest.mark.skipif(sys.platform == "win32", reason="the stand-in programs are shell scripts")
 def test_a_python_on_the_path_is_found_behind_a_stub_and_a_wrong_version(interpreters, tmp_path, monkeypatch):
     programs = [
         write_program(tmp_path / "stub" / "python3.99", "exit 127"),
-        write_program(tmp_path / "wrong" / "python3.99", "echo 3.98; echo /wrong/python"),
-        write_program(tmp_path / "right" / "python3.99", "echo 3.99; echo /right/python"),
+        write_program(tmp_path / "wrong" / "python3.99", "echo 3.98", "echo /wrong/python"),
+        write_program(tmp_path / "right" / "python3.99", "echo 3.99", "echo /right/python"),
     ]
     monkeypatch.setenv("PATH", os.pathsep.join(str(program.parent) for program in programs))
     assert interpreters.find_python("3.99") == Path("/right/python")

@@ -20,6 +20,7 @@ from packaging.requirements import Requirement
 from packaging.utils import canonicalize_name
 from packaging.version import Version
 
+from support.programs import write_program
 from windowsmith.core.engine.install.environment import BUNDLED_WHEELS, REQUIREMENTS
 from windowsmith.core.engine.install.plans import TORCH_PINS
 from windowsmith.core.networks.catalogue import models_for
@@ -111,13 +112,8 @@ class StandInIndex:
 
     def set_card(self, driver=None, compute_capability=None):
         """Has `nvidia-smi` report that card. Without arguments, it reports none."""
-        is_windows = sys.platform == "win32"
-        program = self.folder / "bin" / ("nvidia-smi.bat" if is_windows else "nvidia-smi")
-        program.parent.mkdir(exist_ok=True)
-        first_line = "@echo off" if is_windows else "#!/bin/sh"
         answer = f"echo {driver}, {compute_capability}" if driver else "exit 9"
-        program.write_text(f"{first_line}\n{answer}\n")
-        program.chmod(0o755)
+        write_program(self.folder / "bin" / "nvidia-smi", answer)
 
 
 class IndexHandler(http.server.SimpleHTTPRequestHandler):
