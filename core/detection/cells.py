@@ -8,10 +8,10 @@ from torch import Tensor
 
 from ..networks.contrast import reduced
 from ..networks.device import Device
-from ..networks.prompter import KINDS, STRIDE, MapClass, Prediction
+from ..networks.prompter import ALIGN, KINDS, STRIDE, MapClass, Prediction
 from ..networks.quick_prompter import QuickPrompter
 from ..networks.sheets import SQUARE, USUAL_SIDE, Sheet, lay_out_sheets
-from ..util.arrays import Floats
+from ..util.arrays import Floats, Pixels
 from ..util.progress import Progress
 from .tiling import Tile
 
@@ -47,21 +47,27 @@ def read_on_sheets(
             yield index, cells
 
 
-def read_tiles(
-    network: Callable[[Tensor], Prediction], device: Device, tiles: Sequence[Tile], progress: Progress
+def read_pictures(
+    network: Callable[[Tensor], Prediction], device: Device, pictures: Sequence[Pixels], progress: Progress
 ) -> Iterator[tuple[int, Floats]]:
-    """Yields each tile's index and its table of cells, in any order."""
+    """Yields each picture's index and its table of cells, in any order."""
 
-    def read_batch(batch: Sequence[Tile]) -> Tensor:
-        padded = np.zeros((len(batch), *batch[0].padded_shape, 4), np.uint8)
-        for slot, tile in zip(padded, batch, strict=True):
-            slot[: tile.pixels.shape[0], : tile.pixels.shape[1]] = tile.pixels
+    def read_batch(batch: Sequence[Pixels]) -> Tensor:
+        padded = np.zeros((len(batch), *_padded_shape(batch[0]), 4), np.uint8)
+        for slot, picture in zip(padded, batch, strict=True):
+            slot[: picture.shape[0], : picture.shape[1]] = picture
         rgba = device.tensor(padded)
         return _as_tables(network(rgba), rgba)
 
-    shapes = [tile.padded_shape for tile in tiles]
+    shapes = [_padded_shape(picture) for picture in pictures]
     costs = [height * width / BATCH_PIXELS for height, width in shapes]
-    return device.run(read_batch, tiles, shapes, costs, progress)
+    return device.run(read_batch, pictures, shapes, costs, progress)
+
+
+def _padded_shape(picture: Pixels) -> tuple[int, int]:
+    """Returns the height and the width at which a network takes a picture."""
+    height, width = picture.shape[:2]
+    return height + -height % ALIGN, width + -width % ALIGN
 
 
 def _as_tables(prediction: Prediction, rgba: Tensor) -> Tensor:

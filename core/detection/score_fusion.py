@@ -11,10 +11,10 @@ from ..util.arrays import Floats, Ints
 #: which are the prompter's `KINDS` and then panes. benchmarks/calibrate.py fits them.
 WEIGHTS = np.array(
     [
-        [0.0, 0.68, 0.46, 0.54, 0.34, -1.28],
-        [0.36, 0.46, 0.14, 0.0, 0.23, -0.95],
-        [0.03, 0.39, 0.31, 1.38, 0.15, -0.42],
-        [0.0, 0.87, 0.59, 0.0, 0.1, -1.48],
+        [0.1, 0.58, 0.43, 0.44, 0.37, -1.26],
+        [0.49, 0.18, 0.19, 0.1, 0.23, -0.73],
+        [0.1, 0.32, 0.29, 1.25, 0.18, -0.49],
+        [0.1, 0.75, 0.47, 0.1, 0.1, -1.15],
     ]
 )
 #: The support that neither helps nor harms: about that of two fair twins.

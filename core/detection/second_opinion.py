@@ -11,13 +11,13 @@ from ..facade.facade_map import GLASS, FacadeMap
 from ..networks.adviser import load_adviser
 from ..networks.device import Device
 from ..networks.dino import load_dino
-from ..networks.prompter import MapClass, Prediction
+from ..networks.prompter import STRIDE, MapClass, Prediction
 from ..networks.weights import fold_batch_norms
 from ..settings import Folders
 from ..shapes import boxes as bx
-from ..util.arrays import Floats
+from ..util.arrays import Floats, Ints, Pixels
 from ..util.progress import Progress
-from .cells import BOX, KIND, MAP, SCORE, read_tiles
+from .cells import BOX, KIND, MAP, SCORE, read_pictures
 from .tiling import Tile
 
 #: The prompter is in doubt about a cell whose chance of being glass lies between these.
@@ -33,24 +33,37 @@ LEAST_DOUBT = 0.5
 FEWEST_DOUBTED_CELLS = 184
 #: A wall has much glazing from this share of its area.
 MUCH_GLAZING = 0.2
+#: The adviser sees so many cells, which are 4.6 m, around what is in doubt.
+CONTEXT_CELLS = 16
 #: The adviser's share in the merged reading.
-ADVISER_SHARE = 0.8
+ADVISER_SHARE = 0.75
 #: Two boxes with this IoU are of one opening. The prompter draws edges more exactly, so it has the larger share.
 AGREEING_IOU = 0.6
 ADVISER_EDGE_SHARE = 0.3
 
 
+def _doubted_patches(cells: Floats) -> Pixels:
+    """Returns 1 for each cell that lies in a patch of doubt, and 0 for the others."""
+    glass = FacadeMap(cells[..., MAP]).chance_of(*GLASS)
+    is_doubted = (glass > DOUBT_FROM) & (glass < DOUBT_UP_TO)
+    return cv2.morphologyEx(is_doubted.view(np.uint8), cv2.MORPH_OPEN, np.ones((PATCH_CELLS, PATCH_CELLS), np.uint8))
+
+
 def is_unsure(cells: Floats) -> bool:
     """Tells whether a tile's reading leaves enough in doubt to ask the adviser, both in all and beside its glass."""
-    facade_map = FacadeMap(cells[..., MAP])
-    glass = facade_map.chance_of(*GLASS)
-    is_doubted = (glass > DOUBT_FROM) & (glass < DOUBT_UP_TO)
-    patches = cv2.morphologyEx(is_doubted.view(np.uint8), cv2.MORPH_OPEN, np.ones((PATCH_CELLS, PATCH_CELLS), np.uint8))
-    doubted_cells = cv2.countNonZero(patches)
+    doubted_cells = cv2.countNonZero(_doubted_patches(cells))
     if doubted_cells < FEWEST_DOUBTED_CELLS:
         return False
-    glass_cells = glass.sum() + LEAST_GLASS_SHARE * facade_map.chance_of(*MapClass).sum()
+    facade_map = FacadeMap(cells[..., MAP])
+    glass_cells = facade_map.chance_of(*GLASS).sum() + LEAST_GLASS_SHARE * facade_map.chance_of(*MapClass).sum()
     return bool(doubted_cells > LEAST_DOUBT * glass_cells)
+
+
+def doubted_part(cells: Floats) -> Ints:
+    """Returns the box, in cells, that holds all of a reading's doubt and some wall around it."""
+    x, y, width, height = cv2.boundingRect(_doubted_patches(cells))
+    doubted = np.array([x, y, x + width, y + height])
+    return bx.clipped(bx.grown(doubted, CONTEXT_CELLS), cells.shape[1], cells.shape[0]).astype(int)
 
 
 def is_mostly_glazing(cells: Floats) -> bool:
@@ -69,6 +82,18 @@ def merge_readings(prompters: Floats, advisers: Floats) -> Floats:
     merged[..., BOX] = np.where(boxes_agree[..., None], mean_boxes, surer[..., BOX])
     merged[..., KIND] = surer[..., KIND]
     return merged
+
+
+def _merged_in(cells: Floats, advisers: Floats, part: Ints) -> Floats:
+    """Merges the adviser's reading of a part of a tile into the prompter's of all of it, and returns that."""
+    x0, y0, x1, y1 = part
+    # The two networks pad their pictures differently.
+    rows, columns = np.minimum(advisers.shape[:2], (y1 - y0, x1 - x0))
+    advisers = advisers[:rows, :columns]
+    advisers[..., BOX] += np.array([x0, y0, x0, y0], np.float32) * STRIDE
+    own = np.s_[y0 : y0 + rows, x0 : x0 + columns]
+    cells[own] = merge_readings(cells[own], advisers)
+    return cells
 
 
 class SecondOpinion:
@@ -108,5 +133,10 @@ class SecondOpinion:
         if not unsure:
             return
         indices = sorted(unsure)
-        for position, cells in read_tiles(self._network, self._device, [tiles[index] for index in indices], progress):
-            yield indices[position], merge_readings(unsure.pop(indices[position]), cells)
+        parts = [doubted_part(unsure[index]) for index in indices]
+        pictures = []
+        for index, part in zip(indices, parts, strict=True):
+            x0, y0, x1, y1 = part * STRIDE
+            pictures.append(tiles[index].pixels[y0:y1, x0:x1])
+        for position, advisers in read_pictures(self._network, self._device, pictures, progress):
+            yield indices[position], _merged_in(unsure.pop(indices[position]), advisers, parts[position])

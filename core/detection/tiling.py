@@ -29,12 +29,6 @@ class Tile:
     corner: Ints
     pixels: Pixels
 
-    @property
-    def padded_shape(self) -> tuple[int, int]:
-        """The height and the width at which a network takes it."""
-        height, width = self.pixels.shape[:2]
-        return height + -height % ALIGN, width + -width % ALIGN
-
 
 def _spans(is_wall: Bools) -> Iterator[tuple[int, int]]:
     """Divides one axis of a picture among tiles, and leaves out the stretches without wall that exceed a halo."""

@@ -166,7 +166,7 @@ def cues(score=0.5, type_score=0.5, glass=0.5, support=USUAL_SUPPORT):
 def test_each_cue_moves_an_undecided_score_its_own_way():
     # Most candidates of which nothing is known are false.
     undecided = cues().fuse(0)
-    assert undecided == pytest.approx(0.354, abs=0.001)
+    assert undecided == pytest.approx(0.221, abs=0.001)
     for name in ("score", "type_score", "glass", "support"):
         assert cues(**{name: 0.1}).fuse(0) < undecided < cues(**{name: 0.9}).fuse(0)
     assert cues().fuse(-2) < undecided < cues().fuse(2)

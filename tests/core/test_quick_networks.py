@@ -6,7 +6,7 @@ import torch
 from hypothesis import given
 from hypothesis import strategies as st
 
-from windowsmith.core.detection.cells import BOX, MAP, SCORE, read_on_sheets, read_tiles
+from windowsmith.core.detection.cells import BOX, MAP, SCORE, read_on_sheets, read_pictures
 from windowsmith.core.detection.tiling import cut_into_tiles
 from windowsmith.core.geometry.wall_set import WallSet
 from windowsmith.core.networks import edsr
@@ -29,7 +29,7 @@ def both_readings(house, device, weights_folder=None):
     tiles = [tile for picture in pictures for tile in cut_into_tiles(0, picture)]
     network = load_prompter((weights_folder or Folders().weights) / "prompter.safetensors").eval()
     together = dict(read_on_sheets(QuickPrompter(network, device), device, tiles, no_progress))
-    alone = dict(read_tiles(network, FULL_PRECISION, tiles, no_progress))
+    alone = dict(read_pictures(network, FULL_PRECISION, [tile.pixels for tile in tiles], no_progress))
     return [np.vstack([np.vstack(cells[index]) for index in range(len(tiles))]) for cells in (together, alone)]
 
 

@@ -4,14 +4,18 @@ import numpy as np
 import pytest
 import torch
 
+from windowsmith.core.detection import second_opinion
 from windowsmith.core.detection.cells import BOX, MAP, SCORE
 from windowsmith.core.detection.default_preset import Stages, find_on_walls
 from windowsmith.core.detection.loaded_networks import networks_for
-from windowsmith.core.detection.second_opinion import is_mostly_glazing, is_unsure, merge_readings
+from windowsmith.core.detection.second_opinion import SecondOpinion, is_mostly_glazing, is_unsure, merge_readings
+from windowsmith.core.detection.tiling import Tile
+from windowsmith.core.networks.device import Device
 from windowsmith.core.networks.dino import load_dino
 from windowsmith.core.networks.prompter import MapClass
 from windowsmith.core.settings import Folders, Settings
 from windowsmith.core.shapes import boxes as bx
+from windowsmith.core.util.progress import no_progress
 from windowsmith.core.util.stopwatch import Stopwatch
 from windowsmith.training.data.datasets import load_photos
 from windowsmith.training.data.sample import Label
@@ -63,8 +67,8 @@ def test_it_finds_more_on_walls_like_none_that_were_trained_on(models, data):
     pictures = [as_wall_picture(wall) for wall in at_night]
     networks = networks_for(Settings(), Folders())
 
-    def f1(second_opinion):
-        stages = Stages(second_opinion=second_opinion, verifier=False, sam2=False)
+    def f1(is_advised):
+        stages = Stages(second_opinion=is_advised, verifier=False, sam2=False)
         scenes = []
         for wall, outlines in zip(
             at_night, find_on_walls(pictures, Settings(), networks, Stopwatch(), stages=stages), strict=True
@@ -74,7 +78,7 @@ def test_it_finds_more_on_walls_like_none_that_were_trained_on(models, data):
             scenes.append(Scene(np.reshape(found, (-1, 4)), wall.sample.boxes_of(Label.WINDOW), size))
         return score(scenes)["f1"]
 
-    assert f1(second_opinion=True) > f1(second_opinion=False) + 0.05
+    assert f1(is_advised=True) > f1(is_advised=False) + 0.05
 
 
 def test_doubt_about_a_few_windows_among_many_sure_ones_is_left():
@@ -89,3 +93,21 @@ def test_a_curtain_wall_is_told_from_a_wall_of_windows():
     assert not is_mostly_glazing(cells)
     cells[..., MAP][..., [MapClass.WALL, MapClass.GLAZING]] = cells[..., MAP][..., [MapClass.GLAZING, MapClass.WALL]]
     assert is_mostly_glazing(cells)
+
+
+def test_the_adviser_reads_only_the_doubted_part_and_its_boxes_land_there(monkeypatch):
+    cells = reading(0, side=100)
+    cells[60:, 50:90] = reading(0.3)
+    tile = Tile(0, owned=np.array([0, 0, 400, 400]), corner=np.zeros(2, int), pixels=np.zeros((400, 400, 4), np.uint8))
+    shapes = []
+
+    def read_pictures(network, device, pictures, progress):
+        shapes.extend(picture.shape[:2] for picture in pictures)
+        yield 0, reading(0.9, side=80, box=(0, 0, 8, 8))
+
+    monkeypatch.setattr(second_opinion, "read_pictures", read_pictures)
+    monkeypatch.setattr(SecondOpinion, "_network", None)
+    [(_, merged)] = SecondOpinion(Folders(), Device.choose("cpu")).revise([tile], [(0, cells)], (), no_progress)
+    assert shapes == [(4 * 56, 4 * 67)]
+    assert merged[44, 34, BOX].tolist() == [136, 176, 144, 184]
+    assert not merged[:44, :, SCORE].any()
