@@ -11,9 +11,10 @@ from .repetition import have_similar_sizes
 SURE_LIKENESS = 0.3
 DOUBTFUL_LIKENESS = 0.6
 #: A drawn blind can make a twin look quite unlike. So if a window beyond doubt has a type's sides to within this
-#: share, it need only not look like the opposite.
+#: share, the faintest likeness will do. None is needed if such odd ones are fewer than this share of the type.
 SAME_SIZE_SHARE = 0.07
-SAME_SIZE_LIKENESS = -0.2
+SAME_SIZE_LIKENESS = 0.1
+ODD_SHARE = 0.15
 #: A type has one sample, and one more from each of these numbers of members.
 FURTHER_SAMPLES_FROM = (6, 30)
 #: A window takes its type's size if each side is within this share of it, or within this many pixels.
@@ -43,7 +44,10 @@ def sort_into_types(boxes: Boxes, descriptors: Floats, scores: Floats, is_sure: 
         is_alike |= likeness >= least_likeness[similar]
         sizes = bx.sizes(boxes[similar])
         has_same_size = (abs(sizes / np.median(sizes[is_alike], axis=0) - 1) < SAME_SIZE_SHARE).all(axis=1)
-        is_alike |= has_same_size & is_sure[similar] & (likeness >= SAME_SIZE_LIKENESS)
+        is_twin = has_same_size & is_sure[similar]
+        is_alike |= is_twin & (likeness >= SAME_SIZE_LIKENESS)
+        if (is_twin & ~is_alike).sum() < ODD_SHARE * is_alike.sum():
+            is_alike |= is_twin
         type_of[similar[is_alike]] = count
         fits[fits] = is_alike
         waiting = waiting[~fits]

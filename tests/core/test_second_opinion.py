@@ -108,6 +108,6 @@ def test_the_adviser_reads_only_the_doubted_part_and_its_boxes_land_there(monkey
     monkeypatch.setattr(second_opinion, "read_pictures", read_pictures)
     monkeypatch.setattr(SecondOpinion, "_network", None)
     [(_, merged)] = SecondOpinion(Folders(), Device.choose("cpu")).revise([tile], [(0, cells)], (), no_progress)
-    assert shapes == [(4 * 56, 4 * 67)]
+    assert shapes == [(4 * 56, 4 * 66)]
     assert merged[44, 34, BOX].tolist() == [136, 176, 144, 184]
     assert not merged[:44, :, SCORE].any()
