@@ -16,7 +16,7 @@ from ..options import UsageError, add_machine_options, add_settings, at_least, f
 if TYPE_CHECKING:
     from ...training.trainers.loop import Run
 
-DEFAULT_STEPS = {"prompter": 4000, "adviser": 4500, "edsr": 2000, "verifier": 1300, "facades": 3000}
+DEFAULT_STEPS = {"prompter": 4000, "adviser": 4500, "edsr": 2000, "verifier": 4000, "facades": 3000}
 FASTEST_PACE = 100
 _LABEL_FILES = {
     "--photos": "COCO or VIA labels of rectified facades",
