@@ -25,6 +25,8 @@ INPUT_SIZE = 64
 EDGE_CELLS = 4
 #: The shift of an edge, as a share of the box's side, for which the network's output is 1.
 SHIFT_UNIT = 0.1
+#: No edge moves by more than this share, so that no weights can turn a box inside out.
+LARGEST_SHIFT = 0.4
 #: The pixels of one batch on the processor.
 BATCH_PIXELS = 200_000
 
@@ -132,4 +134,5 @@ class Verifier:
         outputs = np.zeros((len(crops), len(Question) + 4))
         for index, output in self._device.run(work, crops, [side] * len(crops), costs, progress):
             outputs[index] = output
-        return Verdicts(logits=outputs[:, : len(Question)], shifts=SHIFT_UNIT * outputs[:, len(Question) :])
+        shifts = (SHIFT_UNIT * outputs[:, len(Question) :]).clip(-LARGEST_SHIFT, LARGEST_SHIFT)
+        return Verdicts(logits=outputs[:, : len(Question)], shifts=shifts)

@@ -16,8 +16,10 @@ from ..shapes.outlines import unit_vectors
 from ..shapes.triangles import triangle_area_normals
 from ..util.arrays import Floats
 
-#: So many places are looked at. With fewer, a few blind walls could hide every window.
-_VIEW_COUNT = 6
+#: So many places are looked at first, and so many more if those leave doubt. Most of a city's walls may be blind.
+_VIEW_COUNTS = (6, 18)
+#: So many windows on the lying pose's walls leave no doubt, unless the standing pose has enough of its own.
+_PLENTY_OF_WINDOWS = 12
 #: Pixels along a view's side: about three storeys, and still only milliseconds for the network.
 _VIEW_SIDE = 160
 #: Metres from the camera to the wall, far enough for the view to be nearly orthographic.
@@ -35,17 +37,21 @@ def count_windows_by_pose(
 
     The first count stops as soon as it settles the choice.
     """
-    lying_windows = sum(_windows_only_when(buildings, lying, standing, proposer, store))
     standing_windows = 0
-    for count in _windows_only_when(buildings, standing, lying, proposer, store):
-        standing_windows += count
-        if standing_windows >= enough_to_stand(lying_windows):
+    lying_windows = 0
+    for view_count in _VIEW_COUNTS:
+        lying_windows += sum(_windows_only_when(buildings, lying, standing, proposer, store, view_count))
+        for count in _windows_only_when(buildings, standing, lying, proposer, store, view_count):
+            standing_windows += count
+            if standing_windows >= enough_to_stand(lying_windows):
+                return [standing_windows, lying_windows]
+        if lying_windows >= _PLENTY_OF_WINDOWS:
             break
     return [standing_windows, lying_windows]
 
 
 def _windows_only_when(
-    buildings: Sequence[Building], pose: Floats, other: Floats, proposer: Proposer, store: TextureStore
+    buildings: Sequence[Building], pose: Floats, other: Floats, proposer: Proposer, store: TextureStore, view_count: int
 ) -> Iterator[int]:
     """Yields the count of windows in each of a few places that are wall under `pose`, and not under the `other`."""
     posed = [replace(building, vertices=building.vertices @ pose.T) for building in buildings]
@@ -60,7 +66,7 @@ def _windows_only_when(
         return
 
     # The places are spread evenly over the disputed area.
-    positions = (np.arange(_VIEW_COUNT) + 0.5) / _VIEW_COUNT * areas.sum()
+    positions = (np.arange(view_count) + 0.5) / view_count * areas.sum()
     first_triangles = np.cumsum([0, *(len(building.triangles) for building in posed)])
     for triangle in np.searchsorted(np.cumsum(areas), positions):
         owner = np.searchsorted(first_triangles, triangle, "right") - 1
