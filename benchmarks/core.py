@@ -85,7 +85,7 @@ def search(model: Path, settings: Settings) -> TimedSearch:
         start = time.perf_counter()
         wall_set = WallSet(buildings)
         wall_seconds = time.perf_counter() - start
-        findings = find_windows.find_windows(wall_set, settings, Folders(), Path(crops))
+        findings = find_windows.find_windows(wall_set, settings, Folders(), Path(crops), for_editing=True)
         findings.seconds["walls"] += wall_seconds
         return TimedSearch(findings=findings, seconds=time.perf_counter() - start)
 

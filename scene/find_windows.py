@@ -125,7 +125,7 @@ def unit_is_assumed(objects: Sequence[Object], settings: Settings) -> bool:
 
 def _check_scale(task: FindWindows, findings: Findings) -> list[str]:
     """Refuses findings that show the model's size to be wrong. Returns a warning if they cannot show it."""
-    check_storeys(findings.windows)
+    check_storeys(findings.windows, task.settings)
     return [] if any(findings.windows) else [no_windows_warning(task.buildings)]
 
 
@@ -147,7 +147,9 @@ def list_windows(
     reading_seconds = time.perf_counter() - start
 
     buildings = [snapshot.building for snapshot in snapshots]
-    task = FindWindows(buildings=buildings, settings=settings, regions=regions, with_crops=for_export)
+    task = FindWindows(
+        buildings=buildings, settings=settings, regions=regions, with_crops=for_export, for_editing=False
+    )
     is_unit_assumed = not regions and unit_is_assumed(objects, settings)
     with engine.job_folder() as folder:
         findings = yield from engine.run(task, FINDING_START, FINDING_END, folder=folder)

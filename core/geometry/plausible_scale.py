@@ -6,6 +6,7 @@ import numpy as np
 
 from ..errors import InputError
 from ..model import Building, Window
+from ..settings import Settings
 
 #: Metres from one floor to the next in an ordinary building.
 USUAL_STOREY = 3.0
@@ -24,8 +25,11 @@ _LEAST_RISE = 1.25
 SCALE_REMEDY = "set Scale (--scale) to the metres in one of its units"
 
 
-def check_storeys(windows_by_building: Sequence[Sequence[Window]]) -> None:
+def check_storeys(windows_by_building: Sequence[Sequence[Window]], settings: Settings) -> None:
     """Raises `InputError`, with the factor that would put it right, if the storeys are too low or high to be real."""
+    # The paper's method finds so few of the windows, and such large boxes, that they tell nothing of the storeys.
+    if settings.preset == "paper":
+        return
     openings = [[window for window in windows if _is_opening(window)] for windows in windows_by_building]
     heights = [window.height for windows in openings for window in windows]
     if len(heights) < _FEWEST_WINDOWS:

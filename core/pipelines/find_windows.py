@@ -27,13 +27,15 @@ def find_windows(
     crops_folder: Path | None,
     regions: Sequence[Region] = (),
     progress: Progress = no_progress,
+    *,
+    for_editing: bool = False,
 ) -> Findings:
     """Searches the buildings' walls, lays what is found on them, and cuts each window's picture.
 
     Args:
-        crops_folder: Where the pictures are written. Without it the findings are for a report alone, and lack what
-            only objects need: pictures, near misses and wall areas.
+        crops_folder: Where the pictures are written. Without it the windows have none.
         regions: The user's prompts on textures. Without any, every wall is searched.
+        for_editing: Also find the near misses, and measure the walls' areas.
 
     Raises:
         UnsearchableError: No building has a wall that can be searched.
@@ -55,7 +57,7 @@ def find_windows(
     for surface, outlines in found:
         with stopwatch.stage("placing"):
             accepted.place(surface, [outline for outline in outlines if settings.accepts(outline.kind, outline.score)])
-            if crops_folder:
+            if for_editing:
                 missed = [outline for outline in outlines if settings.is_near_miss(outline.kind, outline.score)]
                 near_misses.sketch(surface, missed)
     # The paper merges nothing.
@@ -69,6 +71,7 @@ def find_windows(
     if crops_folder:
         with stopwatch.stage("crops"):
             pages = accepted.write_crops(crops_folder, share=settings.shares_pages(len(accepted)))
+    if for_editing:
         with stopwatch.stage("walls"):
             wall_areas = tuple(_open_wall_area(wall_set, building) for building in wall_set.buildings)
     return Findings(

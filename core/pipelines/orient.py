@@ -16,9 +16,9 @@ from ..shapes.outlines import unit_vectors
 from ..shapes.triangles import triangle_area_normals
 from ..util.arrays import Floats
 
-#: So many places are looked at first, and so many more if those leave doubt. Most of a city's walls may be blind.
+#: So many places are looked at first, and so many if those leave doubt. Most of a city's walls may be blind.
 _VIEW_COUNTS = (6, 18)
-#: So many windows on the lying pose's walls leave no doubt, unless the standing pose has enough of its own.
+#: With fewer windows than this in either pose, a few skylights could decide.
 _PLENTY_OF_WINDOWS = 12
 #: Pixels along a view's side: about three storeys, and still only milliseconds for the network.
 _VIEW_SIDE = 160
@@ -37,13 +37,12 @@ def count_windows_by_pose(
 
     The first count stops as soon as it settles the choice.
     """
-    standing_windows = 0
-    lying_windows = 0
     for view_count in _VIEW_COUNTS:
-        lying_windows += sum(_windows_only_when(buildings, lying, standing, proposer, store, view_count))
+        lying_windows = sum(_windows_only_when(buildings, lying, standing, proposer, store, view_count))
+        standing_windows = 0
         for count in _windows_only_when(buildings, standing, lying, proposer, store, view_count):
             standing_windows += count
-            if standing_windows >= enough_to_stand(lying_windows):
+            if standing_windows >= max(enough_to_stand(lying_windows), _PLENTY_OF_WINDOWS):
                 return [standing_windows, lying_windows]
         if lying_windows >= _PLENTY_OF_WINDOWS:
             break

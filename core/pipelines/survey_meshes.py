@@ -103,7 +103,7 @@ class MeshSurvey:
 
             findings = find_windows(walls, settings, folders, None, progress=progress)
             if check_unit:
-                check_storeys(findings.windows)
+                check_storeys(findings.windows, settings)
             openings = findings.windows
             device = findings.device
         surveyed = survey_wall_set(walls, openings, settings, folders, [self._notes[building] for building in batch])

@@ -23,6 +23,8 @@ class FindWindows(Task[Findings]):
     regions: Sequence[Region] = ()
     #: Whether to write each window's picture into the job's folder. A report alone needs none.
     with_crops: bool = True
+    #: Whether to add the near misses and the wall areas, which only windows that stay in a scene need.
+    for_editing: bool = True
 
     def models_needed(self) -> tuple[ModelFile, ...]:
         """Returns SAM2 in the chosen size, and the verifier's backbone."""
@@ -40,7 +42,15 @@ class FindWindows(Task[Findings]):
         from ...pipelines.find_windows import find_windows
 
         crops_folder = context.job_folder if self.with_crops else None
-        findings = find_windows(wall_set, self.settings, context.folders, crops_folder, self.regions, context.progress)
+        findings = find_windows(
+            wall_set,
+            self.settings,
+            context.folders,
+            crops_folder,
+            self.regions,
+            context.progress,
+            for_editing=self.for_editing,
+        )
         findings.seconds["walls"] += wall_seconds
         return findings
 
