@@ -15,6 +15,8 @@ WINDOW_KINDS: tuple[WindowKind, ...] = get_args(WindowKind)
 #: x0, y0, x1, y1 and x, y, in pixels from an image's top left corner.
 PixelBox: TypeAlias = tuple[float, float, float, float]
 PixelPoint: TypeAlias = tuple[float, float]
+#: The height from floor to floor, where the windows do not tell.
+USUAL_STOREY = 3.2
 
 
 @dataclass(frozen=True)

@@ -3,13 +3,13 @@
 import numpy as np
 from scipy.ndimage import gaussian_filter1d
 
+from ..model import USUAL_STOREY
 from ..util.arrays import Bools, Floats, Ints
 from .peaks import find_peaks
 
-#: The heights that a storey can have, and the one that is assumed where the windows do not tell.
+#: The heights that a storey can have.
 LOWEST_STOREY = 2.3
 HIGHEST_STOREY = 6.5
-USUAL_STOREY = 3.2
 #: Rows of windows are sought in a histogram of their heights with bins of this size, blurred by this much.
 BIN = 0.1
 ROW_BLUR = 0.3

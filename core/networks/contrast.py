@@ -4,8 +4,8 @@ import torch
 from torch import Tensor
 from torch.nn import functional as F
 
-#: The colour is given for each square of this many pixels, which is one of the prompter's cells.
-CELL = 4
+from ..geometry.scale import CELL
+
 #: Local means are taken on a copy that is reduced by this factor, which is many times quicker.
 REDUCTION = 2 * CELL
 #: Grey levels that are added to the local contrast, so that JPEG noise on a blank wall is not raised to full contrast.

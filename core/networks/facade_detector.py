@@ -10,7 +10,6 @@ from torch import Tensor
 
 from ..util.arrays import Boxes, Floats, Ints, Pixels
 from .device import Device
-from .facade_head import cell_centres
 from .facade_votes import Cells, Detections, vote_by_cells, vote_by_passes
 from .faster_rcnn import CLASSES, FACADE_WEIGHTS_FILE, has_facade_head, load_faster_rcnn
 from .resnet import imagenet_normalised
@@ -113,7 +112,7 @@ class FacadeDetector:
         levels = self._network.backbone.trunk_levels(imagenet_normalised(self._device.tensor(seen.pixels[None])))
         answers = self._network.facade_head(*levels)
         return Cells(
-            centres=seen.points_in_picture(self._fetch(cell_centres(answers.score_logits)).reshape(-1, 2)),
+            centres=seen.points_in_picture(self._fetch(answers.centres).reshape(-1, 2)),
             boxes=seen.boxes_in_picture(self._fetch(answers.boxes).reshape(-1, 4)),
             scores=self._fetch(answers.score_logits.sigmoid()).ravel(),
         )

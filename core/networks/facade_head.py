@@ -7,6 +7,8 @@ from torch import Tensor, nn
 from torch.nn import functional as F
 from torchvision.ops import Conv2dNormActivation
 
+from .cell_boxes import boxes_around_cells, cell_centres
+
 #: The head answers once for each square of this many pixels, which is called a cell.
 STRIDE = 8
 #: Channels of ResNet-18's second and third layers.
@@ -31,6 +33,12 @@ class CellAnswers:
     #: (n, 2, rows, columns): whether a facade's side, and its top or foot, runs through the cell. Learning these
     #: makes the trunk look for seams early in training.
     edge_logits: Tensor
+
+    @property
+    def centres(self) -> Tensor:
+        """The (rows, columns, 2) middles of the cells, in pixels."""
+        rows, columns = self.score_logits.shape[-2:]
+        return cell_centres(rows, columns, STRIDE, self.score_logits.device)
 
 
 class FacadeHead(nn.Module):
@@ -63,11 +71,10 @@ class FacadeHead(nn.Module):
         # Half precision would move a box's edge by a pixel.
         with torch.autocast(features.device.type, enabled=False):
             features = features.float()
-            reach = USUAL_REACH * self.predict_reach(features).clamp(max=LOG_LONGEST_REACH).exp().permute(0, 2, 3, 1)
-            centres = cell_centres(features)
+            reach = USUAL_REACH * self.predict_reach(features).clamp(max=LOG_LONGEST_REACH).exp()
             return CellAnswers(
                 score_logits=self.predict_score(features)[:, 0],
-                boxes=torch.cat([centres - reach[..., :2], centres + reach[..., 2:]], dim=-1),
+                boxes=boxes_around_cells(reach, STRIDE),
                 edge_logits=self.predict_edges(features),
             )
 
@@ -78,11 +85,3 @@ def _places_in_picture(features: Tensor) -> Tensor:
     x = torch.linspace(-2, 2, columns, device=features.device)
     y = torch.linspace(-2, 2, rows, device=features.device)
     return torch.stack(torch.meshgrid(x, y, indexing="xy"))[None]
-
-
-def cell_centres(cells: Tensor) -> Tensor:
-    """Returns the (rows, columns, 2) middles in pixels of (..., rows, columns) cells."""
-    rows, columns = cells.shape[-2:]
-    x = torch.arange(columns, device=cells.device)
-    y = torch.arange(rows, device=cells.device)
-    return (torch.stack(torch.meshgrid(x, y, indexing="xy"), dim=-1) + 0.5) * STRIDE

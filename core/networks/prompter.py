@@ -8,13 +8,15 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
+from ..geometry.scale import CELL
 from ..model import WindowKind
+from .cell_boxes import boxes_around_cells
 from .contrast import split_detail_and_colour
 from .resnet import short_resnet18
 from .weights import WithoutRandomWeights, load_weights, read_weights
 
-#: The network answers once for each square of this many pixels, which is called a cell.
-STRIDE = 4
+#: The network answers once for each cell.
+STRIDE = CELL
 #: The sides of its input are multiples of this, which is the stride of its coarsest level.
 ALIGN = 16
 #: What a box can be, in the order of the score channels.
@@ -138,16 +140,8 @@ class Prompter(DenseNetwork):
 
 def decode_boxes(log_reach: Tensor) -> Tensor:
     """Turns each cell's (n, 4, rows, columns) log distances to the left, top, right and bottom edge into boxes."""
-    reach = USUAL_REACH * log_reach.clamp(max=LOG_LONGEST_REACH).exp().permute(0, 2, 3, 1)
-    centres = cell_centres(log_reach.shape[2], log_reach.shape[3], log_reach.device)
-    return torch.cat([centres - reach[..., :2], centres + reach[..., 2:]], dim=-1)
-
-
-def cell_centres(rows: int, columns: int, device: torch.device | None = None) -> Tensor:
-    """Returns the (rows, columns, 2) positions of the cells' middles, in pixels."""
-    x = torch.arange(columns, device=device)
-    y = torch.arange(rows, device=device)
-    return (torch.stack(torch.meshgrid(x, y, indexing="xy"), dim=-1) + 0.5) * STRIDE
+    reach = USUAL_REACH * log_reach.clamp(max=LOG_LONGEST_REACH).exp()
+    return boxes_around_cells(reach, STRIDE)
 
 
 def load_prompter(path: Path) -> Prompter:

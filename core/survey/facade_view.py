@@ -7,13 +7,12 @@ from functools import cached_property
 import cv2
 import numpy as np
 
-from ..geometry.scale import PIXELS_PER_METRE
+from ..geometry.scale import CELL, PIXELS_PER_METRE
 from ..model import Outline
 from ..shapes import boxes as bx
 from ..util.arrays import Bools, Boxes, Floats, Pixels
 
-#: What is hidden and what is plain wall is decided for squares of this many pixels, as in the prompter's map.
-CELL = 4
+#: What is hidden and what is plain wall is decided for each cell.
 CELLS_PER_METRE = PIXELS_PER_METRE / CELL
 #: OpenCV takes a polygon's corners as fixed-point numbers with this many binary places.
 _SUBPIXEL_BITS = 4

@@ -6,8 +6,9 @@ from collections.abc import Sequence
 import numpy as np
 import shapely
 
-from ..facade.grid import USUAL_STOREY, number_floors
+from ..facade.grid import number_floors
 from ..geometry.scale import PIXELS_PER_METRE
+from ..model import USUAL_STOREY
 from ..shapes import boxes as bx
 from ..util.arrays import Bools, Floats
 from .facade_view import FacadeView

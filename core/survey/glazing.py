@@ -8,6 +8,7 @@ import numpy as np
 import shapely
 from numpy.typing import NDArray
 
+from ..model import USUAL_STOREY
 from ..shapes import boxes as bx
 from ..util.arrays import Bools, Boxes, Floats
 from .facade import CURTAIN_WALL, OTHER, REPEATED_SINGLE, Facade
@@ -40,8 +41,6 @@ SINGLE_SHARE = 0.7
 
 #: Metres. Windows whose centres are closer in height than the lowest storey stand in one row.
 LOWEST_STOREY_M = 2.2
-#: Metres. It stands in for the spacing where there is only one row.
-USUAL_STOREY_M = 3.2
 #: Metres. Rows that are further apart have a blind storey between them.
 HIGHEST_STOREY_M = 5.5
 #: The storey height is this percentile of the rows' spacings: under the median, since a missed row doubles one.
@@ -138,7 +137,7 @@ def _count_storeys(boxes: Boxes, facade_height: float, *, in_metres: bool) -> in
     window_height = float(np.median(bx.sizes(boxes)[:, 1]))
     rows = _row_heights(boxes, LOWEST_STOREY_M if in_metres else window_height)
     if len(rows) == 1:
-        return max(int(facade_height / USUAL_STOREY_M), 1) if in_metres else 1
+        return max(int(facade_height / USUAL_STOREY), 1) if in_metres else 1
     storey_height = float(np.percentile(np.diff(rows), SPACING_PERCENTILE))
     if in_metres:
         storey_height = min(storey_height, HIGHEST_STOREY_M)

@@ -3,10 +3,11 @@
 import cv2
 import numpy as np
 
+from ..geometry.scale import CELL
 from ..shapes import boxes as bx
 from ..util.arrays import Bools, Boxes, Floats
 from .building_shape import Ring
-from .facade_view import CELL, CELLS_PER_METRE, FacadeView, in_cells, is_inferred
+from .facade_view import CELLS_PER_METRE, FacadeView, in_cells, is_inferred
 
 #: Every cue is averaged over a square of this many cells, which is 1.4 m.
 REACH = 5

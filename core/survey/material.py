@@ -6,9 +6,10 @@ import cv2
 import numpy as np
 
 from ..geometry.rectify import fill_holes
+from ..geometry.scale import CELL
 from ..networks.materials import MATERIALS, PATCH_SIDE, MaterialClassifier, as_patch
 from ..util.arrays import Bools, Floats, Pixels
-from .facade_view import CELL, FacadeView
+from .facade_view import FacadeView
 
 #: Texels a metre. In a coarser texture brick and render differ only by their colour.
 COARSEST_DENSITY = 8.0

@@ -12,6 +12,7 @@ from ..detection.loaded_networks import networks_for
 from ..detection.proposing import Proposal
 from ..detection.recent_proposals import recent_proposals
 from ..detection.wall_picture import WallPicture
+from ..geometry.scale import CELL
 from ..model import Outline, WindowKind
 from ..networks.catalogue import DINOV2, RESNET50
 from ..networks.device import Device
@@ -20,7 +21,7 @@ from ..networks.prompter import MapClass
 from ..settings import Folders, Settings
 from ..shapes import boxes as bx
 from ..util.arrays import Bools, Floats, Pixels
-from .facade_view import CELL, FacadeView
+from .facade_view import FacadeView
 from .material import COARSEST_DENSITY, read_materials
 
 #: The prompter's score from which it has made an opening out.

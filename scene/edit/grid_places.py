@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 from bpy.types import Object
 
-from ...core.model import Layout
+from ...core.model import USUAL_STOREY, Layout
 from ...core.util.arrays import Bools, Ints, group_indices
 from ..windows.index import index
 from ..windows.properties import read_layout, write_layout
@@ -14,8 +14,6 @@ from ..windows.table import Table
 from .groups import NO_NUMBER, is_same_size, on_wall
 from .wall_plane import group_by_wall
 
-#: Metres from floor to floor, where the building's other windows do not tell.
-USUAL_STOREY = 3.2
 #: Windows are in one column if their middles are closer than this share of the narrower one's width.
 COLUMN_SHARE = 0.5
 #: A window that is this many storeys from the nearest floor's windows, or more, is on another floor.

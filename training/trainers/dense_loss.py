@@ -9,8 +9,9 @@ from torch import Tensor
 from torch.nn import functional as F
 from torchvision.ops import distance_box_iou_loss
 
+from ...core.networks.cell_boxes import cell_centres
 from ...core.networks.device import Device
-from ...core.networks.prompter import KINDS, STRIDE, MapClass, Prediction, cell_centres
+from ...core.networks.prompter import KINDS, STRIDE, MapClass, Prediction
 from ...core.shapes import boxes as bx
 from ...core.util.arrays import Floats, Pixels
 from ..data.sample import ANY_CLASS, Label, Sample, class_bits
@@ -44,7 +45,7 @@ class _Targets:
 
 def _targets(sample: Sample) -> _Targets:
     """Gives a score of 1 to the cells in the middle of each opening, and its box to all the cells in it."""
-    cells = cell_centres(CELLS, CELLS).numpy()
+    cells = cell_centres(CELLS, CELLS, STRIDE).numpy()
     bits = sample.class_map[STRIDE // 2 :: STRIDE, STRIDE // 2 :: STRIDE]
     scores = np.zeros((len(KINDS), CELLS, CELLS), np.float32)
     score_weights = np.ones_like(scores)

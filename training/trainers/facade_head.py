@@ -7,7 +7,7 @@ from torch import Tensor
 from torch.nn import functional as F
 from torchvision.ops import box_area, generalized_box_iou_loss
 
-from ...core.networks.facade_head import STRIDE, CellAnswers, cell_centres
+from ...core.networks.facade_head import STRIDE, CellAnswers
 
 #: The weights of the three losses.
 SCORE_WEIGHT = 4.0
@@ -19,7 +19,7 @@ EDGE_CELL_WEIGHT = 0.2
 
 def facade_loss(answers: CellAnswers, facades: Sequence[Tensor]) -> Tensor:
     """Returns the mean loss of a batch, given each picture's (n, 4) facades."""
-    centres = cell_centres(answers.score_logits).flatten(0, 1)
+    centres = answers.centres.flatten(0, 1)
     losses = []
     for index, boxes in enumerate(facades):
         score_logits = answers.score_logits[index].flatten()
