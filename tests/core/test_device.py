@@ -160,6 +160,7 @@ def test_half_precision_finds_the_same_windows(house, models, tmp_path, monkeypa
     found = {}
     for native in (False, True):
         monkeypatch.setattr(torch.cpu, "_is_avx512_bf16_supported", lambda native=native: native)
+        monkeypatch.setattr(torch.ops.mkldnn, "_is_mkldnn_bf16_supported", lambda native=native: native)
         windows, name = outlines(house, tmp_path, "cpu")
         found[name] = windows
     assert_same_windows(found["cpu, bfloat16"], found["cpu, float32"], least_iou=0.9)
