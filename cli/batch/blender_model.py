@@ -3,13 +3,13 @@
 Blender takes a second to load, so it is imported only when one of these functions runs.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from ...core.formats.kinds import BLENDER_EXPORTS, is_city_model, is_tileset, suffix_of
+from ...core.formats.kinds import BLENDER_EXPORTS, CITY_EXPORTS, is_city_model, is_tileset, suffix_of
 from ...core.settings import Settings
 from ...core.util.outputs import StagedOutputs
 from ...core.util.progress import Progress
@@ -26,6 +26,8 @@ if TYPE_CHECKING:
 _TURNED_FORMATS = (".obj", ".gltf", ".glb")
 #: An axis of such a file -> the same axis in the scene.
 _TURNED_AXES = {"y": "z", "z": "-y", "-y": "y"}
+#: The exports that are made from window objects. The others can do with blueprints.
+_EXPORTS_OF_OBJECTS = CITY_EXPORTS | {"blend"}
 
 
 @dataclass(frozen=True)
@@ -78,6 +80,16 @@ def opened_model(task: BatchTask, progress: Progress, origin: list[float] | None
             else:
                 meshes, sources = open_model(task.input, origin, task.settings.up, task.settings.unit)
         yield OpenedModel(meshes=meshes, sources=sources, settings=_scene_settings(task))
+
+
+def needs_window_objects(exports: Collection[str]) -> bool:
+    """Returns whether the opened model's windows must become objects, for some exports or to keep its corrections.
+
+    Objects are slow to make, so they are left out wherever blueprints will do.
+    """
+    from ...scene.find_windows import is_first_run
+
+    return not (_EXPORTS_OF_OBJECTS.isdisjoint(exports) and is_first_run())
 
 
 def settings_for_crops(task: EnrichTask, settings: Settings) -> Settings:

@@ -1,7 +1,7 @@
 """A CityGML or CityJSON input.
 
 Its windows are always found by streaming the file, which needs no Blender and little memory. An export that Blender
-writes only makes objects of those results, so the report is the same whatever is exported.
+writes only takes over those results, so the report is the same whatever is exported.
 """
 
 import time
@@ -20,7 +20,7 @@ from ...core.settings import Settings
 from ...core.util.outputs import StagedOutputs
 from ...core.util.progress import Progress
 from ...core.util.steps import run_blocking
-from .blender_model import BlenderExports, opened_model, settings_for_crops, write_blender_exports
+from .blender_model import BlenderExports, needs_window_objects, opened_model, settings_for_crops, write_blender_exports
 from .enrich_task import EnrichTask
 from .enriched import Enriched
 from .tasks import BatchTask
@@ -105,9 +105,9 @@ def enrich_city_model(task: EnrichTask, outputs: StagedOutputs, progress: Progre
 def _export_through_blender(
     task: EnrichTask, results: "CityResults", outputs: StagedOutputs, progress: Progress
 ) -> BlenderExports:
-    """Imports the city, makes objects of the windows that were found, and writes what Blender can."""
+    """Imports the city, gives it the windows that were found, and writes what Blender can."""
     from ...scene.read.coordinates import full_name
-    from ...scene.windows.from_outlines import make_windows_from_outlines
+    from ...scene.windows.from_outlines import design_windows_from_outlines, make_windows_from_outlines
 
     with opened_model(task, progress, task.origin or task.shared_origin) as model:
         searched: dict[Object, list[ReportedWindow]] = {}
@@ -119,6 +119,9 @@ def _export_through_blender(
             elif result and result.windows:
                 only_prompted[building] = _in_own_coordinates(result.windows, building)
         settings = settings_for_crops(task, model.settings)
+        if not needs_window_objects(BLENDER_EXPORTS.intersection(task.exports)):
+            unmade = run_blocking(design_windows_from_outlines(searched | only_prompted, settings), progress)
+            return write_blender_exports(task, model.meshes, outputs, unmade)
         for found, is_searched in ((searched, True), (only_prompted, False)):
             if found:
                 run_blocking(make_windows_from_outlines(found, settings, searched=is_searched), progress)

@@ -12,7 +12,7 @@ from ...core.util.arrays import Floats
 from ...core.util.outputs import StagedOutputs
 from ...core.util.progress import Progress
 from ...core.util.steps import run_blocking
-from .blender_model import opened_model, settings_for_crops, write_blender_exports
+from .blender_model import needs_window_objects, opened_model, settings_for_crops, write_blender_exports
 from .enrich_task import EnrichTask
 from .enriched import Enriched
 
@@ -22,13 +22,10 @@ if TYPE_CHECKING:
     from ...core.formats.report import ReportedWindow
     from ...scene.find_windows import Outcome
 
-#: The exports that are made from window objects. The others can do with blueprints.
-_EXPORTS_OF_OBJECTS = CITY_EXPORTS | {"blend"}
-
 
 def enrich_mesh_model(task: EnrichTask, outputs: StagedOutputs, progress: Progress) -> Enriched:
     """Finds the windows of a model's meshes, and writes its exports."""
-    from ...scene.find_windows import enrich, is_first_run, list_windows
+    from ...scene.find_windows import enrich, list_windows
     from ...scene.read.coordinates import reference_system
 
     with opened_model(task, progress, task.origin or task.shared_origin) as model:
@@ -36,8 +33,7 @@ def enrich_mesh_model(task: EnrichTask, outputs: StagedOutputs, progress: Progre
         regions = regions_from(task.boxes, task.points)
         crs = reference_system(model.meshes, settings.crs)
         places_tiles = bool(crs) and TILES_EXPORT in task.exports
-        # Objects are slow to make. They are needed only to keep a file's corrections, and for some of the exports.
-        if _EXPORTS_OF_OBJECTS.intersection(task.exports) or not is_first_run():
+        if needs_window_objects(task.exports):
             outcome = run_blocking(enrich(model.meshes, settings, regions), progress)
             described, unmade = _describe_objects(outcome), None
         else:

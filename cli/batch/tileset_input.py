@@ -1,7 +1,7 @@
 """A 3D tileset, or a lone tile.
 
 Its windows are found part by part, which needs no Blender and little memory. An export that holds the buildings too
-only makes objects of those results, so the report is the same whatever is exported.
+only takes over those results, so the report is the same whatever is exported.
 """
 
 import time
@@ -16,7 +16,7 @@ from ...core.shapes.outlines import transformed
 from ...core.util.outputs import StagedOutputs
 from ...core.util.progress import Progress
 from ...core.util.steps import run_blocking
-from .blender_model import BlenderExports, opened_model, settings_for_crops, write_blender_exports
+from .blender_model import BlenderExports, needs_window_objects, opened_model, settings_for_crops, write_blender_exports
 from .enrich_task import EnrichTask
 from .enriched import Enriched
 from .mesh_input import write_city_exports
@@ -54,9 +54,9 @@ def enrich_tileset(task: EnrichTask, outputs: StagedOutputs, progress: Progress)
 def _export_through_blender(
     task: EnrichTask, results: "TilesetResults", outputs: StagedOutputs, progress: Progress
 ) -> BlenderExports:
-    """Imports the tileset, makes objects of the windows that were found, and writes the exports."""
+    """Imports the tileset, gives it the windows that were found, and writes the exports."""
     from ...scene.read.coordinates import full_name, metres_to_model, to_metres
-    from ...scene.windows.from_outlines import make_windows_from_outlines
+    from ...scene.windows.from_outlines import design_windows_from_outlines, make_windows_from_outlines
 
     with opened_model(task, progress, task.origin or task.shared_origin) as model:
         found = {}
@@ -70,6 +70,9 @@ def _export_through_blender(
                 for window in searched.windows
             ]
         settings = settings_for_crops(task, model.settings)
+        if not needs_window_objects(task.exports):
+            unmade = run_blocking(design_windows_from_outlines(found, settings), progress)
+            return write_blender_exports(task, model.meshes, outputs, unmade)
         run_blocking(make_windows_from_outlines(found, settings), progress)
         city_warnings = write_city_exports(task, model.meshes, settings, outputs)
         exports = write_blender_exports(task, model.meshes, outputs)

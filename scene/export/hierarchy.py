@@ -19,7 +19,7 @@ from ..windows.objects import windows_by_building
 from ..windows.unmade import UnmadeWindows
 from .copies import Copies
 from .framed.own_objects import is_own_object
-from .nodes import ExportNode, FlatFace, exported_properties
+from .nodes import ExportNode, FlatFace, exported_properties, face_mesh
 from .panes import Pane
 from .poses import export_poses
 
@@ -130,7 +130,7 @@ class _HierarchyCopier:
                 window_count=len(own_outlines),
             )
             if isinstance(window, Blueprint):
-                node.face = _designed_face(window, in_frames[first], is_mirrored=is_mirrored)
+                self._give_designed_face(node, window, in_frames[first], is_mirrored=is_mirrored)
             else:
                 node.original = window
                 node.face = _flat_face(window, building, in_frames[first], is_mirrored=is_mirrored)
@@ -141,17 +141,20 @@ class _HierarchyCopier:
                 copied.panes.append(Pane(window=node, raised_outline=outlines[number], raised_frame=frames[number]))
         self._buildings.append(copied)
 
+    def _give_designed_face(
+        self, node: ExportNode, blueprint: Blueprint, vertices: Floats, *, is_mirrored: bool
+    ) -> None:
+        """Gives a node the face or the mesh that it would get from a blueprint's object."""
+        uvs = blueprint.shape.uvs[::-1] if is_mirrored else blueprint.shape.uvs
+        if blueprint.material is None:
+            node.mesh = face_mesh(node.name, vertices, uvs, None, self._copies)
+        else:
+            node.face = FlatFace(vertices=vertices, uvs=uvs, material=blueprint.material)
+
 
 def _outlines_of(window: Object | Blueprint, building: Object) -> list[Floats]:
     """Returns a window's outlines in its building's coordinates."""
     return [window.shape.corners()] if isinstance(window, Blueprint) else outlines_in_building(window, building)
-
-
-def _designed_face(blueprint: Blueprint, vertices: Floats, *, is_mirrored: bool) -> FlatFace:
-    """Returns what `_flat_face` would for a blueprint's object. A window that a run has found always has a crop."""
-    assert blueprint.material is not None
-    uvs = blueprint.shape.uvs
-    return FlatFace(vertices=vertices, uvs=uvs[::-1] if is_mirrored else uvs, material=blueprint.material)
 
 
 def _flat_face(window: Object, building: Object, vertices: Floats, *, is_mirrored: bool) -> FlatFace | None:

@@ -70,12 +70,17 @@ def _is_plain_list(value: object) -> bool:
     return isinstance(value, list) and all(isinstance(item, _PLAIN) for item in value)
 
 
+def face_mesh(name: str, vertices: Floats, uvs: Floats, material: Material | None, copies: Copies) -> Mesh:
+    """Returns a temporary mesh of one face."""
+    shape = Shape(matrix=Matrix(), vertices=vertices.astype(np.float32), uvs=uvs.astype(np.float32))
+    return copies.track(new_mesh(name, shape, material))
+
+
 def give_meshes(nodes: Iterable[ExportNode], copies: Copies) -> None:
     """Replaces the `face` of each node that has one by a mesh."""
     for node in sorted(nodes, key=lambda node: node.name):
         if face := node.face:
-            shape = Shape(matrix=Matrix(), vertices=face.vertices.astype(np.float32), uvs=face.uvs.astype(np.float32))
-            node.mesh = copies.track(new_mesh(node.name, shape, face.material))
+            node.mesh = face_mesh(node.name, face.vertices, face.uvs, face.material, copies)
             node.face = None
 
 

@@ -1,4 +1,4 @@
-"""Makes window objects of windows that were found outside Blender, as those of a city model are."""
+"""Makes objects, or only blueprints, of windows that were found outside Blender, as those of a city model are."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -19,10 +19,12 @@ from .history import History, read_history, write_history
 from .index import index
 from .make import MAKING
 from .measuring import transform_outlines
+from .names import name_order
 from .neighbourhood import Neighbourhood
 from .properties import KINDS
 from .repair import repair_scene
 from .searched import mesh_as_searched, textured_faces, with_every_part, with_searched_faces
+from .unmade import UnmadeWindows
 
 #: The engine holds the walls of so many buildings at once, and their crops share pages.
 _BUILDINGS_AT_ONCE = 100
@@ -50,16 +52,13 @@ def make_windows_from_outlines(
     """
     repair_scene()
     # Every mesh is read before any window is linked, since each reading would otherwise update the whole scene.
-    neighbourhood = Neighbourhood()
-    jobs = [_job_for(building, windows, neighbourhood, settings) for building, windows in found.items() if windows]
+    jobs = _jobs_for(found, settings)
     histories = {building: _starting_history(building, searched=searched) for building in found}
 
-    share_pages = settings.shares_pages(sum(len(windows) for windows in found.values()))
     with engine.job_folder() as folder:
-        placed = yield from _place(jobs, folder, share_pages=share_pages)
+        placed = yield from _place(jobs, folder, settings)
         with window_factory(placed.pages) as factory:
-            laid = iter(placed.windows)
-            blueprints_at = {job.site: _design(job, laid, factory) for job in jobs}
+            blueprints_at = _design_all(jobs, placed, factory)
             made = dict(factory.make([blueprint for own in blueprints_at.values() for blueprint in own]))
             link_windows({site: [made[blueprint] for blueprint in own] for site, own in blueprints_at.items()})
 
@@ -68,6 +67,26 @@ def make_windows_from_outlines(
         write_history(building, history.with_found(entries_of.get(building, {}), factory.fingerprinter.materials))
     index.catch_up_with_own_work(list(found))
     return [made[blueprint] for own in blueprints_at.values() for blueprint in own]
+
+
+def design_windows_from_outlines(
+    found: Mapping[Object, Sequence[ReportedWindow]], settings: Settings
+) -> Steps[UnmadeWindows]:
+    """Returns what an export takes in place of those objects. It is for a scene that has had no windows."""
+    jobs = _jobs_for(found, settings)
+    with engine.job_folder() as folder:
+        placed = yield from _place(jobs, folder, settings)
+        blueprints_at = _design_all(jobs, placed, WindowFactory(placed.pages))
+    return {
+        site.building: sorted(blueprints, key=lambda blueprint: name_order(blueprint.name))
+        for site, blueprints in blueprints_at.items()
+    }
+
+
+def _jobs_for(found: Mapping[Object, Sequence[ReportedWindow]], settings: Settings) -> list[_Job]:
+    """Reads each building that is to get windows."""
+    neighbourhood = Neighbourhood()
+    return [_job_for(building, windows, neighbourhood, settings) for building, windows in found.items() if windows]
 
 
 def _job_for(
@@ -93,8 +112,9 @@ def _starting_history(building: Object, *, searched: bool) -> History:
         return with_searched_faces(history, building, mesh, textured_faces(building, mesh))
 
 
-def _place(jobs: Sequence[_Job], folder: Path, *, share_pages: bool) -> Steps[PlacedWindows]:
+def _place(jobs: Sequence[_Job], folder: Path, settings: Settings) -> Steps[PlacedWindows]:
     """Has the engine lay all the outlines on their walls, and write their crops below a folder."""
+    share_pages = settings.shares_pages(sum(len(job.reported) for job in jobs))
     placed = PlacedWindows(windows=[], pages=[])
     for first in range(0, len(jobs), _BUILDINGS_AT_ONCE):
         batch = jobs[first : first + _BUILDINGS_AT_ONCE]
@@ -107,6 +127,12 @@ def _place(jobs: Sequence[_Job], folder: Path, *, share_pages: bool) -> Steps[Pl
         placed.pages.extend(answer.pages)
         yield Step((first + len(batch)) / len(jobs), MAKING)
     return placed
+
+
+def _design_all(jobs: Sequence[_Job], placed: PlacedWindows, factory: WindowFactory) -> dict[Site, list[Blueprint]]:
+    """Works out the windows of each building."""
+    laid = iter(placed.windows)
+    return {job.site: _design(job, laid, factory) for job in jobs}
 
 
 def _design(job: _Job, laid: Iterator[Window | None], factory: WindowFactory) -> list[Blueprint]:

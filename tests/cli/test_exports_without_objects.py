@@ -7,10 +7,13 @@ import numpy as np
 import pytest
 from mathutils import Euler, Matrix
 
+from support.city_models import WallPicture, box_house, write_gml
 from support.exports import area, read_fbx, read_glb
 from support.helpers import windowsmith
 from support.known_windows import use_known_windows
 from support.scene_helpers import windows_in_scene
+from support.tilesets import Model, b3dm, write_flat_tileset
+from windowsmith.core.pipelines import edit
 from windowsmith.scene.export import atlas
 from windowsmith.scene.export.copies import Copies
 from windowsmith.scene.windows.history import has_history
@@ -66,6 +69,39 @@ def test_the_files_are_those_that_the_objects_give(mirrored_model, house, tmp_pa
     for window, expected_window in zip(reported, expected_reported, strict=True):
         assert np.allclose(window.pop("outline"), expected_window.pop("outline"), atol=0.01)
         assert window == pytest.approx(expected_window, abs=2e-4)
+
+
+@pytest.fixture
+def city_model(house, tmp_path):
+    picture = WallPicture.of_generated(house)
+    picture.copy_to(tmp_path)
+    return write_gml(tmp_path / "house.gml", [box_house(picture)])
+
+
+@pytest.fixture
+def tileset(house, tmp_path):
+    return write_flat_tileset(tmp_path / "house", [b3dm(Model(house.building, feature=0).glb(), {}, count=1)])
+
+
+@pytest.mark.parametrize("source", ["city_model", "tileset"])
+def test_so_are_those_of_a_streamed_input_even_for_a_window_on_no_texture(source, request, tmp_path, monkeypatch):
+    lay = edit.lay
+    monkeypatch.setattr(edit, "lay", lambda *given, trim: [None, *lay(*given, trim=trim)[1:]])
+    model = request.getfixturevalue(source)
+    nodes, reported, images = enriched_into(tmp_path / "without", model, "--export", "fbx", "--crops", "atlas")
+    assert not any(map(has_history, bpy.data.objects))
+    expected = enriched_into(tmp_path / "with", model, "--export", "fbx,blend", "--crops", "atlas")
+    expected_nodes, expected_reported, expected_images = expected
+    assert len(windows_in_scene()) == len(reported) > 20
+
+    assert (reported, images) == (expected_reported, expected_images)
+    assert list(nodes) == list(expected_nodes)
+    assert sum(not node["materials"] for node in nodes.values()) == 1
+    for name, node in expected_nodes.items():
+        for key in ("parent", "properties", "materials", "textures"):
+            assert nodes[name][key] == node[key]
+        for key in ("faces", "uvs"):
+            assert np.allclose(np.concatenate(nodes[name][key]), np.concatenate(node[key]), atol=1e-5)
 
 
 def test_the_pages_of_a_search_are_not_decoded_again(house, house_folder, tmp_path, monkeypatch):
