@@ -14,7 +14,7 @@ from pathlib import Path
 from ..errors import classify
 from ..formats import serialiser
 from ..util.atomic import write_json
-from ..util.process import child_processes
+from ..util.child_processes import child_processes
 from .protocol import ANSWER_FILE, PROGRESS_FILE, REQUEST_FILE, Request
 from .task import TaskContext
 
@@ -56,8 +56,7 @@ def _listen(jobs: "queue.Queue[Path]") -> None:
         for line in lines:
             job_folder = Path(json.loads(line))
             jobs.put(job_folder)
-    for child in list(child_processes):
-        child.kill()
+    child_processes.end_for_good()
     # If Blender has crashed, nobody else is left to tidy up.
     if job_folder:
         shutil.rmtree(job_folder, ignore_errors=True)

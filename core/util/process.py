@@ -23,9 +23,6 @@ _M_TRIM_THRESHOLD = -1
 _M_TOP_PAD = -2
 _M_MMAP_THRESHOLD = -3
 
-#: Programs that a task has started, which the worker ends before it exits.
-child_processes: set[subprocess.Popen[str]] = set()
-
 
 def tune_process() -> None:
     """Keeps NumPy's threads, Python and the allocator out of PyTorch's way. Call it before NumPy loads."""

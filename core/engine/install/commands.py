@@ -5,11 +5,13 @@ import os
 import re
 import subprocess
 from collections.abc import Sequence
+from functools import partial
 from pathlib import Path
 
 from ...errors import DiskFullError, InstallCommandError
+from ...util.child_processes import child_processes
 from ...util.paths import worker_log
-from ...util.process import NO_CONSOLE, child_processes
+from ...util.process import NO_CONSOLE
 from ...util.progress import Progress
 
 #: What pip prints with `--progress-bar raw`: the bytes so far of the file that it is downloading.
@@ -71,7 +73,8 @@ def run_command(
     """
     progress(0, label)
     output = PipOutput(label, expected_megabytes, progress)
-    with subprocess.Popen(
+    start = partial(
+        subprocess.Popen,
         command,
         stdin=subprocess.DEVNULL,
         stdout=subprocess.PIPE,
@@ -80,12 +83,11 @@ def run_command(
         encoding="utf-8",
         errors="replace",
         creationflags=NO_CONSOLE,
-    ) as child:
+    )
+    with child_processes.running(start) as child:
         assert child.stdout
-        child_processes.add(child)
         for line in child.stdout:
             output.read(line)
-    child_processes.discard(child)
     if child.returncode == 0:
         return
     if output.is_disk_full:
