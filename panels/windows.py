@@ -6,6 +6,7 @@ from bpy.types import Context, Object, UILayout
 
 from ..core.errors import InputError
 from ..core.model import WINDOW_KINDS
+from ..core.util.wording import counted_by_kind
 from ..scene.edit.doubtful import count_doubtful
 from ..scene.edit.groups import Grouping
 from ..scene.edit.last_correction import last_correction
@@ -17,7 +18,6 @@ from ..scene.viewport.handles import TOOL_ID, is_tool_active
 from ..scene.viewport.selection import active_building, buildings_with_results, has_results
 from ..scene.windows.history import read_history
 from ..scene.windows.index import index
-from ..scene.windows.names import counted_by_kind
 from .lists import WINDOWSMITH_UL_buildings, WINDOWSMITH_UL_windows, draw_list
 from .parts import EDIT_BUTTONS, MAIN_BUTTON_SCALE, SidebarPanel, set_properties
 
@@ -83,7 +83,7 @@ def _draw_figures(layout: UILayout, building: Object | None) -> None:
         column.label(text="")
         return
     table = index.of(building)
-    counts = {kind: int((table.is_shown & (table.kinds == kind)).sum()) for kind in WINDOW_KINDS}
+    counts: dict[str, int] = {kind: int((table.is_shown & (table.kinds == kind)).sum()) for kind in WINDOW_KINDS}
     is_counted = table.is_shown & (table.kinds == "window")
     window_area = table.areas()[is_counted].sum() if is_counted.any() else 0
     try:

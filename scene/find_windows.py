@@ -13,9 +13,10 @@ from ..core.errors import InputError
 from ..core.formats.report import ReportedWindow
 from ..core.geometry.plausible_scale import check_storeys, no_windows_warning
 from ..core.geometry.unsearchable import Cause, Unsearchable, UnsearchableError
-from ..core.model import Findings, Region, WindowKind
+from ..core.model import Findings, Region
 from ..core.settings import Settings
 from ..core.util.steps import Step, Steps
+from ..core.util.wording import counted_by_kind
 from . import engine
 from .context import current_scene, mesh_of
 from .custom_properties import properties_of
@@ -28,7 +29,6 @@ from .windows.history import has_history
 from .windows.index import index
 from .windows.make import MAKING, make_windows
 from .windows.measuring import outlines_in_building
-from .windows.names import counted_by_kind
 from .windows.objects import buildings_among, windows_by_building
 from .windows.origins import CITY_LINK
 from .windows.properties import is_window, kind_of
@@ -66,7 +66,7 @@ class Outcome:
     @property
     def summary(self) -> str:
         """One line for the user. Joined or arrayed windows count as several."""
-        counts: Counter[WindowKind] = Counter()
+        counts: Counter[str] = Counter()
         for building, windows in self.windows.items():
             for window in windows:
                 counts[kind_of(window)] += _count_of(window, building)

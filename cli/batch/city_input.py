@@ -92,7 +92,6 @@ def enrich_city_model(task: EnrichTask, outputs: StagedOutputs, progress: Progre
     return Enriched(
         buildings=search.results.reported_buildings(),
         building_count=search.results.building_count,
-        window_count=search.results.window_count,
         device=search.finder.device,
         origin=exports.origin,
         seconds={**search.finder.seconds, "export": time.perf_counter() - start},

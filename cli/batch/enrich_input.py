@@ -1,6 +1,7 @@
 """One model, from its file to its report. It runs in the command's own process or on a worker."""
 
-from collections.abc import Iterator
+from collections import Counter
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from pathlib import Path
 
@@ -10,7 +11,7 @@ from ...core.formats.report import Report, ReportedBuilding
 from ...core.util.outputs import StagedOutputs
 from ...core.util.progress import Progress
 from ...core.util.unpacked import lasting_files
-from ...core.util.wording import counted
+from ...core.util.wording import counted, counted_by_kind
 from .city_input import enrich_city_model
 from .enrich_task import EnrichTask
 from .enriched import Enriched
@@ -29,6 +30,7 @@ def enrich_model(task: EnrichTask, outputs: StagedOutputs, progress: Progress) -
         buildings = _also_written_as_tiles(model, outputs.folder / f"{outputs.name}_tiles")
     warnings = list(dict.fromkeys(model.warnings))
     fingerprint = task.fingerprint(sources)
+    counts: Counter[str] = Counter()
     report = Report(
         source=task.input.name,
         origin=model.origin,
@@ -37,11 +39,11 @@ def enrich_model(task: EnrichTask, outputs: StagedOutputs, progress: Progress) -
         seconds=model.seconds,
         warnings=warnings,
         made_from=fingerprint,
-        buildings=buildings,
+        buildings=_also_counted(buildings, counts),
     )
     report.write(outputs.folder / f"{outputs.name}.windows.json")
 
-    summary = f"{counted(model.window_count, 'window')} on {counted(model.building_count, 'building')}"
+    summary = f"{counted_by_kind(counts)} on {counted(model.building_count, 'building')}"
     if model.device:
         summary += f" ({model.device})"
     return TaskResult(
@@ -60,6 +62,13 @@ def _enrich_by_format(task: EnrichTask, outputs: StagedOutputs, progress: Progre
     if is_city_model(task.input):
         return enrich_city_model(task, outputs, progress)
     return enrich_mesh_model(task, outputs, progress)
+
+
+def _also_counted(buildings: Iterable[ReportedBuilding], counts: Counter[str]) -> Iterator[ReportedBuilding]:
+    """Yields buildings, which can be read only once, and adds their windows to `counts` by kind on the way."""
+    for building in buildings:
+        counts.update(window.kind for window in building.windows)
+        yield building
 
 
 def _also_written_as_tiles(model: Enriched, folder: Path) -> Iterator[ReportedBuilding]:

@@ -15,7 +15,6 @@ class Enriched:
     #: They may come from a generator, which is read once.
     buildings: Iterable[ReportedBuilding]
     building_count: int
-    window_count: int
     #: What ran the networks; empty if nothing had to.
     device: str
     #: The point of the model that became its exports' origin.

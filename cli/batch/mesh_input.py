@@ -51,7 +51,6 @@ def enrich_mesh_model(task: EnrichTask, outputs: StagedOutputs, progress: Progre
     return Enriched(
         buildings=buildings,
         building_count=len(buildings),
-        window_count=sum(window.kind != "balcony" for building in buildings for window in building.windows),
         device=outcome.device,
         origin=exports.origin,
         seconds=outcome.seconds | {"export": time.perf_counter() - start},

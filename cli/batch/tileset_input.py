@@ -42,7 +42,6 @@ def enrich_tileset(task: EnrichTask, outputs: StagedOutputs, progress: Progress)
     return Enriched(
         buildings=results.reported_buildings(),
         building_count=results.building_count,
-        window_count=results.window_count,
         device=results.device,
         origin=exports.origin,
         seconds={**results.seconds, "export": time.perf_counter() - start},

@@ -80,11 +80,6 @@ class TilesetResults:
         self._names_given[window.kind] += 1
         return replace(window, name=f"{window.kind}_{self._names_given[window.kind] - 1}")
 
-    @property
-    def window_count(self) -> int:
-        """The windows and doors."""
-        return self._names_given.total() - self._names_given["balcony"]
-
     def reported_buildings(self) -> Iterator[ReportedBuilding]:
         """Yields each building with its windows in the tileset's own coordinates."""
         to_file = self.plan.frame.to_file

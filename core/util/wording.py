@@ -1,6 +1,6 @@
 """Phrases that the add-on and the command share."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 
 def counted(count: int, noun: str) -> str:
@@ -8,6 +8,17 @@ def counted(count: int, noun: str) -> str:
     if count == 1:
         return f"1 {noun}"
     return f"{count:,} {noun}s"
+
+
+def counted_by_kind(counts: Mapping[str, int]) -> str:
+    """Returns a phrase such as "420 windows, 3 doors and 2 balconies". Windows are named even if there are none."""
+    phrases = [counted(counts.get("window", 0), "window")]
+    if doors := counts.get("door"):
+        phrases.append(counted(doors, "door"))
+    if balconies := counts.get("balcony"):
+        phrases.append("1 balcony" if balconies == 1 else f"{balconies:,} balconies")
+    *others, last = phrases
+    return f"{', '.join(others)} and {last}" if others else last
 
 
 def first_few(names: Sequence[str], most: int) -> str:

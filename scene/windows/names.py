@@ -2,13 +2,11 @@
 
 import itertools
 import re
-from collections.abc import Container, Iterator, Mapping
+from collections.abc import Container, Iterator
 
 import bpy
 from bpy.types import ID
 
-from ...core.model import WindowKind
-from ...core.util.wording import counted
 from .properties import KINDS
 
 #: A kind, or "windows" for an atlas page; a number; and the ending that Blender adds to a duplicate's name.
@@ -37,14 +35,3 @@ def free_names_by_kind() -> dict[str, Iterator[str]]:
 def name_order(name: str) -> tuple[int, str]:
     """Returns a sort key that puts window_9 before window_10."""
     return len(name), name
-
-
-def counted_by_kind(counts: Mapping[WindowKind, int]) -> str:
-    """Returns a phrase such as "420 windows, 3 doors and 2 balconies". Windows are named even if there are none."""
-    phrases = [counted(counts.get("window", 0), "window")]
-    if doors := counts.get("door"):
-        phrases.append(counted(doors, "door"))
-    if balconies := counts.get("balcony"):
-        phrases.append("1 balcony" if balconies == 1 else f"{balconies:,} balconies")
-    *others, last = phrases
-    return f"{', '.join(others)} and {last}" if others else last

@@ -156,6 +156,7 @@ def test_the_demo(tmp_path):
         [Path(sys.executable).with_name("windowsmith"), "demo"], cwd=tmp_path, capture_output=True, text=True
     )
     assert run.returncode == 0, run.stderr
+    assert "129 windows and 1 door on 1 building" in run.stdout
     folder = tmp_path / "windowsmith-demo"
     assert len(reported(folder / "demo.windows.json")) == 130
     assert (folder / "demo.blend").stat().st_size > 100_000
