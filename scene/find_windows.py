@@ -24,7 +24,6 @@ from .export.framed.own_objects import is_own_object
 from .read.buildings import read_buildings
 from .read.coordinates import reference_system, store_pose
 from .read.mesh import MeshSnapshot
-from .windows.from_outlines import make_windows_from_outlines
 from .windows.history import has_history
 from .windows.index import index
 from .windows.make import MAKING, make_windows
@@ -42,7 +41,6 @@ __all__ = [
     "enrich",
     "is_first_run",
     "list_windows",
-    "make_windows_from_outlines",
     "unit_is_assumed",
 ]
 

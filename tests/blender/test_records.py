@@ -16,9 +16,9 @@ from windowsmith.core.shapes.outlines import transformed
 from windowsmith.core.util.steps import run_blocking
 from windowsmith.scene import engine
 from windowsmith.scene.export.files import export_meshes
-from windowsmith.scene.find_windows import make_windows_from_outlines
 from windowsmith.scene.read.buildings import read_buildings
 from windowsmith.scene.read.coordinates import to_metres
+from windowsmith.scene.windows.from_outlines import make_windows_from_outlines
 from windowsmith.scene.windows.index import index
 from windowsmith.scene.windows.objects import windows_by_building
 from windowsmith.scene.windows.origins import CITY_LINK, mark_imported, windows_by_source

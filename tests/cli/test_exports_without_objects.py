@@ -44,6 +44,18 @@ def enriched_into(folder, model, *options):
     return read_fbx(folder / "house.fbx")[1], [window for each in buildings for window in each["windows"]], images
 
 
+def assert_same_nodes(nodes, expected_nodes, by_area=()):
+    """The faces of those named in `by_area` are compared only by their area."""
+    for name, node in expected_nodes.items():
+        for key in ("parent", "properties", "materials", "textures"):
+            assert nodes[name][key] == node[key]
+        if name in by_area:
+            assert area(nodes[name]["faces"]) == pytest.approx(area(node["faces"]))
+            continue
+        for key in ("faces", "uvs"):
+            assert np.allclose(np.concatenate(nodes[name][key]), np.concatenate(node[key]), atol=1e-5)
+
+
 @pytest.mark.parametrize(
     "options", [[], ["--materials", "separate"], ["--openings", "--join"], ["--detail", "framed", "--lit", "0.4"]]
 )
@@ -57,15 +69,8 @@ def test_the_files_are_those_that_the_objects_give(mirrored_model, house, tmp_pa
 
     assert images == expected_images
     assert nodes.keys() == expected_nodes.keys()
-    for name, node in expected_nodes.items():
-        for key in ("parent", "properties", "materials", "textures"):
-            assert nodes[name][key] == node[key]
-        if name == "Apartments":
-            # Rounding decides how the wall between its openings is split into triangles.
-            assert area(nodes[name]["faces"]) == pytest.approx(area(node["faces"]))
-            continue
-        for key in ("faces", "uvs"):
-            assert np.allclose(np.concatenate(nodes[name][key]), np.concatenate(node[key]), atol=1e-5)
+    # Rounding decides how the wall between its openings is split into triangles.
+    assert_same_nodes(nodes, expected_nodes, by_area={"Apartments"})
     for window, expected_window in zip(reported, expected_reported, strict=True):
         assert np.allclose(window.pop("outline"), expected_window.pop("outline"), atol=0.01)
         assert window == pytest.approx(expected_window, abs=2e-4)
@@ -84,7 +89,7 @@ def tileset(house, tmp_path):
 
 
 @pytest.mark.parametrize("source", ["city_model", "tileset"])
-def test_so_are_those_of_a_streamed_input_even_for_a_window_on_no_texture(source, request, tmp_path, monkeypatch):
+def test_a_streamed_input_with_a_window_on_no_texture_gives_the_same_files(source, request, tmp_path, monkeypatch):
     lay = edit.lay
     monkeypatch.setattr(edit, "lay", lambda *given, trim: [None, *lay(*given, trim=trim)[1:]])
     model = request.getfixturevalue(source)
@@ -97,11 +102,7 @@ def test_so_are_those_of_a_streamed_input_even_for_a_window_on_no_texture(source
     assert (reported, images) == (expected_reported, expected_images)
     assert list(nodes) == list(expected_nodes)
     assert sum(not node["materials"] for node in nodes.values()) == 1
-    for name, node in expected_nodes.items():
-        for key in ("parent", "properties", "materials", "textures"):
-            assert nodes[name][key] == node[key]
-        for key in ("faces", "uvs"):
-            assert np.allclose(np.concatenate(nodes[name][key]), np.concatenate(node[key]), atol=1e-5)
+    assert_same_nodes(nodes, expected_nodes)
 
 
 def test_the_pages_of_a_search_are_not_decoded_again(house, house_folder, tmp_path, monkeypatch):
