@@ -22,6 +22,8 @@ from support.city_models import PLACE, WallPicture, box_house, write_city, write
 from support.helpers import assert_same_windows, reported, windowsmith
 from support.scene_helpers import select, windows_in_scene
 from windowsmith.core.city import groups
+from windowsmith.core.city.model import Polygon
+from windowsmith.core.city.planes import FlatPolygon
 from windowsmith.core.formats.pictures import picture_size
 from windowsmith.core.formats.wavefront import write_obj
 from windowsmith.core.shapes.outlines import normal_of
@@ -259,16 +261,36 @@ def paired_share(centres, others, distance):
     return min((distances.min(axis=axis) < distance).mean() for axis in (0, 1))
 
 
-def test_berlin_has_the_same_windows_as_its_obj(data, berlin_report, tmp_path):
+def split_as_a_city_model_is(source, target):
+    """Copies an OBJ whose faces are written v/vt, with those of over four corners in triangles."""
+    vertices = []
+    lines = []
+    for line in source.read_text().splitlines():
+        keyword, *fields = line.split()
+        if keyword == "v":
+            vertices.append([float(field) for field in fields])
+        if keyword == "f" and len(fields) > 4:
+            ring = np.array([vertices[int(field.partition("/")[0]) - 1] for field in fields])
+            lines += [f"f {' '.join(np.take(fields, corners))}" for corners in FlatPolygon(Polygon([ring])).triangles]
+        else:
+            lines.append(line)
+    target.write_text("\n".join(lines))
+    return target
+
+
+def test_berlin_has_the_same_windows_as_its_obj(data, models, tmp_path):
     source = data / "models" / "berlin" / "berlin.gml"
     assert windowsmith("enrich", source, "-o", tmp_path, *BOTH) == 0
     assert_written(tmp_path, "berlin", most_folded=3)
     assert_keeps_everything(source, tmp_path / "berlin.gml")
+    # The files hold the same polygons, but Berlin's texture coordinates are up to 0.2 m from an affine map. So the
+    # image lies in the same place only if a polygon is split into the same triangles, which neither format prescribes.
+    shutil.copytree(source.parent / "citygml_textures", tmp_path / "mesh" / "citygml_textures")
+    shutil.copy(source.with_suffix(".mtl"), tmp_path / "mesh")
+    mesh = split_as_a_city_model_is(source.with_suffix(".obj"), tmp_path / "mesh" / "split.obj")
+    assert windowsmith("enrich", mesh, "-o", tmp_path / "split") == 0
     from_gml = np.array([outline.mean(axis=0) for outline in outlines(tmp_path / "berlin.windows.json")])
-    from_obj = np.array([outline.mean(axis=0) for outline in outlines(berlin_report)])
-    # The files hold the same polygons, but Berlin's texture coordinates are up to 0.2 m from an affine map. So where
-    # the image lies depends on how a polygon is triangulated. Quads are split alike, and nearly all their windows pair
-    # within 5 cm. Blender and GEOS split larger polygons differently, which moves some windows by over 15 cm.
+    from_obj = np.array([outline.mean(axis=0) for outline in outlines(tmp_path / "split" / "split.windows.json")])
     assert paired_share(from_gml - (390_445, 5_819_209, 33), from_obj, 0.15) > 0.92
 
 
