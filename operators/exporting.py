@@ -14,7 +14,7 @@ from ..core.formats.kinds import EXPORTS, suffix_of
 from ..core.settings import ExportSettings, parse_origin
 from ..core.util.paths import PACKAGE_FOLDER
 from ..core.util.steps import Steps
-from ..core.util.wording import counted
+from ..core.util.wording import counted, counted_by_kind
 from ..scene.edit.handlers import refit_changed_windows
 from ..scene.export.preview_state import is_previewing
 from ..scene.properties import scene_properties, scene_settings, with_settings
@@ -167,7 +167,7 @@ class WINDOWSMITH_OT_export_city(ExportOperator, JobOperator):
             raise InputError("That is the file that the buildings were imported from; choose another name.")
         with self.stage() as staging:
             written = yield from export_city_model(meshes, scene_settings(), staging.folder, staging.name, [self.kind])
-        summary = f"Wrote {counted(written.window_count, 'window')} to {staging.final_path.name}"
+        summary = f"Wrote {counted_by_kind(written.opening_counts)} to {staging.final_path.name}"
         return Success(summary, [*staging.notes, *written.warnings])
 
 

@@ -1,5 +1,6 @@
 """What was found for each building of a city, and the files made from that."""
 
+from collections import Counter
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -52,7 +53,8 @@ class CityResults:
         self.objects: DiskTable[ObjectResult] = DiskTable()
         self._lod3s: DiskTable[Lod3] = DiskTable()
         self._facades: DiskTable[list[Facade]] = DiskTable()
-        self.window_count = 0
+        #: The windows and the doors, by kind. A balcony is no opening.
+        self.opening_counts: Counter[str] = Counter()
         self.building_count = 0
         #: The names of the windows that were left out, since they lie on no wall of their building.
         self.stray_windows: list[str] = []
@@ -63,7 +65,7 @@ class CityResults:
         self._facades.add(obj.id, [replace(facade, parent=obj.parent) for facade in facades])
         if lod3:
             self._lod3s.add(obj.id, lod3)
-        self.window_count += sum(window.kind != "balcony" for window in result.windows)
+        self.opening_counts.update(window.kind for window in result.windows if window.kind != "balcony")
         self.building_count += 1
 
     def stray_warnings(self) -> list[str]:

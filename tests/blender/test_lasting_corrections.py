@@ -84,4 +84,13 @@ def test_a_window_on_no_wall_is_named_and_left_out_of_a_city_export(building, wi
 
     written = run_blocking(export_city_model([building], Settings(), tmp_path, "house", ["citygml"]))
     assert sum(f'"{windows[0].name}"' in warning for warning in written.warnings) == 1
-    assert written.window_count == len(assert_real_openings(tmp_path / "house.gml")) == len(windows) - 1
+    assert len(assert_real_openings(tmp_path / "house.gml")) == len(windows) - 1
+    assert written.opening_counts == {"window": len(windows) - 1}
+
+
+def test_a_city_export_counts_doors_apart(building, windows, tmp_path):
+    select(windows[0])
+    bpy.ops.windowsmith.set_kind(kind="DOOR")
+    select(building)
+    bpy.ops.windowsmith.export_city(filepath=str(tmp_path / "house.gml"))
+    assert status.messages[0].text == f"Wrote {len(windows) - 1} windows and 1 door to house.gml"

@@ -95,8 +95,8 @@ class Target:
 class WrittenCity:
     """What came of a city export."""
 
-    #: The scene's windows and doors that the file holds.
-    window_count: int
+    #: The scene's windows and doors that the file holds, by kind.
+    opening_counts: dict[str, int]
     warnings: list[str]
 
 
@@ -124,7 +124,7 @@ class WriteImportedCity(Task[WrittenCity]):
             results = enrich_city(city, given, wanted, context.progress)
             given.require_all_used()
             images = results.write(self.target.folder, self.target.name, self.target.kinds)
-            return WrittenCity(window_count=results.window_count, warnings=results.stray_warnings() + images.warnings())
+            return WrittenCity(dict(results.opening_counts), warnings=results.stray_warnings() + images.warnings())
 
 
 @dataclass(frozen=True)
@@ -156,7 +156,7 @@ class WriteMeshesAsCity(Task[WrittenCity]):
         wanted = Wanted(lod3=True, settings=self.target.settings, folders=context.folders, notes=notes)
         results = enrich_city(city, given, wanted, context.progress)
         images = results.write(self.target.folder, self.target.name, self.target.kinds)
-        return WrittenCity(window_count=results.window_count, warnings=results.stray_warnings() + images.warnings())
+        return WrittenCity(dict(results.opening_counts), warnings=results.stray_warnings() + images.warnings())
 
 
 @dataclass(frozen=True)
