@@ -20,11 +20,13 @@ from ..geometry.placing import place
 from ..geometry.rectify import fill_holes, rectify_wall
 from ..geometry.scale import PIXELS_PER_METRE
 from ..geometry.surface import Surface
+from ..geometry.textures import TextureStore
 from ..geometry.wall_lookup import nearest_surfaces, surfaces_under
 from ..geometry.wall_set import WallSet
-from ..model import Outline, Window
+from ..model import Building, Outline, Window
 from ..shapes import boxes as bx
 from ..shapes.on_wall import SAME_WALL, Tolerance
+from ..shapes.rings import Rings
 from ..util.arrays import Floats, group_indices
 
 #: A move in a perspective view can carry a window several metres off its wall.
@@ -37,6 +39,8 @@ LARGE_AREA = 3000
 SMALL_WINDOW = 1.2
 #: A match is tested for being hidden this many metres in front of the wall's plane, clear of the wall's own relief.
 RELIEF_CLEARANCE = 0.2
+#: A window whose sides change by fewer metres than this was not cut.
+SAME_SIZE = 0.02
 #: Each surface's pictures for matching, by their scale. They last as long as the cached wall set does.
 _feature_cache: WeakKeyDictionary[Surface, dict[float, Floats]] = WeakKeyDictionary()
 
@@ -89,6 +93,25 @@ def lay(wall_set: WallSet, outlines: Sequence[Floats], *, trim: bool) -> list[La
         for index, window in _lay_on(wall_set, surface, on_surface, trim=trim).items():
             laid[index] = LaidWindow(surface=surface, window=window)
     return laid
+
+
+def lay_on_building(
+    building: Building, adjoining: Sequence[Building], outlines: Sequence[Floats], store: TextureStore
+) -> list[LaidWindow | None]:
+    """Lays new windows as `lay` does, but finds the walls of the adjoining meshes only if one crosses onto them."""
+    if not building.textures:
+        return [None] * len(outlines)
+    laid = lay(WallSet([building], store=store), outlines, trim=True)
+    if not adjoining or _are_whole(laid, outlines):
+        return laid
+    return lay(WallSet([building], adjoining=adjoining, store=store), outlines, trim=True)
+
+
+def _are_whole(laid: Sequence[LaidWindow | None], outlines: Sequence[Floats]) -> bool:
+    """Tells whether every outline was laid without losing any of its width or height."""
+    sizes = [(one.window.width, one.window.height) if one else (0, 0) for one in laid]
+    rings = Rings(outlines)
+    return np.allclose(sizes, rings.sizes(rings.axes()), atol=SAME_SIZE)
 
 
 def crop(laid: Sequence[LaidWindow | None], folder: Path, *, share: bool) -> tuple[list[Window | None], list[Path]]:

@@ -14,6 +14,7 @@ from windowsmith.core.formats.pictures import read_picture
 from windowsmith.core.geometry.collecting import WindowCollector
 from windowsmith.core.geometry.placing import place
 from windowsmith.core.geometry.rectify import rectify_wall
+from windowsmith.core.geometry.textures import TextureStore
 from windowsmith.core.geometry.wall_set import WallSet
 from windowsmith.core.model import Layout, Outline
 from windowsmith.core.pipelines import edit
@@ -192,6 +193,13 @@ def test_an_edited_window_stays_whole_across_the_border(texture, tmp_path, trim)
     assert (across.building, across.wall) == ("first", 0)
     assert_crop_is_glass(across, pages)
     assert elsewhere is None
+
+
+def test_an_export_lays_a_window_whole_that_crosses_onto_an_adjoining_mesh(texture):
+    lower, upper = halves(texture, axis=1, cut=4.9)
+    outlines = [in_world(WINDOWS[12]), in_world(WINDOWS[7])]
+    laid = edit.lay_on_building(lower, [upper], outlines, TextureStore())
+    assert np.array([one.window.outline for one in laid]) == pytest.approx(np.array(outlines), abs=1e-6)
 
 
 def test_an_adjoining_mesh_hides_no_wall_from_an_edit(texture):

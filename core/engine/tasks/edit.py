@@ -68,17 +68,12 @@ class PlaceOnBuildings(Task[PlacedWindows]):
     def run(self, context: TaskContext) -> PlacedWindows:
         """Returns the windows of one building after those of the other."""
         from ...geometry.textures import TextureStore
-        from ...geometry.wall_set import WallSet
         from ...pipelines import edit
 
         store = TextureStore()
         laid: list[edit.LaidWindow | None] = []
         for given in self.buildings:
-            if given.building.textures:
-                wall_set = WallSet([given.building], adjoining=given.adjoining, store=store)
-                laid += edit.lay(wall_set, given.outlines, trim=True)
-            else:
-                laid += [None] * len(given.outlines)
+            laid += edit.lay_on_building(given.building, given.adjoining, given.outlines, store)
         windows, pages = edit.crop(laid, context.job_folder, share=self.share_pages)
         return PlacedWindows(windows=windows, pages=pages)
 
