@@ -75,6 +75,8 @@ def find_on_walls(
     with stopwatch.stage("verifier"):
         # Types that would miss the threshold even with the verifier's best verdict are skipped.
         is_asked = (openings.cues.fuse(LOUDEST_VERDICT) >= settings.threshold) & stages.verifier
+        # An unwanted door may still outdo a window in its place, but a balcony outdoes only its like.
+        is_asked &= ~openings.found.are("balcony") | settings.balconies
         verdicts = verify_types(walls, openings, is_asked, networks, sub_progress(progress, 0.7, 0.85, "Verifying"))
         scores = openings.cues.fuse(openings.own_answers(verdicts.logits))
         # The panes of a curtain wall keep their grid's rectangles.
