@@ -7,7 +7,7 @@ from pathlib import Path
 
 import bpy
 import numpy as np
-from bpy.types import Material, Mesh, Object
+from bpy.types import Image, Material, Mesh, Object, ShaderNodeTexImage
 
 from ...core.engine.tasks.city import CityMesh, ReadCity
 from ...core.formats.city_link import CityLink
@@ -35,21 +35,50 @@ _INTEGER_LIMIT = 2**31
 
 
 class _Materials:
-    """One material for each of a city's textures."""
+    """One material for each of a city's textures.
+
+    Blender goes over all its materials whenever a node or an image's source changes, and a city has thousands. So each
+    image and each material is a copy of an earlier one, in which as little as possible is changed.
+    """
 
     def __init__(self, model_folder: Path) -> None:
         self._model_folder = model_folder
         self.made: dict[Texture, Material] = {}
+        self._first_image: Image | None = None
+        #: By the way in which its image is extended.
+        self._first_materials: dict[str, Material] = {}
 
     def showing(self, texture: Texture) -> Material:
         """Returns a texture's material. Its image is read only when Blender needs the pixels."""
         if texture not in self.made:
-            image = bpy.data.images.new(valid_text(texture.path.name), 1, 1)
-            image.source = "FILE"
-            image.filepath = os.fsencode(texture.path)  # type: ignore[assignment]  # As bytes, it need not be UTF-8.
-            image[MODEL_FOLDER] = valid_text(str(self._model_folder))
-            self.made[texture] = plain_material(valid_text(texture.path.stem), image, texture.extension)
+            self.made[texture] = self._new_material(texture, self._new_image(texture.path))
         return self.made[texture]
+
+    def _new_image(self, path: Path) -> Image:
+        """Returns an image that stands for a file."""
+        name = valid_text(path.name)
+        if self._first_image is None:
+            image = self._first_image = bpy.data.images.new(name, 1, 1)
+            image.source = "FILE"
+            image[MODEL_FOLDER] = valid_text(str(self._model_folder))
+        else:
+            image = self._first_image.copy()
+            image.name = name
+        image.filepath_raw = os.fsencode(path)  # type: ignore[assignment]  # As bytes, it need not be UTF-8.
+        return image
+
+    def _new_material(self, texture: Texture, image: Image) -> Material:
+        """Returns a plain material that shows an image."""
+        name = valid_text(texture.path.stem)
+        if texture.extension not in self._first_materials:
+            self._first_materials[texture.extension] = plain_material(name, image, texture.extension)
+            return self._first_materials[texture.extension]
+        material = self._first_materials[texture.extension].copy()
+        material.name = name
+        assert material.node_tree is not None
+        [node] = (node for node in material.node_tree.nodes if isinstance(node, ShaderNodeTexImage))
+        node.image = image
+        return material
 
 
 def _new_mesh(city_mesh: CityMesh, origin: Floats, materials: _Materials) -> Mesh:
