@@ -13,7 +13,7 @@ from ..geometry.rectify import fill_holes
 from ..networks.close_up_encoder import encode_close_ups
 from ..networks.device import Device
 from ..networks.resnet import imagenet_normalised
-from ..networks.srim import Resizer, in_order_of_shape, resize_all
+from ..networks.srim import Resizer, resize_all
 from ..util.arrays import Floats, Pixels
 from ..util.progress import Progress, no_progress
 
@@ -60,8 +60,7 @@ class Outliner:
         """Returns the logits of each prompt's mask. For a point, that is the best of SAM2's three."""
         shapes = [(prompt.side, prompt.is_small, len(prompt.points)) for prompt in prompts]
         costs = [prompt.side**2 / BATCH_PIXELS for prompt in prompts]
-        order = in_order_of_shape([prompt.pixels for prompt in prompts])
-        masks = dict(self._device.run(self._outline, prompts, shapes, costs, progress, order))
+        masks = dict(self._device.run(self._outline, prompts, shapes, costs, progress))
         return [masks[index] for index in range(len(prompts))]
 
     def _outline(self, prompts: Sequence[Prompt]) -> Tensor:

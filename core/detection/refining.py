@@ -8,7 +8,6 @@ import numpy as np
 from scipy.special import expit
 
 from ..geometry.scale import PIXELS_PER_METRE
-from ..networks.srim import stepped
 from ..shapes import boxes as bx
 from ..util.arrays import Boxes, Floats
 from ..util.progress import Progress, no_progress
@@ -74,7 +73,7 @@ def _prompt(sample: Sighting) -> Prompt:
     with_margin = bx.around(bx.centres(sample.box), (1 + 2 * MARGIN) * bx.sizes(sample.box))
     corners = (np.array([[0.0, 0], [1, 1]]) + MARGIN) / (1 + 2 * MARGIN) * CLOSE_UP
     pixels = sample.wall.close_up(with_margin, CLOSE_UP, CLOSE_UP)
-    texels = stepped(bx.sizes(with_margin) * sample.wall.density / PIXELS_PER_METRE)
+    texels = np.round(bx.sizes(with_margin) * sample.wall.density / PIXELS_PER_METRE).astype(int)
     if texels.min() < SHARP_TEXELS:
         # SRIM sharpens only what it is given at the texture's own size.
         pixels = cv2.resize(pixels, texels.clip(max=SHARP_TEXELS).tolist(), interpolation=cv2.INTER_AREA)

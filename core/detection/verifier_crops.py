@@ -5,7 +5,6 @@ import numpy as np
 
 from ..geometry.rectify import fill_holes
 from ..geometry.scale import PIXELS_PER_METRE
-from ..networks.srim import stepped
 from ..networks.verifier import INPUT_SIZE
 from ..shapes import boxes as bx
 from ..util.arrays import Boxes, Pixels
@@ -35,7 +34,7 @@ def context_crop(wall: WallPicture, box: Boxes) -> Pixels:
     """
     with_margin = bx.around(bx.centres(box), bx.sizes(box) * (1 + 2 * MARGIN_SHARE))
     zoom = max(wall.density / PIXELS_PER_METRE, 1)
-    size = stepped(zoom * bx.sizes(with_margin)).clip(*SIDES)
+    size = np.round(zoom * bx.sizes(with_margin)).astype(int).clip(*SIDES)
     crop = fill_holes(wall.close_up(with_margin, *size.tolist()))
     fitted = [INPUT_SIZE] * 2 if size.min() >= LARGE_ENOUGH else size.clip(max=INPUT_SIZE).tolist()
     crop = cv2.resize(crop, fitted, interpolation=cv2.INTER_AREA)

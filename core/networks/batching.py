@@ -14,20 +14,14 @@ Result = TypeVar("Result")
 MOST_LANES = 4
 
 
-def in_batches(
-    shapes: Sequence[Hashable], costs: Sequence[float], budget: float, order: Sequence[int] = ()
-) -> list[list[int]]:
+def in_batches(shapes: Sequence[Hashable], costs: Sequence[float], budget: float) -> list[list[int]]:
     """Groups the indices of inputs into batches of one shape that cost at most `budget`, unless one input does.
 
     The costliest batches come first, so that the lanes end together.
-
-    Args:
-        order: The indices in the order in which they fill the batches, if that is not their own.
     """
     batches: list[list[int]] = []
     open_batches: dict[Hashable, list[int]] = {}
-    for index in order or range(len(shapes)):
-        shape = shapes[index]
+    for index, shape in enumerate(shapes):
         batch = open_batches.get(shape)
         if batch is None or (len(batch) + 1) * costs[index] > budget:
             batch = open_batches[shape] = []

@@ -155,7 +155,6 @@ class Device:
         shapes: Sequence[Hashable],
         costs: Sequence[float],
         progress: Progress = no_progress,
-        order: Sequence[int] = (),
     ) -> Iterator[tuple[int, Floats]]:
         """Runs a network over items in batches, and yields each item's index and result, in any order.
 
@@ -163,7 +162,6 @@ class Device:
             work: Takes a batch of items, and gives a tensor for each.
             shapes: Only items of equal shape share a batch.
             costs: Each item's share of a full batch on the processor. A batch that does not fit in memory is halved.
-            order: The indices in the order in which they fill the batches, if that is not their own.
         """
 
         def attempt(batch: list[int]) -> list[Tensor]:
@@ -178,10 +176,10 @@ class Device:
 
         results: Iterable[list[Tensor]]
         if self.where.type == "cpu":
-            batches = in_batches(shapes, costs, 1, order)
+            batches = in_batches(shapes, costs, 1)
             results = map_in_parallel(attempt, batches)
         else:
-            batches = in_batches(shapes, costs, GPU_BATCHES, order)
+            batches = in_batches(shapes, costs, GPU_BATCHES)
             # A GPU is given all the work before any result is fetched, so that it is waited for once.
             results = [attempt(batch) for batch in batches]
         total = sum(costs)

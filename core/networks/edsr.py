@@ -13,7 +13,7 @@ BLOCKS = 4
 #: Grey levels are divided by this on the way in, and multiplied by it on the way out.
 LEVEL_SCALE = 64
 #: Pictures are padded to multiples of this. Compiling the layers for a new size takes longer than enlarging a crop.
-SIDE_STEP = 8
+SIDE_STEP = 16
 
 
 def _conv(inputs: int, outputs: int) -> nn.Conv2d:

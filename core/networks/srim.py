@@ -17,7 +17,7 @@ from torch.nn import functional as F
 
 from ..errors import EngineError
 from ..settings import Folders
-from ..util.arrays import Floats, Ints, Pixels
+from ..util.arrays import Pixels
 from . import edsr
 from .device import Device
 
@@ -37,12 +37,6 @@ _INTERPOLATIONS = {
     "bicubic": cv2.INTER_CUBIC,
     "lanczos": cv2.INTER_LANCZOS4,
 }
-
-
-def stepped(size: Floats) -> Ints:
-    """Rounds a crop's width and height to one of a few sizes, so that many crops can be enlarged together."""
-    steps = np.round(size / edsr.SIDE_STEP).astype(int).clip(min=1)
-    return steps * edsr.SIDE_STEP
 
 
 def scale_combinations(factors: Iterable[int], largest: int = LARGEST_SCALE) -> dict[int, tuple[int, ...]]:
@@ -124,11 +118,6 @@ def load_resizer(name: str, folders: Folders, device: Device) -> Resizer:
         _, factors = _PUBLISHED[name]
         combinations = scale_combinations(factors)
     return lambda crops, side: match_input(device.tensor(crops), enlarge, combinations, side)
-
-
-def in_order_of_shape(crops: Sequence[Pixels]) -> list[int]:
-    """Returns the crops' indices with those of one shape together. A batch of them is then resized in few calls."""
-    return sorted(range(len(crops)), key=lambda index: crops[index].shape)
 
 
 def resize_all(crops: Sequence[Pixels], resizer: Resizer, side: int = PAPER_SIZE) -> Tensor:

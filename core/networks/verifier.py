@@ -16,7 +16,7 @@ from ..util.progress import Progress, no_progress
 from .catalogue import RESNET50
 from .device import Device
 from .resnet import ResNet, imagenet_normalised, resnet50
-from .srim import PAPER_SIZE, Resizer, in_order_of_shape, resize_all
+from .srim import PAPER_SIZE, Resizer, resize_all
 from .weights import WithoutRandomWeights, fold_batch_norms, load_weights, read_weights
 
 #: The side of the network's input in the default preset. A window has so few texels that the paper's shows no more.
@@ -132,8 +132,7 @@ class Verifier:
 
         costs = [side**2 / BATCH_PIXELS] * len(crops)
         outputs = np.zeros((len(crops), len(Question) + 4))
-        sides = [side] * len(crops)
-        for index, output in self._device.run(work, crops, sides, costs, progress, in_order_of_shape(crops)):
+        for index, output in self._device.run(work, crops, [side] * len(crops), costs, progress):
             outputs[index] = output
         shifts = (SHIFT_UNIT * outputs[:, len(Question) :]).clip(-LARGEST_SHIFT, LARGEST_SHIFT)
         return Verdicts(logits=outputs[:, : len(Question)], shifts=shifts)
