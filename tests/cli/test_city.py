@@ -4,6 +4,7 @@ import csv
 import json
 import shutil
 from dataclasses import replace
+from pathlib import Path
 
 import bpy
 import numpy as np
@@ -292,6 +293,28 @@ def test_berlin_has_the_same_windows_as_its_obj(data, models, tmp_path):
     from_gml = np.array([outline.mean(axis=0) for outline in outlines(tmp_path / "berlin.windows.json")])
     from_obj = np.array([outline.mean(axis=0) for outline in outlines(tmp_path / "split" / "split.windows.json")])
     assert paired_share(from_gml - (390_445, 5_819_209, 33), from_obj, 0.15) > 0.92
+
+
+def test_each_of_a_citys_materials_shows_its_own_image_in_its_own_wrap_mode(empty_scene, data, tmp_path):
+    source = data / "models" / "berlin" / "berlin.gml"
+    shutil.copytree(source.parent / "citygml_textures", tmp_path / "citygml_textures")
+    city = etree.parse(source)
+    extensions = {}
+    for number, texture in enumerate(city.iterfind(".//{*}ParameterizedTexture")):
+        wrap_mode, extension = [("wrap", "REPEAT"), ("clamp", "EXTEND"), ("mirror", "MIRROR")][number % 3]
+        texture.find("{*}wrapMode").text = wrap_mode
+        extensions[tmp_path / texture.findtext("{*}imageURI")] = extension
+    city.write(tmp_path / "berlin.gml")
+
+    bpy.ops.windowsmith.import_model(filepath=str(tmp_path / "berlin.gml"))
+    shown = {}
+    for material in bpy.data.materials:
+        [node] = (node for node in material.node_tree.nodes if node.type == "TEX_IMAGE")
+        path = Path(node.image.filepath)
+        assert (material.name, node.image.name) == (path.stem, path.name)
+        assert tuple(node.image.size) == tuple(picture_size(path))
+        shown[path] = node.extension
+    assert shown == extensions
 
 
 def test_haneda_in_degrees_keeps_its_solids_and_attributes(data, models, tmp_path):

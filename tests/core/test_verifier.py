@@ -1,12 +1,14 @@
 """The verifier: its verdicts, its edges, and the weight files of earlier releases."""
 
 import shutil
+from unittest.mock import Mock
 
 import numpy as np
 import pytest
 import torch
 from safetensors.torch import save_file
 
+from windowsmith.core.detection.default_preset import Stages, find_on_walls
 from windowsmith.core.detection.loaded_networks import networks_for
 from windowsmith.core.detection.verifier_crops import context_crop
 from windowsmith.core.errors import EngineError
@@ -14,6 +16,7 @@ from windowsmith.core.networks.resnet import imagenet_normalised
 from windowsmith.core.networks.verifier import Question, VerifierNetwork, imagenet_resnet50
 from windowsmith.core.settings import Folders, Settings
 from windowsmith.core.shapes import boxes as bx
+from windowsmith.core.util.stopwatch import Stopwatch
 from windowsmith.training.data.sample import Label
 from windowsmith.training.evaluation.validation import as_wall_picture, generated_walls
 
@@ -31,6 +34,22 @@ def test_it_moves_wrong_edges_towards_the_windows_own():
     verdicts = networks_for(Settings(), Folders()).verifier.judge(crops)
     assert np.mean(verdicts.logits[:, Question.WINDOW] > 0) > 0.85
     assert abs(errors - verdicts.shifts).mean() < 0.6 * np.abs(errors).mean()
+
+
+def test_balconies_that_are_not_wanted_are_not_verified_and_the_windows_stay_the_same(monkeypatch):
+    pictures = [as_wall_picture(wall) for wall in generated_walls(12, 0.06)]
+    networks = networks_for(Settings(), Folders())
+    judge = Mock(wraps=networks.verifier.judge)
+    monkeypatch.setattr(networks.verifier, "judge", judge)
+
+    def window_boxes(settings):
+        found = find_on_walls(pictures, settings, networks, Stopwatch(), stages=Stages(sam2=False))
+        windows = [one for outlines in found for one in outlines if one.kind == "window" and one.score > 0.5]
+        return np.array([bx.bounds(window.points) for window in windows])
+
+    assert window_boxes(Settings()) == pytest.approx(window_boxes(Settings(balconies=True)), abs=0.2)
+    without_balconies, with_balconies = (len(call.args[0]) for call in judge.call_args_list)
+    assert without_balconies < with_balconies
 
 
 @pytest.mark.parametrize(("version", "answer_count", "input_size"), [(1, 1, 224), (2, 4, 128)])
