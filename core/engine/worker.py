@@ -20,9 +20,6 @@ from .task import TaskContext
 
 #: The shortest time in seconds between two reports on the same step. Nobody reads a progress bar faster.
 _REPORT_INTERVAL = 0.1
-#: Blender holds the progress file only for a moment. A report that is refused this often is not worth waiting for.
-_TRIES_TO_REPORT = 10
-_SECONDS_BETWEEN_TRIES = 0.01
 
 
 class _ProgressFile:
@@ -39,12 +36,9 @@ class _ProgressFile:
             return
         self._last_time = now
         self._last_label = label
-        # Windows refuses the rename while Blender reads the file, and a long step may send no second report.
-        for _ in range(_TRIES_TO_REPORT):
-            with suppress(PermissionError):
-                write_json(self._path, [float(done), label])
-                return
-            time.sleep(_SECONDS_BETWEEN_TRIES)
+        # A report that Windows goes on refusing is not worth the job.
+        with suppress(PermissionError):
+            write_json(self._path, [float(done), label])
 
 
 def _listen(jobs: "queue.Queue[Path]") -> None:

@@ -2,9 +2,14 @@
 
 import json
 import secrets
+import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
+
+#: Windows refuses a rename while anyone reads either file, as another run or a virus scanner does for a moment.
+_RETRIES_TO_RENAME = 50
+_SECONDS_BETWEEN_TRIES = 0.02
 
 
 @contextmanager
@@ -17,9 +22,19 @@ def atomic_write(path: Path) -> Iterator[Path]:
     partial = path.with_name(f".partial-{secrets.token_hex(4)}{path.suffix}")
     try:
         yield partial
-        partial.replace(path)
+        _rename_when_free(partial, path)
     finally:
         partial.unlink(missing_ok=True)
+
+
+def _rename_when_free(source: Path, target: Path) -> None:
+    """Puts a file in another's place, and waits up to a second for their readers to close them."""
+    for _ in range(_RETRIES_TO_RENAME):
+        with suppress(PermissionError):
+            source.replace(target)
+            return
+        time.sleep(_SECONDS_BETWEEN_TRIES)
+    source.replace(target)
 
 
 def write_json(path: Path, data: object) -> None:

@@ -8,6 +8,7 @@ import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
+from threading import Timer
 from unittest import mock
 
 import pytest
@@ -189,6 +190,15 @@ def test_many_runs_at_once_lose_nothing(tmp_path, out):
         list(pool.map(lambda model: write(model, out, {".fbx": model.parent.name}), models))
     assert sorted(visible(out).values()) == list("01234567")
     assert [path.name for path in out.glob(".*")] == [".windowsmith"]
+
+
+def test_a_run_waits_for_a_reader_of_its_record(model, out):
+    """Only Windows refuses to replace a file that is open."""
+    write(model, out, {".fbx": "1"})
+    with destination_of(model, out).record_path.open("rb") as reader:
+        Timer(0.3, reader.close).start()
+        assert write(model, out, {".fbx": "2"}) == []
+    assert visible(out) == {"house.fbx": "2"}
 
 
 def test_staging_is_cleared_once_its_run_is_killed_and_not_before(model, out):
