@@ -22,12 +22,12 @@ def atomic_write(path: Path) -> Iterator[Path]:
     partial = path.with_name(f".partial-{secrets.token_hex(4)}{path.suffix}")
     try:
         yield partial
-        _rename_when_free(partial, path)
+        rename_when_free(partial, path)
     finally:
         partial.unlink(missing_ok=True)
 
 
-def _rename_when_free(source: Path, target: Path) -> None:
+def rename_when_free(source: Path, target: Path) -> None:
     """Puts a file in another's place, and waits up to a second for their readers to close them."""
     for _ in range(_RETRIES_TO_RENAME):
         with suppress(PermissionError):

@@ -12,6 +12,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
+from .atomic import rename_when_free
 from .fingerprints import Fingerprint
 from .identity import InputIdentity, file_digest
 from .locks import is_held, locked
@@ -96,7 +97,7 @@ def _publish(outputs: StagedOutputs, destination: Destination) -> None:
 
     for entry in list(outputs.folder.iterdir()):
         if is_hidden(entry, outputs.name):
-            entry.replace(destination.folder / entry.name)
+            rename_when_free(entry, destination.folder / entry.name)
     if groups:
         _move_and_record(outputs, destination, known_digests, digests)
 
@@ -130,7 +131,7 @@ def _move_and_record(
 
     for staged, final in outputs.final_paths.items():
         final.parent.mkdir(parents=True, exist_ok=True)
-        staged.replace(final)
+        rename_when_free(staged, final)
 
     finished = replace(
         unfinished, digests=old_digests | new_digests, fingerprint=outputs.fingerprint, origin=outputs.origin

@@ -201,6 +201,14 @@ def test_a_run_waits_for_a_reader_of_its_record(model, out):
     assert visible(out) == {"house.fbx": "2"}
 
 
+def test_a_run_waits_for_a_reader_of_its_staged_result(model, out):
+    """A virus scanner reads each new file for a moment."""
+    with staged_outputs(destination_of(model, out)) as outputs:
+        reader = make_file(outputs.folder / "house.fbx", "1").open("rb")
+        Timer(0.3, reader.close).start()
+    assert visible(out) == {"house.fbx": "1"}
+
+
 def test_staging_is_cleared_once_its_run_is_killed_and_not_before(model, out):
     code = """
 import pathlib, sys
