@@ -2,14 +2,14 @@
 
 import json
 import secrets
-import time
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from pathlib import Path
+
+from .retrying import retry_while_refused
 
 #: Windows refuses a rename while anyone reads either file, as another run or a virus scanner does for a moment.
 _RETRIES_TO_RENAME = 50
-_SECONDS_BETWEEN_TRIES = 0.02
 
 
 @contextmanager
@@ -29,12 +29,7 @@ def atomic_write(path: Path) -> Iterator[Path]:
 
 def rename_when_free(source: Path, target: Path) -> None:
     """Puts a file in another's place, and waits up to a second for their readers to close them."""
-    for _ in range(_RETRIES_TO_RENAME):
-        with suppress(PermissionError):
-            source.replace(target)
-            return
-        time.sleep(_SECONDS_BETWEEN_TRIES)
-    source.replace(target)
+    retry_while_refused(lambda: source.replace(target), _RETRIES_TO_RENAME)
 
 
 def write_json(path: Path, data: object) -> None:

@@ -10,8 +10,9 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from enum import Enum, auto
-from functools import partial
 from pathlib import Path
+
+from .retrying import retry_while_refused
 
 if sys.platform == "win32":
     import msvcrt
@@ -76,12 +77,7 @@ def is_held(path: Path) -> bool:
 
 def _open_lock_file(path: Path) -> int:
     """Opens or makes a lock's file, also while its last holder is deleting it."""
-    open_file = partial(os.open, path, os.O_RDWR | os.O_CREAT, 0o666)
-    for _ in range(_RETRIES_TO_OPEN):
-        with suppress(PermissionError):
-            return open_file()
-        time.sleep(_SECONDS_BETWEEN_TRIES)
-    return open_file()
+    return retry_while_refused(lambda: os.open(path, os.O_RDWR | os.O_CREAT, 0o666), _RETRIES_TO_OPEN)
 
 
 def _lock_descriptor(descriptor: int) -> LockState:
